@@ -13,6 +13,7 @@ def about(
 ) -> Finding:
     """As severe as its effect: an error where events are held or cut, and a warning where they may be."""
     severity = Severity.ERROR if effect >= Verdict.HELD else Severity.WARNING if effect else Severity.NOTE
+    more.setdefault("written", setting.written)
     return Finding(severity, effect, message, setting.span or step.hop.span, setting.provenance, sees, do, **more)
 
 

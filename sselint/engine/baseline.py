@@ -48,7 +48,7 @@ def _file(source: Source, root: str) -> str:
 def apply_baseline(report: Report, accepted: Sequence[Fault]) -> None:
     """Move the accepted findings to `report.baselined`. One that has got worse is new."""
     faults = {finding: Fault.of(finding, report.root) for finding in report.findings}
-    routes = {(_file(hop.span.source, report.root), hop.context, hop.name) for hop in report.hops}
+    routes = {(_file(hop.span.in_file.source, report.root), hop.context, hop.name) for hop in report.hops}
     files = {file for file, _, _ in routes}
 
     def has_left(fault: Fault) -> bool:

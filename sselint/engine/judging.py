@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sselint.checks import shared_findings
 from sselint.checks.severity import capped
+from sselint.engine.origins import place
 from sselint.engine.suppression import Suppressions
 from sselint.model import (
     Behaviour,
@@ -72,8 +73,8 @@ class Judge:
         self._report = report
         self._suppressions = suppressions
         self._clients: dict[int, Client] = {}
-        # By hop, rule and subject, and by the comment or entry that silences it, if any.
-        self.worst: dict[tuple[Hop, str, str, Suppression | None], Finding] = {}
+        # By hop, rule, subject and the place of a value that deployments can differ in, and by what silences it.
+        self.worst: dict[tuple[Hop, str, str, Span | None, Suppression | None], Finding] = {}
 
     def judge(self, stream: Stream, paths: Sequence[Path], options: Options, *, asked: bool) -> Trace:
         """Record the findings at the hops that `options` govern. `asked` is as for `capped`."""
@@ -154,12 +155,15 @@ class Judge:
         for finding in step.findings:
             if assumed:
                 finding.message = f"if this route streams: {finding.message}"
-            key = hop, finding.rule, finding.subject, self._suppressions.covering(finding, options)
+            place(finding, step.forward.hop)
+            written = finding.span if finding.written or finding.as_read.source.is_rendered else None
+            key = hop, finding.rule, finding.subject, written, self._suppressions.covering(finding, options)
             kept = self.worst.setdefault(key, finding)
+            kept.deployments |= finding.deployments
             kept.harms.setdefault(_harm(finding, step), shown_at)
             kept.steps += [step] * (finding.severity > Severity.NOTE or finding.kind is Kind.OTHER)
             if kept is not finding and _rank(finding, step) > _rank(kept, kept.step or step):
-                finding.harms, finding.steps = kept.harms, kept.steps
+                finding.harms, finding.steps, finding.deployments = kept.harms, kept.steps, kept.deployments
                 self.worst[key] = finding
             if options is not report.options:
                 report.governed[finding] = options

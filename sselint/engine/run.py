@@ -9,6 +9,7 @@ from itertools import chain
 
 from sselint.engine.assuming import Assumer
 from sselint.engine.judging import Judge
+from sselint.engine.origins import carry_edits_back, name_deployments, place
 from sselint.engine.stream_checks import impatient_clients, place_of, unrouted, ways_around
 from sselint.engine.streams import Streams
 from sselint.engine.suppression import Suppressions, is_selected
@@ -70,8 +71,15 @@ def judge_platforms(
         finding: key[-1] for key, finding in judge.worst.items() if not (key[-1] and (*key[:-1], None) in judge.worst)
     }
     suppressions = Suppressions(project.claimed.values()) if about_files else suppressions
+    first: dict[object, Finding] = {}
     for finding in about_files:
-        report.governed[finding] = project.options_for(finding.span.source.path)
+        place(finding)
+        # A template has the same fault in each deployment.
+        kept = first.setdefault((finding.rule, finding.span, finding.anchor, finding.message), finding)
+        if kept is not finding and finding.as_read.source.is_rendered:
+            kept.deployments |= finding.deployments
+            continue
+        report.governed[finding] = project.options_for(finding.anchor.source.path)
         found[finding] = suppressions.covering(finding, report.governed[finding])
     _list_findings(report, found)
     project.notices += chain(suppressions.misspelt(), *(platform.notices() for platform in platforms))
@@ -96,7 +104,7 @@ def _about_streams(report: Report, project: Project, known: Sequence[Trace], str
     for name in dict.fromkeys(stated) if not project.sole_platform else ():
         if not any(is_called(hop, name) for hop in report.hops):
             project.notices.append(f'"{name}" under order or bypasses names no hop; `sselint routes` lists them')
-    first = report.hops[0].span.source if report.hops else next(iter(project.claimed.values()), None)
+    first = report.hops[0].span.in_file.source if report.hops else next(iter(project.claimed.values()), None)
     if first is None:
         return
     routed = {trace.stream.label for trace in known if trace.paths}
@@ -133,6 +141,7 @@ def _list_findings(report: Report, found: dict[Finding, Suppression | None]) -> 
     for finding in sorted(_identified(list(found), report.root), key=lambda finding: -finding.severity):
         if not is_selected(finding, report.governed.get(finding, report.options)):
             continue
+        name_deployments(finding)
         if suppression := found[finding]:
             report.suppressed.append((finding, suppression))
         else:
@@ -163,6 +172,7 @@ def plan_fixes(report: Report, findings: Sequence[Finding]) -> None:
     paths = [path for trace in report.traces for path in trace.paths]
     for platform, own in findings_by_platform(report, findings):
         platform.plan_fixes(own, paths)
+    carry_edits_back(findings)
 
 
 def findings_by_platform(report: Report, findings: Sequence[Finding]) -> Iterator[tuple[Platform, list[Finding]]]:
@@ -194,15 +204,20 @@ def _read(name: str, project: Project) -> Platform:
 
 def _identified(findings: list[Finding], root: str) -> Iterator[Finding]:
     """Give each finding an identity that holds no line number, no wording and no working directory."""
-    by_place = grouped((finding.hop or finding.span, finding) for finding in findings)
+    by_place = grouped((finding.hop or finding.anchor, finding) for finding in findings)
     groups = sorted(by_place.values(), key=lambda group: (group[0].anchor.file, group[0].anchor.start))
     seen: dict[str, int] = {}
     for group in groups:
         hop, source = group[0].hop, group[0].anchor.source
         file = shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name
         route = f"{hop.context}\0{hop.name}" if hop else ""
+        own: set[str] = set()
         for finding in group:
             identity = f"{finding.rule}\0{file}\0{route}\0{finding.subject}"
+            # The same fault in a further deployment must not take the number of a twin route's.
+            if identity in own and finding.deployments:
+                identity += f"\0{next(iter(finding.deployments))}"
+            own.add(identity)
             seen[identity] = seen.get(identity, -1) + 1
             finding.identity = f"{identity}\0{seen[identity]}"
             yield finding

@@ -38,6 +38,7 @@ def is_selected(finding: Finding, options: Options) -> bool:
 class Suppressions:
     def __init__(self, sources: Iterable[Source]) -> None:
         self._comments = {source: found for source in sources if (found := comment_suppressions(source))}
+        self._searched: set[Source] = set()
         self._entries: dict[int, _Entries] = {}
 
     def misspelt(self) -> Iterator[str]:
@@ -46,6 +47,11 @@ class Suppressions:
                 yield f"{comment.span.place}: {unknown_name('rule', comment.rule, rule_ids())}"
 
     def covering(self, finding: Finding, options: Options) -> Suppression | None:
+        if finding.span is not finding.as_read or finding.anchor is not (finding.hop or finding).span:
+            # A file of values or of partial templates is not among those that are judged.
+            for source in {finding.span.source, finding.anchor.source} - self._searched:
+                self._searched.add(source)
+                self._comments.setdefault(source, comment_suppressions(source))
         if self._comments and (comment := self._by_comment(finding)):
             return comment
         if options.suppress and id(options) not in self._entries:
@@ -55,8 +61,8 @@ class Suppressions:
     def _by_comment(self, finding: Finding) -> Suppression | None:
         forward = finding.step and finding.step.forward
         for region in (finding.span, *finding.regions, *(finding.hop.regions() if finding.hop else ())):
-            if in_file := self._comments.get(region.source):
-                _, start, end = region.with_comments()
+            if in_file := self._comments.get(region.in_file.source):
+                _, start, end = region.in_file.with_comments()
                 first, last = (bisect_left(in_file, at, key=lambda comment: comment.span.start) for at in (start, end))
                 for comment in in_file[first:last]:
                     if comment.rule == finding.rule and (not forward or forward.is_about(comment.span)):
@@ -74,7 +80,7 @@ class _Entries:
 
     def covering(self, finding: Finding) -> Suppression | None:
         hop = finding.hop
-        sources = (finding.span.source, hop.span.source) if hop else (finding.span.source,)
+        sources = finding.span.source, finding.as_read.in_file.source, finding.anchor.source
         files = [os.path.relpath(source.path, self._base) if source.path else source.name for source in sources]
         routes = (hop.name, hop.short_name) if hop else ("",)
         ends = {end for name in (*files, *routes) for n in self._lengths for end in (name[:n], name[len(name) - n :])}

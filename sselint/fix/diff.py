@@ -17,7 +17,7 @@ def unified_diff(source: Source, text: str) -> str:
     # A tab tells `patch` where a name with spaces ends.
     name += "\t" if " " in name else ""
     lines = [f"--- a/{name}\n", f"+++ b/{name}\n"]
-    for group in _NearbyMatcher(old, new).get_grouped_opcodes(_CONTEXT):
+    for group in _NearbyMatcher(old, new).get_grouped_opcodes(0 if source.is_private else _CONTEXT):
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
         lines.append(f"@@ -{old_start + 1},{old_end - old_start} +{new_start + 1},{new_end - new_start} @@\n")
         for kind, old_from, old_to, new_from, new_to in group:

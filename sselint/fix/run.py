@@ -137,7 +137,7 @@ def added_hops(result: Report, applied: Sequence[Finding]) -> dict[Hop, Edit]:
     by_file = {source.name: own for source, own in insertions(applied).items()}
     added = {}
     for hop in result.hops:
-        own, span = by_file.get(hop.span.file, ()), hop.span
+        own, span = by_file.get(hop.span.file, ()), hop.span.in_file
         if index := bisect_right(own, span.start, key=lambda insertion: insertion[0]):
             start, edit = own[index - 1]
             if span.start < span.end <= start + len(edit.text):
@@ -147,7 +147,8 @@ def added_hops(result: Report, applied: Sequence[Finding]) -> dict[Hop, Edit]:
 
 def _key(finding: Finding, origins: Mapping[Hop, Hop]) -> Hashable:
     """What identifies a finding across edits. Unlike a fingerprint, it holds when a twin route is mended."""
-    return (finding.rule, finding.subject, origins[finding.hop]) if finding.hop else finding.identity
+    written_in = finding.written and finding.written.file
+    return (finding.rule, finding.subject, origins[finding.hop], written_in) if finding.hop else finding.identity
 
 
 def _keys(report: Report, origins: Mapping[Hop, Hop]) -> dict[Finding, Hashable]:
@@ -178,5 +179,5 @@ def _no_help(
 
 def _faults(report: Report) -> Counter[str | None]:
     """How much is wrong with each file itself, whatever streams."""
-    files = [finding.span.file for platform in report.platforms for finding in platform.findings]
+    files = [finding.as_read.file for platform in report.platforms for finding in platform.findings]
     return Counter([*files, *(problem.file for problem in report.problems)])

@@ -83,11 +83,16 @@ class Finding:
     # In seconds: a time limit that is too short, and the silence or the duration that runs into it.
     limit: float = inf
     length: float = 0
+    # Where the value is written, if `span` only takes it from there. The engine then moves `span` to it.
+    written: Span | None = None
 
     rule: str = ""
     kind: Kind = Kind.OTHER
     # The engine fills these in. `step` is the worst of all the `steps` at which a stream suffers the fault.
     hop: Hop | None = None
+    # What `span` was in the text that the platform read, and the deployments that have the fault.
+    read_at: Span | None = None
+    deployments: dict[str, None] = field(default_factory=dict)
     # What it would be for a declared stream.
     uncapped: Severity = Severity.NOTE
     step: "Step[Any] | None" = None
@@ -106,9 +111,14 @@ class Finding:
         return self.step is not None and self.step.certainty is Certainty.ASSUMED
 
     @property
+    def as_read(self) -> Span:
+        """The place that the platform gave it, for planning a fix."""
+        return self.read_at or self.span
+
+    @property
     def anchor(self) -> Span:
         """The route that is at fault, or the finding's own place where there is no route."""
-        return self.hop.span if self.hop else self.span
+        return (self.hop.span if self.hop else self.as_read).in_file
 
     @property
     def fingerprint(self) -> str:

@@ -42,6 +42,11 @@ class Hop:
         self.span = span
 
     @property
+    def deployment(self) -> str:
+        """What gives its template or module its values, such as a values file. Findings name it."""
+        return self.span.source.deployment
+
+    @property
     def context(self) -> str:
         """What tells this hop from others of its name in the same file, such as the server's name."""
         return ""
@@ -129,7 +134,7 @@ class Forward(Generic[H_co]):
         holding = [
             (end - start, route)
             for route, region in self.hop.route_regions()
-            for source, start, end in [region.with_comments()]
+            for source, start, end in [region.in_file.with_comments()]
             if source is comment.source and start <= comment.start < end
         ]
         smallest = min((size for size, _ in holding), default=None)

@@ -25,6 +25,8 @@ class Setting(NamedTuple, Generic[T_co]):
     span: Span | None = None
     # Where the value comes from, in words: "inherited from the server block".
     provenance: str = ""
+    # Where the value is written, if `span` only takes it from there.
+    written: Span | None = None
 
     @property
     def unknown(self) -> bool:

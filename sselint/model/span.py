@@ -8,7 +8,10 @@ from typing import NamedTuple
 class Source:
     """One file's text, line ends untouched. Bytes that are not valid in `encoding` survive as surrogates."""
 
-    __slots__ = ("_line_starts", "encoding", "name", "path", "text")
+    __slots__ = ("_line_starts", "encoding", "is_private", "name", "path", "text", "uses")
+    # For text that a template printed: see `sources/rendering.py`.
+    is_rendered = False
+    deployment = ""
 
     def __init__(self, name: str, text: str, path: str | None = None, encoding: str = "utf-8") -> None:
         self.name = name
@@ -16,7 +19,18 @@ class Source:
         # The real, absolute path. None where there is no file to edit: stdin, a dump, an API response.
         self.path = path
         self.encoding = encoding
+        # An env file, of which a report shows only the one setting.
+        self.is_private = False
+        # By the offset of a value that is written here, the placeholders that take it.
+        self.uses: dict[int, dict[Span, None]] = {}
         self._line_starts: list[int] = []
+
+    def in_file(self, start: int, end: int) -> "Span":
+        return Span(self, start, end)
+
+    def unfilled(self, start: int, end: int) -> str:
+        """The text between two offsets, with each placeholder as the template has it."""
+        return self.text[start:end]
 
     @property
     def line_starts(self) -> list[int]:
@@ -43,16 +57,30 @@ class Span(NamedTuple):
     end: int = 0
 
     @property
+    def in_file(self) -> "Span":
+        """Itself, or for rendered text the part of the template that printed it."""
+        return self.source.in_file(self.start, self.end) if self.source.is_rendered else self
+
+    @property
     def file(self) -> str:
-        return self.source.name
+        return self.in_file.source.name
 
     @property
     def line(self) -> int:
-        return self.source.position(self.start)[0]
+        return self.in_file.position[0]
 
     @property
     def column(self) -> int:
-        return self.source.position(self.start)[1]
+        return self.in_file.position[1]
+
+    @property
+    def position(self) -> tuple[int, int]:
+        """Line and column in `source.text`, which for rendered text are not those in the file."""
+        return self.source.position(self.start)
+
+    @property
+    def line_text(self) -> str:
+        return self.source.line_text(self.position[0])
 
     @property
     def text(self) -> str:

@@ -23,6 +23,7 @@ class Region(NamedTuple):
 
 def region(span: Span) -> Region:
     """A span's first line, since a pull request shows a result only if all its lines are in the diff."""
+    span = span.in_file
     line, column = span.source.position(span.start)
     length = len(span.source.line_text(line))
     end = min(column + span.end - span.start, length + 1) if span.end > span.start else length + 1
@@ -31,6 +32,7 @@ def region(span: Span) -> Region:
 
 def root_path(span: Span, report: Report) -> str:
     """From the repository root, with symlinks resolved. Input that is no file keeps its name."""
+    span = span.in_file
     return _from_root(span.source.path, report) if span.source.path else span.file
 
 

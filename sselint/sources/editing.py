@@ -33,6 +33,8 @@ def set_value(value: Value, new: New) -> Edit:
             raise NotEditable(f"{key} cannot be added here, since this is not a mapping")
         return _add_entry(syntax, key, new) if isinstance(syntax, Node) else _add_attribute(syntax, key, new)
     syntax = _syntax(value)
+    if isinstance(syntax, Span):
+        return Edit(syntax, new if isinstance(new, str) else json.dumps(new))
     old = syntax.span.text
     if value.is_mapping or value.is_list or old.startswith(("|", ">", "!")):
         raise NotEditable("the value is not a plain literal, so change it by hand")
@@ -59,7 +61,7 @@ def append_item(value: Value, new: New) -> Edit:
         return _into_brackets(node, [item.span for item in node.items], _inline(new, node))
     if _ends_in_open_scalar(node):
         raise NotEditable("a line added here would change the block scalar above it, so change it by hand")
-    return _after_block(node, _block_lines([new]), node.span.column - 1)
+    return _after_block(node, _block_lines([new]), node.span.position[1] - 1)
 
 
 def _syntax(value: Value) -> Any:
@@ -150,9 +152,9 @@ def _add_entry(node: Node, key: str, new: New) -> Edit:
     if not node.is_flow:
         first, lines = node.pairs[0][0].span, _block_lines({key: new})
         if _ends_in_open_scalar(node):
-            margin = _newline(first) + " " * (first.column - 1)
+            margin = _newline(first) + " " * (first.position[1] - 1)
             return _insert(first, first.start, "".join(line + margin for line in lines))
-        return _after_block(node, lines, first.column - 1)
+        return _after_block(node, lines, first.position[1] - 1)
     members = [name.span._replace(end=max(name.span.end, value.span.end)) for name, value in node.pairs]
     return _into_brackets(node, members, f"{_inline(key, node)}: {_inline(new, node)}")
 
@@ -189,7 +191,7 @@ def _add_attribute(syntax: Any, key: str, new: New) -> Edit:
         # After a blank line, `terraform fmt` aligns it with nothing, so no other line has to change.
         indent = _leading(members[-1].span) if members else outer + "  "
         start = closing.start - len(_leading(closing))
-        gap = newline if members and span.source.line_text(closing.line - 1).strip() else ""
+        gap = newline if members and span.source.line_text(closing.position[0] - 1).strip() else ""
         return _insert(span, start, f"{gap}{outer + '  ' if indent.strip() else indent}{line}{newline}")
     if not is_block:
         return _insert(span, members[-1].span.end, f", {line}") if members else Edit(span, f"{{ {line} }}")

@@ -20,7 +20,7 @@ _PASTED = {
 
 def pasted_cause(place: Span) -> str | None:
     """What typing and pasting leave on a line, for which a parser's own message names no cause."""
-    line = place.source.line_text(place.line)
+    line = place.line_text
     # A minified file is one line, in which a sign may stand anywhere.
     if len(line) > _LONGEST_TYPED_LINE:
         return None

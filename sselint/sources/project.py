@@ -317,7 +317,8 @@ class Project:
         return source
 
     def claim(self, source: Source) -> None:
-        """Count a file as judged."""
+        """Count a file as judged. For rendered text, that is its template."""
+        source = source.in_file(0, 0).source
         self.claimed[source.path or (STDIN if source.name == "<stdin>" else source.name)] = source
 
     def fail(self, error: InputError) -> None:

@@ -69,6 +69,8 @@ class Value:
     provenance = ""
     # Where a variable, a local or a parameter is given this value.
     defined_at: Span | None = None
+    # The literal that this value is taken from, where that is written in another place.
+    written: Value | None = None
     refs: tuple[Reference, ...] = ()
     # For text that is only partly known.
     template = ""
@@ -77,7 +79,8 @@ class Value:
     choices: tuple[Value, ...] = ()
     # What a key that a mapping does not list stands for, where that is not "absent".
     rest: Value | None = None
-    # The syntax that spells this very value in place, for edits. None where it is worked out or comes from elsewhere.
+    # The syntax that spells this very value in place, for edits: a node, or the span of bare text. None where it is
+    # worked out or comes from elsewhere.
     syntax: Any = None
     # The container and the key of a value that is not written at all.
     vacancy: tuple[Value, str] | None = None
@@ -97,6 +100,11 @@ class Value:
         if not isinstance(self.place, Span):
             self.place = self.place()
         return self.place
+
+    @property
+    def as_written(self) -> Value | None:
+        """The literal behind it, which may be itself. None where it is worked out."""
+        return self if self.syntax is not None else self.written
 
     @property
     def absent(self) -> bool:
@@ -204,11 +212,14 @@ class Value:
     def _setting(self, name: str, value: Any, default: Any) -> Setting[Any]:
         if self.absent:
             return Setting(name, default, Origin.DEFAULT, None, f"{name} is not set, so the default applies")
-        return Setting(name, value, Origin.EXPLICIT, self.span, self.provenance)
+        return Setting(
+            name, value, Origin.EXPLICIT, self.span, self.provenance, self.written.span if self.written else None
+        )
 
     def used_at(self, place: Place, provenance: str) -> Value:
         """This value as another place takes it. The provenance of the first step, nearest the literal, stays."""
-        return self.but(place=place, provenance=self.provenance or provenance, syntax=None, vacancy=None)
+        provenance = self.provenance or provenance
+        return self.but(place=place, provenance=provenance, syntax=None, vacancy=None, written=self.as_written)
 
     def decoded(self) -> Value:
         """The document that a JSON or YAML string holds. Any other value stays as it is."""
@@ -231,6 +242,13 @@ class Value:
         holes = tuple(self.holes[number] for number in numbers if number < len(self.holes))
         value = unknown(self.place, holes[0].provenance if holes else self.provenance, holes)
         return value.but(template=_HOLE.sub(UNKNOWN_PART, node.text or ""), holes=holes)
+
+
+def literal(span: Span, text: str | None = None, place: Span | None = None) -> Value:
+    """Bare text, as in an env file. `text` is what it means, and `place` what to show: the same with its quotes."""
+    value = Value(span.text if text is None else text, place or span)
+    value.syntax = span
+    return value
 
 
 def unknown(place: Place, provenance: str, parts: Iterable[Value] = ()) -> Value:

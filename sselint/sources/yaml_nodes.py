@@ -62,7 +62,7 @@ def read_yaml(source: Source) -> list[Node]:
     except yaml.MarkedYAMLError as error:
         offset = min(error.problem_mark.index if error.problem_mark else 0, len(source.text))
         place = Span(source, offset, offset)
-        tabbed = source.line_text(place.line).lstrip(" ").startswith("\t")
+        tabbed = place.line_text.lstrip(" ").startswith("\t")
         cause = "a tab is used for indentation" if tabbed else pasted_cause(place) or error.problem
         raise InputError(f"not valid YAML: {cause}", place) from None
     except yaml.YAMLError as error:

@@ -14,7 +14,7 @@ def change_for(finding: Finding) -> Change:
     if finding.effect is Verdict.UNKNOWN:
         raise NotEditable(MAY_BE_RIGHT)
     if finding.rule == BUFFERING_RULE:
-        return Change(_with_its_line(finding.span), "")
+        return Change(_with_its_line(finding.as_read), "")
     forward: CaddyForward = finding.step.forward
     directive = forward.hop.read_timeout if finding.rule == READ_RULE else forward.write_timeout
     assert directive
@@ -26,7 +26,7 @@ def change_for(finding: Finding) -> Change:
 
 def _with_its_line(span: Span) -> Span:
     """The whole line, unless it holds something else too."""
-    source, line = span.source, span.line
+    source, line = span.source, span.position[0]
     is_alone = source.line_text(line).strip() == span.text
     return (
         Span(source, source.line_starts[line - 1], min(source.line_starts[line], len(source.text)))

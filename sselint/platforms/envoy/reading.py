@@ -74,7 +74,9 @@ def _in_string(project: Project, node: Node) -> list[Value]:
     try:
         roots = read_yaml(Source(source.name, body))
     except InputError as error:
-        offset = source.line_starts[min(node.span.line + (error.problem.line or 1), len(source.line_starts) - 1) - 1]
+        offset = source.line_starts[
+            min(node.span.position[0] + (error.problem.line or 1), len(source.line_starts) - 1) - 1
+        ]
         raise InputError(error.problem.message, Span(source, offset, offset)) from None
     for root in roots:
         _move(root, source, start, is_json=body.lstrip().startswith("{"))

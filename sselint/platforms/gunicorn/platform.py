@@ -35,7 +35,7 @@ class Server(Hop):
 
     def regions(self) -> Sequence[Span]:
         span = self.command.span
-        return (span._replace(start=span.start - span.column + 1),)
+        return (span._replace(start=span.start - span.position[1] + 1),)
 
     def behaviour(self, forward: Forward[Hop], response: Response) -> Behaviour:
         return Behaviour(response, total=self.limit and Limit("gunicorn-timeout", self.limit, _CHANGE))

@@ -16,7 +16,7 @@ _LINE_END = re.compile(r"(?m)[ \t\r]*(?:#|$)")
 
 def change_for(finding: Finding) -> Change:
     """Raises NotEditable."""
-    span, step = finding.span, finding.step
+    span, step = finding.as_read, finding.step
     if step is None:
         raise NotEditable(BY_HAND)
     if finding.effect is Verdict.UNKNOWN:

@@ -121,7 +121,7 @@ class PastedSnippet:
         if not isinstance(value.syntax, Node) or value.syntax.is_shared or not self._written.startswith("|"):
             return []
         spans = [self.span_of(directive) for directive in repeated]
-        if any(span.source.line_text(span.line).partition("#")[0].strip() != span.text for span in spans):
+        if any(span.line_text.partition("#")[0].strip() != span.text for span in spans):
             return []
         if len(repeated) < len(self.directives):
             return [Edit(_up_to_comment(span) or _with_line(span), "") for span in spans]
@@ -129,7 +129,7 @@ class PastedSnippet:
         entry = entry._replace(end=entry.start + len(entry.text.rstrip()))
         lines, newline = _with_line(entry), "\r\n" if "\r\n" in entry.source.text else "\n"
         # With the snippet gone, its comments become the manifest's.
-        margin = newline + " " * (entry.column - 1)
+        margin = newline + " " * (entry.position[1] - 1)
         comments = "".join(margin + comment for comment in re.findall(r"#[^\r\n]*", entry.text))
         # At the end of the file a line break stays, since it may be part of a block scalar above.
         return [Edit(lines, comments or newline * (lines.end == len(entry.source.text)))]
@@ -143,6 +143,6 @@ def _up_to_comment(span: Span) -> Span | None:
 def _with_line(span: Span) -> Span:
     """Whole lines, with the break before them: an annotation may be added at the end of the last."""
     source = span.source
-    first, last = span.line, source.position(span.end - 1)[0]
+    first, last = span.position[0], source.position(span.end - 1)[0]
     start, end = (source.line_starts[line - 1] + len(source.line_text(line)) for line in (first - 1, last))
     return Span(source, start, end)

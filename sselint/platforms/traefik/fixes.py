@@ -63,8 +63,8 @@ def _excluding(compress: Option, media_type: str) -> Change:
         first = listed.listed[0].span
         return Change(first._replace(end=first.start), f'"{media_type}", ')
     if not listed and re.fullmatch(r"(?i)\[.*compress\s*\]", compress.span.text):
-        line = source.line_text(compress.span.line)
-        end = source.line_starts[compress.span.line - 1] + len(line)
-        margin = ("\r\n" if "\r\n" in source.text else "\n") + line[: compress.span.column - 1]
+        line = compress.span.line_text
+        end = source.line_starts[compress.span.position[0] - 1] + len(line)
+        margin = ("\r\n" if "\r\n" in source.text else "\n") + line[: compress.span.position[1] - 1]
         return Change(Span(source, end, end), f'{margin}  {_EXCLUDED} = ["{media_type}"]')
     raise NotEditable(BY_HAND)

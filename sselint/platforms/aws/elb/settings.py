@@ -33,7 +33,7 @@ class Knob(NamedTuple):
     def definition(self) -> Span | None:
         """The variable's or the parameter's own line, unless it holds more, which could be a secret."""
         span = self.value.defined_at
-        return span if span and _LONE_NUMBER.fullmatch(span.source.line_text(span.line)) else None
+        return span if span and _LONE_NUMBER.fullmatch(span.line_text) else None
 
     @property
     def change(self) -> str:

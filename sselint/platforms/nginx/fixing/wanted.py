@@ -117,7 +117,7 @@ def remedies(finding: Finding, *, shared: bool) -> list[Wanted]:
     step = step_of(finding)
     route, rule = step.forward.hop, finding.rule
     if rule == "nginx-wrong-family":
-        rule = "nginx-buffering" if finding.span.text.startswith("proxy_buffering") else "nginx-read-timeout"
+        rule = "nginx-buffering" if finding.as_read.text.startswith("proxy_buffering") else "nginx-read-timeout"
     wanted = _BY_RULE.get(rule)
     if wanted is None:
         return []

@@ -1,0 +1,48 @@
+"""Pointing findings and their edits at the lines that a person would change."""
+
+from collections.abc import Sequence
+
+from sselint.model import Finding, Hop, Label
+
+_DEPLOYMENTS_NAMED = 3
+
+
+def place(finding: Finding, hop: Hop | None = None) -> None:
+    """Move it from the text that was read to the written value, or else to the template. `hop` is its own."""
+    span = finding.read_at = finding.span
+    if span.source.is_rendered and not finding.written and not (hop and span == hop.span):
+        from sselint.sources.origins import written_at
+
+        finding.written = written_at(span, finding.limit)
+    if deployment := (hop and hop.deployment) or span.source.deployment:
+        finding.deployments[deployment] = None
+    if not (finding.written or span.source.is_rendered or any(one.span.source.is_rendered for one in finding.related)):
+        return
+    used = span.in_file
+    finding.span = finding.written.in_file if finding.written else used
+    related = [label._replace(span=label.span.in_file) for label in finding.related]
+    if (finding.span.source, finding.span.line) != (used.source, used.line):
+        related = [Label(used, "used here"), *(label for label in related if label.span != finding.span)]
+        finding.regions += (used,)
+    finding.related = tuple(related)
+
+
+def name_deployments(finding: Finding) -> None:
+    if names := list(finding.deployments):
+        more = f" and {len(names) - _DEPLOYMENTS_NAMED:,} more" if names[_DEPLOYMENTS_NAMED:] else ""
+        finding.message += f" (deployed by {', '.join(names[:_DEPLOYMENTS_NAMED])}{more})"
+
+
+def carry_edits_back(findings: Sequence[Finding]) -> None:
+    """Edits that a platform made to rendered text become edits of files, or a reason why there are none."""
+    planned = {edit for finding in findings for edit in finding.edits if edit.span.source.is_rendered}
+    if not planned:
+        return
+    from sselint.sources.editing import NotEditable
+    from sselint.sources.origins import in_files
+
+    for finding in findings:
+        try:
+            finding.edits = tuple(in_files(edit, planned) for edit in finding.edits)
+        except NotEditable as reason:
+            finding.edits, finding.fix_note = (), str(reason)

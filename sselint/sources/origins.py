@@ -1,0 +1,142 @@
+"""From rendered text back to files: the value that a span is about, and the edit that changes it there."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from sselint.model import Edit, Span
+from sselint.model.duration import parse_duration
+from sselint.sources.editing import New, NotEditable, set_value
+from sselint.sources.quoting import SCALAR
+from sselint.sources.rendering import Piece, Rendered
+from sselint.sources.values import Value
+
+_QUOTES = "\"'"
+_SWITCHES = {"true": True, "false": False}
+_NAME_BEFORE = re.compile(r"""([\w./-]+)["']?[\s:="']*\Z""")
+# A longer wait for a response takes nothing from other requests. These limits are meant to run out soon.
+_FAILS_FAST = re.compile(r"connect|health|probe|check|lock|resolver|client_|shutdown|ssl|fail", re.IGNORECASE)
+# These work only on a response that is buffered.
+_NEEDS_BUFFERING = re.compile(r"_cache\s+(?!off)|_store\s+(?!off)|limit[-_]rate")
+
+
+def written_at(span: Span, number: float | None = None) -> Span | None:
+    """Where the value of the setting at a span is written, if a template filled it in.
+
+    Of several values, the one that spells `number` is meant.
+    """
+    source, start, end = span
+    if not isinstance(source, Rendered) or "\n" in span.text.strip():
+        return None
+    whole = span.text.strip(_QUOTES)
+    found: list[tuple[bool, int, Span]] = []
+    for piece in source.pieces_in(start, end):
+        text = source.text[piece.start : piece.end]
+        # A host or a password within a longer argument is not the setting's value.
+        starts_word = piece.start <= start or source.text[piece.start - 1] in " \t=" + _QUOTES
+        if piece.value is not None and (whole in text or (starts_word and re.fullmatch(SCALAR, text, re.IGNORECASE))):
+            found.append((parse_duration(text) != number, len(found), piece.value.span))
+    return (written_at(min(found)[2], number) or min(found)[2].in_file) if found else None
+
+
+def in_files(edit: Edit, planned: Collection[Edit] = ()) -> Edit:
+    """An edit of rendered text as one of the template or of the written value. Raises NotEditable.
+
+    `planned` are all the edits of the run, which say where else the same change is wanted.
+    """
+    source, start, end = edit.span
+    if not isinstance(source, Rendered):
+        return edit
+    pieces = source.pieces_in(start, end)
+    if start == end:
+        # At the edge of a value, the text goes beside its placeholder.
+        before = source.pieces_in(max(start - 1, 0), start)
+        pieces = [piece for piece in (*before, *pieces) if piece.is_copy][:1] or pieces
+        if pieces and not pieces[0].is_copy and before[0].end == start and source.text[start : start + 1] in "\r\n":
+            at = before[0].at
+            return _in_template(edit, before[0], at._replace(start=at.end))
+    if len(pieces) == 1 and pieces[0].is_copy:
+        at, shift = pieces[0].at, pieces[0].at.start - pieces[0].start
+        return _in_template(edit, pieces[0], Span(at.source, start + shift, end + shift))
+    filled = [piece for piece in pieces if piece.value is not None]
+    if start == end or not filled:
+        raise NotEditable(f"a template prints this ({edit.span.place}), so change it by hand")
+    return in_files(_of_value(edit, source, filled, planned), planned)
+
+
+def _in_template(edit: Edit, piece: Piece, place: Span) -> Edit:
+    source = edit.span.source
+    assert isinstance(source, Rendered)
+    if piece.is_copy and sum(other.at == piece.at for other in source.pieces) > 1:
+        raise NotEditable(f"the template prints {place.place} more than once, so change it by hand")
+    # An include or a block scalar is printed at another depth than it is written at.
+    printed, written = (len(line) - len(line.lstrip(" ")) for line in (edit.span.line_text, place.line_text))
+    text = re.sub(rf"\n {{0,{printed}}}(?![\r\n])", lambda found: _shifted(found[0], written - printed), edit.text)
+    return Edit(place, re.sub(r"\r?\n", "\r\n" if "\r\n" in place.source.text else "\n", text))
+
+
+def _shifted(margin: str, by: int) -> str:
+    return "\n" + " " * max(0, len(margin) - 1 + by)
+
+
+def _of_value(edit: Edit, source: Rendered, filled: Sequence[Piece], planned: Collection[Edit]) -> Edit:
+    _, start, end = edit.span
+    new = edit.text.strip(_QUOTES)
+    for piece in filled:
+        before = source.text[start : piece.start].lstrip(_QUOTES)
+        after = source.text[piece.end : end].rstrip(_QUOTES)
+        # The edit may take only a part of the value.
+        whole = source.text[piece.start : start] + new + source.text[end : piece.end]
+        seconds, unit = parse_duration(new), parse_duration(f"1{after}")
+        if seconds and unit and after.isalpha() and not before:
+            whole = f"{-int(-seconds // unit)}{after}"
+        if piece.value is None or not (whole.startswith(before) and whole.endswith(after)):
+            continue
+        old, text = source.text[piece.start : piece.end], whole[len(before) : len(whole) - len(after)]
+        if old != piece.value.text:
+            raise NotEditable(f"a template works this out from {piece.value.span.place}, so change that by hand")
+        # Whatever else takes a bare number may not take a unit.
+        text = text.removesuffix("s") if old.isdecimal() and text.removesuffix("s").isdecimal() else text
+        wanted = {piece.at, *piece.through, *_placeholders(planned)}
+        return set_written(piece.value, _SWITCHES.get(text, text), piece.at, wanted)
+    raise NotEditable(f"a template puts this together ({edit.span.place}), so change it by hand")
+
+
+def _placeholders(edits: Collection[Edit]) -> list[Span]:
+    return [
+        at
+        for (source, start, end), _ in edits
+        if isinstance(source, Rendered) and start < end
+        for piece in source.pieces_in(start, end)
+        for at in (piece.at, *piece.through)
+    ]
+
+
+def set_written(value: Value, new: New, at: Span, wanted: Collection[Span] = ()) -> Edit:
+    """Change a value where it is written, for its use `at`. Raises NotEditable, also where another use would lose.
+
+    `wanted` are the other uses that are meant to change.
+    """
+    written = value.as_written
+    if written is None or written.text != value.text:
+        raise NotEditable("the value is worked out, so change it by hand")
+    source, start, _ = written.span.in_file
+    for other in source.uses.get(start, ()):
+        if other != at and other not in wanted and _would_lose(other, at):
+            raise NotEditable(
+                f"{written.span.place} also gives its value to {_name_before(other) or 'something else'} "
+                f"({other.place}), which would change too: give the stream's route a value of its own"
+            )
+    return set_value(written, new)
+
+
+def _name_before(placeholder: Span) -> str:
+    source, start, _ = placeholder
+    found = _NAME_BEFORE.search(source.text[max(0, start - 200) : start].rpartition("\n")[2])
+    return found[1] if found else ""
+
+
+def _would_lose(other: Span, at: Span) -> bool:
+    name, own = _name_before(other), _name_before(at)
+    if "timeout" in own.lower():
+        return name != own and ("timeout" not in name.lower() or bool(_FAILS_FAST.search(name)))
+    return name != own or ("buffering" in own.lower() and bool(_NEEDS_BUFFERING.search(other.source.text)))

@@ -20,7 +20,7 @@ _MAX_PREFIXES = 32
 
 
 @lru_cache(maxsize=4096)
-def _compiled(pattern: str, ignore_case: bool) -> Pattern[str]:
+def compiled(pattern: str, ignore_case: bool) -> Pattern[str]:
     import regex
 
     # Counted repeats are unrolled while compiling, where no timeout applies.
@@ -35,7 +35,7 @@ def _compiled(pattern: str, ignore_case: bool) -> Pattern[str]:
 def search(pattern: str, subject: str, where: Span, *, ignore_case: bool = False) -> Match[str] | None:
     """Raises InputError."""
     try:
-        return _compiled(pattern, ignore_case).search(subject, timeout=MAX_REGEX_SECONDS)
+        return compiled(pattern, ignore_case).search(subject, timeout=MAX_REGEX_SECONDS)
     except TimeoutError:
         cause = f"runs longer than the limit of {MAX_REGEX_SECONDS}s"
     except Exception as error:

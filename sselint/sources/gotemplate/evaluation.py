@@ -1,0 +1,374 @@
+"""Running a template. What cannot be evaluated is an unknown value, so only syntax and the budget stop it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from sselint.model import InputError, Span
+from sselint.model.problem import SkippedInputError
+from sselint.sources.budget import Budget, OverBudgetError
+from sselint.sources.gotemplate import functions, strings
+from sselint.sources.gotemplate.data import (
+    Run,
+    Table,
+    Unknown,
+    cut,
+    hole,
+    joined,
+    origin_of,
+    placed,
+    runs_of,
+    substituted,
+    text_of,
+    truth,
+    unknown_in,
+)
+from sselint.sources.gotemplate.printing import shown
+from sselint.sources.gotemplate.regexes import Regexes
+from sselint.sources.gotemplate.syntax import (
+    Call,
+    Chain,
+    Control,
+    Function,
+    Literal,
+    ParseError,
+    Pipeline,
+    Statement,
+    TemplateError,
+    Term,
+    Verbatim,
+    definitions,
+    parse,
+)
+from sselint.sources.values import literal
+
+_NO_VALUE = "<no value>"
+_FAILURES = (TemplateError, TypeError, ValueError, AttributeError, LookupError, ArithmeticError)
+_FUNCTIONS = strings.LAYOUT | strings.INSPECTING | functions.CHOOSING | functions.SHALLOW
+_FUNCTIONS |= functions.COPYING | functions.COMPARING
+_TAKE_UNKNOWN = {*strings.LAYOUT, *functions.CHOOSING, "set", "unset", "required", "include", "tpl", "fail"}
+_GO_THROUGH = {*strings.LAYOUT, *functions.COPYING, *functions.COMPARING, "urlquery"}
+_ITEMS_A_STEP = 8
+_SWITCHES = ("enabled", "enable", "create")
+_YAML_LINE = re.compile(r"""([ \t]*+)((?:- ++)*+)((?:[\w./-]++|"[^"]*+"):(?!\S))?[ \t]*+(.*)""", re.DOTALL)
+# A variable's value, and the unknown condition under which it was declared.
+Scope = dict[str, list[Any]]
+
+
+class Record(dict[str, Any]):
+    """An object of Helm's that has methods as well as entries."""
+
+    methods: Mapping[str, Callable[..., Any]]
+
+
+class Template:
+    """A file, a definition in one, or a string for `tpl`."""
+
+    def __init__(self, text: str, place: Span, definition: int | None = None) -> None:
+        """`place` is where all of the text is written."""
+        self.text = text
+        self.place = place
+        self.definition = definition
+        self._parts: dict[tuple[int, int], str] = {}
+
+    @cached_property
+    def body(self) -> list[Statement]:
+        """Raises InputError."""
+        try:
+            return parse(self.text, self.definition)
+        except ParseError as error:
+            raise SkippedInputError(
+                f"this template cannot be read: {error}", self.span(error.offset, error.offset)
+            ) from None
+
+    def definitions(self) -> Iterator[tuple[str, Template]]:
+        return ((name, Template(self.text, self.place, offset)) for name, offset in definitions(self.text))
+
+    def part(self, start: int, end: int) -> str:
+        if (start, end) not in self._parts:
+            self._parts[start, end] = cut(self.text, start, end)
+        return self._parts[start, end]
+
+    def span(self, start: int, end: int) -> Span:
+        runs = runs_of(self.part(start, max(end, start + 1)))
+        first = runs[0] if runs else Run(0)
+        return first.value.span if first.value is not None else first.at or self.place
+
+
+class _Jump(Exception):
+    """`break` or `continue`."""
+
+
+class Evaluator:
+    """For one template. `named` finds a definition."""
+
+    def __init__(self, named: Callable[[str], Template | None], budget: Budget, regexes: Regexes) -> None:
+        self._named = named
+        self._budget = budget
+        self._local: dict[str, Template] = {}
+        self._template: Template
+        # The unknown condition under which the current statement runs, if any.
+        self._doubt: Unknown | None = None
+        # What was printed under such conditions, and is in the output only as holes.
+        self.doubted: list[str] = []
+        # The last switch that was found to be off: a mapping and its key.
+        self.last_switch: tuple[dict[str, Any], str] | None = None
+        self._functions = _FUNCTIONS | regexes.functions()
+        self._functions |= {"include": self._include, "tpl": self._tpl, "set": self._set, "unset": self._unset}
+        self._functions |= {"required": _required, "fail": lambda _: "", "lookup": _lookup}
+
+    def render(self, template: Template, dot: Any) -> str:
+        """Raises InputError."""
+        try:
+            return substituted(self._run(template, dot), _NO_VALUE, "")
+        except RecursionError:
+            cause = "nests too deeply, or makes a value that holds itself"
+        except MemoryError:
+            cause = "makes a larger text or list than the limit"
+        except TimeoutError:
+            cause = "runs regexes for longer than the limit"
+        raise OverBudgetError(f"this template {cause}", template.place._replace(end=template.place.start))
+
+    def _run(self, template: Template, dot: Any) -> str:
+        outer, self._template = getattr(self, "_template", template), template
+        out: list[str] = []
+        try:
+            with self._budget.nested():
+                self._statements(template.body, dot, {"$": [dot, self._doubt]}, out)
+        finally:
+            self._template = outer
+        return self._paid(joined(out))
+
+    def _paid(self, result: Any) -> Any:
+        if isinstance(result, str):
+            self._budget.step(len(runs_of(result)) // _ITEMS_A_STEP + len(result) // 200)
+        elif isinstance(result, (list, dict)):
+            self._budget.step(len(result) // _ITEMS_A_STEP)
+        return result
+
+    def _statements(self, body: Sequence[Statement], dot: Any, scope: Scope, out: list[str]) -> None:
+        self._budget.step(len(body) + 1)
+        for statement in body:
+            if type(statement) is Verbatim:
+                out.append(self._paid(self._template.part(*statement)))
+            elif type(statement) is Pipeline:
+                value = self._pipeline(statement, dot, scope)
+                if not statement.variables:
+                    out.append(self._printed(value, statement))
+            elif type(statement) is Control:
+                self._control(statement, dot, dict(scope), out)
+            elif type(statement) is Call:
+                argument = self._pipeline(statement.argument, dot, scope)
+                out.append(self._printed(self._include(statement.name, argument), statement.argument))
+            elif self._doubt:
+                out.append(hole(self._doubt))
+            else:
+                raise _Jump(statement[0])
+
+    def _printed(self, value: Any, action: Pipeline) -> str:
+        self._weigh([value])
+        text, at = _NO_VALUE if value is None else shown(value), self._template.span(action.start, action.end)
+        return text_of(
+            text, [run if run.at else Run(run.length, at, False, run.value, run.why) for run in runs_of(text)]
+        )
+
+    def _control(self, control: Control, dot: Any, scope: Scope, out: list[str]) -> None:
+        keyword, subject, body, otherwise = control
+        value = self._pipeline(subject, dot, scope)
+        holds = truth(value)
+        if isinstance(holds, Unknown):
+            arms = [self._in_doubt(holds, body, dot if keyword == "if" else holds, scope)]
+            arms.append(self._in_doubt(holds, otherwise, dot, scope))
+            self.doubted += arms
+            is_same = arms[0] == arms[1]
+            out.append(arms[0] if is_same else self._printed(_outline(arms, holds), subject))
+        elif not holds:
+            self._statements(otherwise, dot, scope, out)
+        elif keyword != "range":
+            self._statements(body, dot if keyword == "if" else value, scope, out)
+        elif isinstance(value, (dict, list, int)):
+            items = range(value) if isinstance(value, int) else value
+            for key, item in (
+                [(key, items[key]) for key in sorted(items)] if isinstance(items, dict) else enumerate(items)
+            ):
+                for name, own in zip(reversed(subject.variables), (item, key), strict=False):
+                    self._bind(scope, name, own, subject.assigns)
+                try:
+                    self._statements(body, item, dict(scope), out)
+                except _Jump as jump:
+                    if jump.args[0] == "break":
+                        break
+        else:
+            out.append(self._printed(Unknown("range is given no list"), subject))
+
+    def _in_doubt(self, doubt: Unknown, body: Sequence[Statement], dot: Any, scope: Scope) -> str:
+        outer, self._doubt, out = self._doubt, Unknown(doubt.why), list[str]()
+        self._statements(body, dot, dict(scope), out)
+        self._doubt = outer
+        return "".join(out)
+
+    def _bind(self, scope: Scope, name: str, value: Any, assigns: bool) -> None:
+        if assigns and name in scope:
+            scope[name][0] = value if scope[name][1] is self._doubt else self._doubt
+        else:
+            scope[name] = [value, self._doubt]
+
+    def _pipeline(self, pipeline: Pipeline, dot: Any, scope: Scope) -> Any:
+        piped: list[Any] = []
+        for head, *terms in pipeline.commands:
+            self._budget.step(1 + len(terms))
+            if type(head) is Function and head.name in ("and", "or"):
+                value = self._either(head.name == "or", terms, piped, dot, scope)
+            else:
+                arguments = [self._term(term, dot, scope) for term in terms] + piped
+                value = self._term(head, dot, scope, arguments)
+            piped = [value]
+        for name in pipeline.variables:
+            self._bind(scope, name, piped[0], pipeline.assigns)
+        return piped[0] if piped else None
+
+    def _either(self, decides: bool, terms: Sequence[Term], piped: Sequence[Any], dot: Any, scope: Scope) -> Any:
+        """`or` and `and` stop at the first argument that decides."""
+        value = doubt = None
+        for index in range(len(terms) + len(piped)):
+            value = self._term(terms[index], dot, scope) if index < len(terms) else piped[0]
+            holds = truth(value)
+            if holds is decides:
+                # After an unknown argument it is not known which is the result, but only whether that is empty.
+                return doubt if doubt and decides and value != 1 else value
+            doubt = doubt or (holds if isinstance(holds, Unknown) else None)
+        return doubt or value
+
+    def _term(self, term: Term, dot: Any, scope: Scope, arguments: Sequence[Any] = ()) -> Any:
+        if type(term) is Chain:
+            base = term.base
+            if not isinstance(base, str):
+                value = self._term(base, dot, scope)
+            else:
+                value = dot if not base else scope[base][0] if base in scope else Unknown(f"{base} is not defined")
+            for name in term.fields:
+                if type(value) is Record and name in value.methods:
+                    value = self._call(name, arguments if name == term.fields[-1] else (), value.methods[name])
+                elif isinstance(value, dict):
+                    table, value = value, value.get(name, value.rest if type(value) is Table else None)
+                    if name in _SWITCHES and not value:
+                        self.last_switch = table, name
+                elif value is not None and type(value) is not Unknown:
+                    value = Unknown(f".{name} is asked of a value that has no fields")
+            return value
+        if type(term) is Literal:
+            value, start, end = term
+            is_text = isinstance(value, str)
+            written = self._template.span(start + is_text, end - is_text)
+            if is_text and written.text == value and ("\n" in value or "{{" in value):
+                return self._template.part(start + 1, end - 1)
+            return placed(value, literal(written) if written.text == str(value) else None)
+        if type(term) is Function:
+            name = term.name
+            if name not in self._functions and name.startswith("must"):
+                name = name[4:5].lower() + name[5:]
+            if name not in self._functions:
+                return Unknown(f"the function {name} is not evaluated")
+            return self._call(name, arguments, self._functions[name])
+        assert type(term) is Pipeline
+        return self._pipeline(term, dot, scope)
+
+    def _call(self, name: str, arguments: Sequence[Any], function: Callable[..., Any]) -> Any:
+        if name not in _TAKE_UNKNOWN and (unknown := next(filter(None, map(unknown_in, arguments)), None)):
+            return unknown
+        if name in _GO_THROUGH or name == "dict":
+            # A merge enters only the maps that its last argument shares with the others.
+            weighed = arguments[::2] if name == "dict" else arguments[:-1] if "merge" in name else arguments
+            if (unknown := self._weigh(weighed)) and name in functions.COMPARING:
+                return unknown
+            if name == "without":
+                self._budget.step(
+                    len(arguments) * len(arguments[0] if arguments and isinstance(arguments[0], list) else "")
+                )
+        elif name not in ("set", "unset", "include", "tpl", "hasKey", "get", "index"):
+            for argument in arguments:
+                self._paid(argument)
+        if self._doubt and name in ("merge", "mergeOverwrite"):
+            arguments = [
+                *arguments[:1],
+                *(dict.fromkeys(one, self._doubt) for one in arguments[1:] if isinstance(one, dict)),
+            ]
+        try:
+            result = self._paid(function(*arguments))
+        except _FAILURES:
+            return next(filter(None, map(unknown_in, arguments)), Unknown(f"{name} fails on what it is given"))
+        return placed(result, origin_of(arguments)) if type(result) in (str, int, float) else result
+
+    def _weigh(self, values: Sequence[Any]) -> Unknown | None:
+        """Pay for all that the values hold, which can be far more than it took to make them. Returns an unknown one."""
+        waiting, unknown = list(values), None
+        while waiting:
+            value = self._paid(waiting.pop())
+            if isinstance(value, (dict, list)):
+                self._budget.step()
+                waiting += value.values() if isinstance(value, dict) else value
+            else:
+                unknown = unknown or unknown_in(value)
+        return unknown
+
+    def _include(self, name: Any, dot: Any) -> str | Unknown:
+        if unknown := unknown_in(name):
+            return unknown
+        template = self._local.get(name) or self._named(name)
+        return self._run(template, dot) if template else Unknown(f'"{name}" is defined in no chart that is here')
+
+    def _tpl(self, text: Any, dot: Any) -> str:
+        text = strings.as_text(text)
+        if "{{" not in text:
+            return text
+        self._budget.step(len(text) // 20 + text.count("{{") * len(runs_of(text)) // 200)
+        template, outer = Template(text, self._template.place), self._local
+        self._local = outer | dict(template.definitions())
+        try:
+            return substituted(self._run(template, dot), _NO_VALUE, "")
+        except InputError as error:
+            raise error if isinstance(error, OverBudgetError) else TemplateError() from None
+        finally:
+            self._local = outer
+
+    def _set(self, table: Any, key: str, value: Any) -> Any:
+        if isinstance(table, dict):
+            table[strings.as_text(key)] = self._doubt or value
+        return table
+
+    def _unset(self, table: Any, key: str) -> Any:
+        if isinstance(table, dict) and key in table:
+            table.pop(key) if not self._doubt else self._set(table, key, None)
+        return table
+
+
+def _required(_: object, value: Any) -> Any:
+    return Unknown("it is required, and no values file sets it") if value is None or value == "" else value
+
+
+def _lookup(*_: object) -> Unknown:
+    return Unknown("lookup reads it from the cluster")
+
+
+def _outline(arms: Sequence[str], doubt: Unknown) -> str:
+    """What stands for text that may or may not be printed: each of its outermost lines, with a hole for the value."""
+    if not any("\n" in arm for arm in arms):
+        return hole(doubt)
+    parts: list[str] = []
+    for arm in arms:
+        lines, depth = arm.split("\n"), len(arm)
+        last = max((index for index, line in enumerate(lines) if line.strip()), default=0)
+        for index, line in enumerate(lines):
+            found = _YAML_LINE.match(line)
+            margin, dashes, key, rest = found.groups("") if found else ("",) * 4
+            if not line.strip() or rest.startswith(("#", "---")):
+                parts += ["\n" * bool(index), margin * (index == len(lines) - 1), "---" * line.startswith("---")]
+            elif len(margin) <= depth:
+                depth = len(margin) if index or margin or dashes or key else depth
+                # What follows the arm may be the value of its last key.
+                value = "" if key and not rest and index == last else hole(doubt)
+                parts += ["\n" * bool(index), margin, dashes, f"{key} " * bool(key), value]
+    return joined(parts)

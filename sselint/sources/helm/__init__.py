@@ -1,0 +1,37 @@
+"""Helm charts and their values, rendered without the `helm` program."""
+
+import os
+from typing import TYPE_CHECKING
+
+from sselint.sources.project import STDIN, Project
+
+if TYPE_CHECKING:
+    from sselint.sources.helm.deployments import Deployments
+
+CHART_FILE = os.sep + "Chart.yaml"
+
+
+class _Homes(list[str]):
+    pass
+
+
+def chart_homes(project: Project) -> list[str]:
+    """The directories of the charts that lie in the inputs, or that an input lies in."""
+    if _Homes not in project.shared:
+        files = (os.path.dirname(project.real_path(path)) for path in project.named if path != STDIN)
+        above = {home for start in (*project.directories, *files) for home in project.upwards(start)}
+        homes = {home for home in above if os.path.isfile(home + CHART_FILE)}
+        if not project.sole_platform or not all(top.startswith("/etc/") for top in project.directories):
+            homes.update(os.path.dirname(path) for path in project.found if path.endswith(CHART_FILE))
+        project.shared[_Homes] = _Homes(sorted(homes))
+    found: list[str] = project.shared[_Homes]
+    return found
+
+
+def deployments_of(project: Project) -> "Deployments":
+    from sselint.sources.helm.deployments import Deployments
+
+    if Deployments not in project.shared:
+        project.shared[Deployments] = Deployments(project, chart_homes(project))
+    deployments: Deployments = project.shared[Deployments]
+    return deployments

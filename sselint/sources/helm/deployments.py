@@ -1,0 +1,182 @@
+"""Which releases a checkout holds: those that a GitOps file or a helmfile states, and one for each values file."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property
+
+from sselint.model import InputError, Source
+from sselint.sources.candidates import YAML_SUFFIXES, candidates
+from sselint.sources.gotemplate.regexes import Regexes
+from sselint.sources.helm.charts import Chart, Shelf
+from sselint.sources.helm.printing import Deployment, Part
+from sselint.sources.helm.releases import Release, Releases
+from sselint.sources.helm.scopes import Scope
+from sselint.sources.helm.templates import PROXY, ROUTES, Library, Names
+from sselint.sources.helm.values import table_in
+from sselint.sources.project import Project
+from sselint.sources.walk import is_within
+
+_INGRESS_BLOCK = re.compile(r"""(?m)^[ \t]*["']?\w*[iI]ngress(?:es)?["']?:[ \t]*(?:[#{&\r\n])""")
+_MANIFEST = re.compile(r"(?m)^(?:- )?(?:kind|apiVersion):")
+# In a chart: the files that are not values of any deployment. Those in `ci` are for the chart's tests.
+_NOT_VALUES = re.compile(r"^(?:templates|charts|crds|ci)/|^(?:Chart|requirements|values)\.yaml$|(?:^|/)(?:\.|tests?/)")
+_VALUES_NAME = re.compile(r"(?i)values|^(?:env|envs|environments)/|^(?:prod|production|staging|stage|dev|qa)\.ya?ml$")
+_SAMPLE = re.compile(r"(?i)example|sample|template|schema|secret")
+# What can change a verdict without changing a route's text.
+_TELLING = re.compile(r"(?i)nginx|timeout|gateway|traefik")
+
+
+class Deployments:
+    def __init__(self, project: Project, homes: Sequence[str]) -> None:
+        self._project = project
+        self._homes = homes
+        self._shelf = Shelf(project, homes)
+        self._library = cache(Library)
+        self._names = cache(Names)
+        self._regexes = Regexes()
+
+    @cached_property
+    def _charts(self) -> list[Chart]:
+        """Those that are deployed by themselves, and not only as a part of another."""
+        charts, parts = [], set[Chart | None]()
+        for home in self._homes:
+            with self._skipping():
+                if (chart := self._shelf.at(home)) and not chart.is_library:
+                    parts.update(one.chart for one in chart.dependencies if one.chart is not chart)
+                    charts.append(chart)
+        return [chart for chart in charts if chart not in parts]
+
+    @contextmanager
+    def _skipping(self) -> Iterator[None]:
+        """A chart that cannot be read is listed. It fails no run, since it may hold no route."""
+        try:
+            yield
+        except InputError as error:
+            self._project.skip_for(error)
+
+    @cached_property
+    def releases(self) -> list[Release]:
+        releases = Releases(self._shelf).all()
+        taken = {source.path for release in releases for source in release.sources}
+        stated = {release.chart for release in releases}
+        for chart in self._charts:
+            if chart not in stated:
+                file = os.path.join(chart.home, "values.yaml" if "values.yaml" in chart.files else "Chart.yaml")
+                releases.append(Release(self._project.name_of(file), file, chart))
+            for name in sorted(chart.files) if chart not in stated else ():
+                if name.endswith(YAML_SUFFIXES) and self._is_values_file(chart, name):
+                    with self._skipping():
+                        source = chart.files[name]()
+                        releases += [] if _MANIFEST.search(source.text) else [self._of_file(source, chart)]
+        return releases + list(self._lone(source for source in self._loose() if source.path not in taken))
+
+    def _is_values_file(self, chart: Chart, name: str) -> bool:
+        is_named = os.path.join(chart.home, name) in self._project.named
+        return not _NOT_VALUES.search(name) and (
+            is_named or bool(_VALUES_NAME.search(name) and not _SAMPLE.search(name))
+        )
+
+    def _of_file(self, source: Source, chart: Chart | None, *bases: Source) -> Release:
+        release = Release(source.name, source.path or source.name, chart, environment=os.path.basename(source.name))
+        for one in (*bases, source):
+            release.add(one)
+        return release
+
+    def _loose(self) -> Iterator[Source]:
+        """The files outside any chart that have an Ingress's block."""
+        homes = tuple(home + os.sep for home in self._homes)
+        for source in dict.fromkeys(candidates(self._project, YAML_SUFFIXES, (b"ngress",))):
+            is_yaml = source.name.endswith(YAML_SUFFIXES) or source.path is None
+            if is_yaml and not (source.path or "").startswith(homes) and not _MANIFEST.search(source.text):
+                yield from [source] if _INGRESS_BLOCK.search(source.text) else ()
+
+    def _lone(self, sources: Iterable[Source]) -> Iterator[Release]:
+        """Each is for the chart that knows its keys. Else it is for one elsewhere, over the values.yaml beside it."""
+        by_path = {source.path or "": source for source in sources}
+        for path, source in by_path.items():
+            with suppress(InputError):
+                chart = self._fitting(set(table_in(source)), path)
+                base = by_path.get(os.path.join(os.path.dirname(path), "values.yaml"), source)
+                is_over = base is not source and os.path.basename(path).startswith("values")
+                release = self._of_file(source, chart, *[base] * is_over)
+                release.environment *= is_over or bool(chart)
+                yield release
+
+    def _fitting(self, keys: set[str], path: str) -> Chart | None:
+        def fit(chart: Chart) -> tuple[int, int]:
+            known = {*chart.defaults, *(one.name for one in chart.dependencies), "global"}
+            return len(keys & known), len(os.path.commonpath([path or os.sep, chart.home]))
+
+        best = sorted(self._charts, key=fit)[-2:]
+        is_clear = best and fit(best[-1])[0] > 0.75 * len(keys) and (not best[1:] or fit(best[0]) < fit(best[1]))
+        return best[-1] if is_clear else None
+
+    def _parts_of(self, top: Scope) -> tuple[Names, list[Part]]:
+        scopes = {scope: self._library(scope.chart) for scope in top.all()}
+        parts = [Part(scope, file) for scope, library in scopes.items() for file in library.files]
+        # Helm's order, since one template can change the values of the next.
+        parts.sort(key=lambda one: ((path := f"{one.scope.prefix}/{one.file.name}").count("/"), path), reverse=True)
+        names = self._names(tuple((scope.prefix, library) for scope, library in scopes.items()))
+        return names, [part for part in parts if "/tests/" not in part.file.name]
+
+    @cached_property
+    def all(self) -> list[Deployment]:
+        """Those of the charts that are here."""
+        deployments = []
+        for release in (release for release in self.releases if release.chart):
+            with self._skipping():
+                deployments.append(Deployment(self._project, release, self._parts_of, self._regexes))
+        return deployments
+
+    @cached_property
+    def routed(self) -> list[Deployment]:
+        """Those that have a route, less those whose values change nothing that counts."""
+        first: dict[object, Deployment] = {}
+        for one in (deployment for deployment in self.all if deployment.routing):
+            is_telling = any(_TELLING.search(source.text) for source in one.release.sources)
+            first.setdefault(one if is_telling else (one.chart, *(out.source.text for out in one.routing)), one)
+        self._list_failures()
+        return list(first.values())
+
+    def _list_failures(self) -> None:
+        for deployment in self.all:
+            for part, error in deployment.failed.items():
+                own = deployment.kinds(part)
+                if not own or own & {*ROUTES, PROXY} or re.search("ingress|route|nginx", part.file.name):
+                    self._project.skip_for(error)
+
+    @cached_property
+    def dormant(self) -> list[tuple[Deployment, Part]]:
+        """The templates of routes and proxies that no deployment prints, each with the first that could."""
+        printed = {output.part.file for one in self.all for output in one.routing}
+        printed |= {part.file for one in self.all for part in one.failed}
+        first: dict[object, tuple[Deployment, Part]] = {}
+        for one in self.all:
+            for part in one.silent:
+                if part.file not in printed and one.kinds(part) & {*ROUTES, PROXY}:
+                    first.setdefault((part.file, part.scope.prefix), (one, part))
+        return list(first.values())
+
+    def configs(self) -> list[Source]:
+        """The rendered text that holds a proxy's config."""
+        return [output.source for one in self.routed for output in one.routing if PROXY in output.kinds]
+
+    @cached_property
+    def _printed_from(self) -> set[str | None]:
+        sources = {piece.at.source for one in self.all for out in one.routing for piece in out.source.pieces}
+        return {source.path for source in sources}
+
+    @cached_property
+    def _failed(self) -> set[str]:
+        return {one.chart.home for one in self.all for part in one.failed if PROXY in one.kinds(part)}
+
+    def speaks_for(self, path: str) -> bool:
+        """Whether a file is judged as its chart prints it, and so is not to be read by itself."""
+        if path in self._printed_from:
+            return True
+        rendered = {one.chart.home for one in self.all} - self._failed
+        return any(
+            is_within(path, home) and re.search(r"/templates/|/values[^/]*$", path[len(home) :]) for home in rendered
+        )

@@ -1,0 +1,219 @@
+"""Rendering the templates of one release."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from sselint.model import InputError, Span
+from sselint.model.problem import SkippedInputError
+from sselint.sources.budget import Budget
+from sselint.sources.gotemplate.data import HOLE, Unknown, print_to, spliced, unknown_in
+from sselint.sources.gotemplate.evaluation import Evaluator, Record
+from sselint.sources.gotemplate.regexes import Regexes
+from sselint.sources.helm.charts import Chart
+from sselint.sources.helm.releases import Release
+from sselint.sources.helm.scopes import Scope
+from sselint.sources.helm.templates import ANY_KIND, BALANCER, PROXY, ROUTES, File, Names, kinds_in, words_in
+from sselint.sources.helm.values import left_open
+from sselint.sources.project import Project
+from sselint.sources.rendering import Rendered, Rendering
+
+# What `helm template` assumes, with no cluster to ask.
+_KUBERNETES = {"Major": "1", "Minor": "36", "Version": "v1.36.0", "GitVersion": "v1.36.0"}
+_BUILT_IN_API = re.compile(
+    r"(?:(?:apps|batch|policy|(?:networking|rbac\.authorization|apiextensions|storage|scheduling|discovery"
+    r"|admissionregistration|coordination|certificates)\.k8s\.io)/v1|autoscaling/v[12]|v1)(?:/[A-Z]\w+)?"
+)
+_ROUTE_API = re.compile(r"route\.openshift\.io|gateway\.networking|networking\.istio|traefik\.|projectcontour|\.nginx")
+_BESIDE_ROUTES = frozenset(
+    {
+        "IngressClass",
+        "IngressClassParams",
+        "BackendConfig",
+        "Middleware",
+        "IngressController",
+        "Gateway",
+        "GatewayClass",
+    }
+    | {"ListenerSet", "BackendTrafficPolicy", "ClientTrafficPolicy", "LoadBalancerConfiguration", "Service"}
+)
+_WORKLOADS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "Rollout", ANY_KIND})
+_CONTROLLER = re.compile("nginx|traefik|contour")
+_SERVICE_NAME = re.compile(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
+_LINE = re.compile(r"(?m)^( *+)([^\s#][^\n]*)")
+_BLOCK_HEADER = re.compile(r"[:-] +[|>][-+0-9]*\s*$")
+_MAX_SWITCHES = 3
+
+
+class Part(NamedTuple):
+    scope: Scope
+    file: File
+
+
+class Output(NamedTuple):
+    part: Part
+    source: Rendered
+    kinds: set[str]
+
+
+class Deployment:
+    """A release of a chart that is here. Only the templates that can matter are rendered, when they are asked for."""
+
+    def __init__(
+        self, project: Project, release: Release, names: Callable[[Scope], tuple[Names, list[Part]]], regexes: Regexes
+    ) -> None:
+        """Raises InputError."""
+        assert release.chart
+        self._project = project
+        self._regexes = regexes
+        self.release = release
+        self.chart: Chart = release.chart
+        self.top = Scope(self.chart, self.chart.name, release.values)
+        for scope in self.top.all() if release.unread else ():
+            scope.values.update(left_open(scope.values, Unknown(release.unread[0][0]), "annotations"))
+        self._names, self._parts = names(self.top)
+        self._outputs: dict[Part, list[Output]] = {}
+        # The templates that could not be rendered, and those that printed nothing, each with the switch that it read.
+        self.failed: dict[Part, InputError] = {}
+        self.silent: dict[Part, tuple[dict[str, Any], str] | None] = {}
+        self._asked_for_api = self._has_route_apis = False
+
+    def kinds(self, part: Part) -> set[str]:
+        return self._names.kinds(part.file.template)
+
+    @cached_property
+    def _given_words(self) -> set[str]:
+        """What the values and the charts' other files show, which any template might print."""
+        texts = [source.text for source in self.release.sources]
+        for chart in {scope.chart for scope in self.top.all()}:
+            for name, read in chart.files.items():
+                if name == "values.yaml" or re.search(
+                    r"^(?!templates/|charts/).*(?:conf|nginx|envoy|Caddy|proxy)", name
+                ):
+                    with suppress(InputError):
+                        texts.append(read().text)
+        return {word for text in texts if words_in(text) for word in words_in(re.sub(r"(?m)^\s*+#.*", "", text))}
+
+    def _may_route(self, part: Part) -> bool:
+        kinds = self.kinds(part)
+        if (
+            kinds & ROUTES
+            or kinds <= {ANY_KIND, PROXY}
+            or (ANY_KIND in kinds and "containers:" not in part.file.template.text)
+        ):
+            return True
+        carried = {PROXY} if kinds & {"ConfigMap", "Secret"} else {BALANCER} if "Service" in kinds else set()
+        return bool(carried and (carried & kinds or carried & self._given_words))
+
+    @cached_property
+    def routing(self) -> list[Output]:
+        """What holds a route, or a proxy's config."""
+        outputs = (output for part in self._parts if self._may_route(part) for output in self._render(part))
+        return [output for output in outputs if output.kinds & {*ROUTES, PROXY, BALANCER}]
+
+    def supporting(self, routing: list[Output]) -> list[Output]:
+        """The Services and policies, and the workloads of the charts that those routes lead into."""
+        outputs = [one for part in self._parts if self.kinds(part) & _BESIDE_ROUTES for one in self._render(part)]
+        text = "".join(output.source.text for output in routing)
+        reached = {output.part.scope for output in routing if PROXY in output.kinds}
+        for part, source, kinds in outputs:
+            if "Service" in kinds and any(name in text for name in _SERVICE_NAME.findall(source.text)):
+                reached.add(part.scope)
+        proxies = {output.part.scope for output in routing if PROXY in output.kinds}
+        for part in self._parts:
+            is_controller, kinds = _CONTROLLER.search(part.scope.chart.name), self.kinds(part)
+            if (kinds & _WORKLOADS and (is_controller or part.scope in reached) and not kinds & {"Job", "CronJob"}) or (
+                "ConfigMap" in kinds and (is_controller or part.scope in proxies or "proxy-" in part.file.template.text)
+            ):
+                outputs += self._render(part)
+        return [output for output in {id(one): one for one in outputs}.values() if output not in routing]
+
+    def switched_on(self, part: Part) -> list[Output]:
+        """What a silent template prints once the switches that it stops at are on."""
+        changed, outputs = [], list[Output]()
+        while not outputs and len(changed) < _MAX_SWITCHES and (switch := self.silent.get(part)):
+            table, key = switch
+            changed.append((table, key, table.get(key)))
+            table[key] = True
+            del self._outputs[part]
+            outputs = [output for output in self._render(part) if output.kinds & ROUTES]
+        for table, key, old in changed:
+            table[key] = old
+        return outputs
+
+    def _has_api(self, api: str) -> bool:
+        self._asked_for_api |= bool(_ROUTE_API.search(api))
+        return bool(_BUILT_IN_API.fullmatch(api) or (self._has_route_apis and _ROUTE_API.search(api)))
+
+    @cached_property
+    def _shared(self) -> dict[str, Any]:
+        apis = Record()
+        apis.methods = {"Has": self._has_api}
+        release = {"Name": self.release.name, "Namespace": self.release.namespace, "Service": "Helm", "Revision": 1}
+        return {
+            "Release": {**release, "IsInstall": True, "IsUpgrade": False},
+            "Capabilities": {"KubeVersion": _KUBERNETES, "APIVersions": apis, "HelmVersion": {"Version": "v4.2.0"}},
+        }
+
+    def _render(self, part: Part) -> list[Output]:
+        """A template that asks whether the cluster has some kind of route is rendered for either answer."""
+        if part not in self._outputs:
+            self._outputs[part] = outputs = []
+            self._asked_for_api = self._has_route_apis = False
+            try:
+                outputs += self._print(part)
+                if self._asked_for_api and self.kinds(part) & ROUTES:
+                    self._has_route_apis, before = True, {kind for output in outputs for kind in output.kinds}
+                    outputs += [output for output in self._print(part) if (output.kinds - before) & ROUTES]
+            except InputError as error:
+                self.failed[part] = error
+        return self._outputs[part]
+
+    def _print(self, part: Part) -> Iterator[Output]:
+        scope, (name, template) = part
+        start = Span(template.place.source)
+        budget = Budget(self._project, start)
+        evaluator = Evaluator(self._names.templates.get, budget, self._regexes)
+        about = {"Name": f"{scope.prefix}/{name}", "BasePath": f"{scope.prefix}/templates"}
+        text = evaluator.render(template, {**scope.objects(self._shared), "Template": about})
+        kinds = kinds_in(text)
+        if any(kinds_in(doubted) & {*ROUTES, PROXY} - kinds for doubted in evaluator.doubted):
+            raise SkippedInputError("what this template prints depends on a condition that is not known", start)
+        if HOLE in text and not kinds and re.search(f"(?m)^(?:kind: *)?{HOLE}", text):
+            raise SkippedInputError(
+                f"what this template prints is not known: {(unknown_in(text) or Unknown('')).why}", start
+            )
+        if not kinds & {*ROUTES, PROXY}:
+            self.silent[part] = evaluator.last_switch
+        else:
+            self.silent.pop(part, None)
+        if kinds:
+            out = Rendering(start.source, budget)
+            print_to(out, _as_yaml(text) if HOLE in text else text, start)
+            yield Output(part, out.source(self.release.title), kinds)
+
+
+def _as_yaml(text: str) -> str:
+    """A hole on a line of its own becomes an entry or an item, as its neighbours are, so that the rest can be read."""
+    lines, changes, block = list(_LINE.finditer(text)), [], -1
+    # Whether the last line at each depth is a list's item.
+    is_item: dict[int, bool] = {}
+    for index, line in enumerate(lines):
+        depth, content = len(line[1]), line[2].rstrip()
+        if 0 <= block < depth:
+            continue
+        block = depth if _BLOCK_HEADER.search(content) else -1
+        is_item = {above: flag for above, flag in is_item.items() if above <= depth}
+        if content.strip(HOLE):
+            is_item[depth] = content.startswith("- ")
+            # The keys of a list's item begin after its dash.
+            is_item.update({depth + 2: False} if is_item[depth] else {})
+            continue
+        after = next((one for one in lines[index + 1 : index + 20] if one[2].strip(HOLE + " \r")), None)
+        starts_list = after and len(after[1]) == depth and after[2].startswith("- ") and not after[2].startswith("---")
+        opens = index > 0 and lines[index - 1][2].rstrip().endswith(":") and len(lines[index - 1][1]) == depth
+        is_item[depth] = bool(is_item.get(depth) or starts_list or opens)
+        changes.append((line.start(2), line.start(2), "- " if is_item[depth] else f"{HOLE}: "))
+    return spliced(text, changes)

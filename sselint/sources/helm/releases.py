@@ -1,0 +1,230 @@
+"""What Argo CD, Flux, k3s and helmfile deploy: a chart, which may be elsewhere, and the values that they give it."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sselint.model import InputError, Source, Span
+from sselint.model.index import grouped
+from sselint.sources.budget import Budget
+from sselint.sources.candidates import YAML_SUFFIXES, candidates
+from sselint.sources.gotemplate.data import Table, Unknown, placed, print_to
+from sselint.sources.gotemplate.scalars import data_of, resolved
+from sselint.sources.helm.charts import Chart, Shelf
+from sselint.sources.helm.values import as_table, over, table_in, with_parameter
+from sselint.sources.nodes import Node
+from sselint.sources.rendering import Rendering
+from sselint.sources.values import document_value
+from sselint.sources.yaml_nodes import read_yaml
+
+NEEDLES = (b"helm.toolkit.fluxcd.io", b"argoproj.io", b"helm.cattle.io")
+HELMFILE = re.compile(r"/helmfile(?:\.d/[^/]+|[^/]*)\.ya?ml(?:\.gotmpl)?$")
+_RELEASE_NAME = re.compile(r"\{\{(?:`\{\{)? *\.Release\.Name *(?:\}\}`)?\}\}")
+_KIND = re.compile(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart)\b""")
+
+
+@dataclass(eq=False)
+class Release:
+    # What findings call it, and the file that deploys it.
+    title: str
+    file: str
+    # None for one that is elsewhere.
+    chart: Chart | None = None
+    values: Table = field(default_factory=Table)
+    name: str = "release-name"
+    namespace: str = "default"
+    # Releases of one environment share a cluster, so their routes compete.
+    environment: str = ""
+    # The text that its values are written in.
+    sources: list[Source] = field(default_factory=list)
+    # Values of it that were not read: where each is named, and why.
+    unread: list[tuple[str, Span]] = field(default_factory=list)
+
+    def add(self, source: Source) -> "Release":
+        """Lay a values file over those that it has. Raises InputError."""
+        self.values = over(self.values, table_in(source))
+        self.sources.append(source)
+        return self
+
+
+class Releases:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._project = shelf.project
+
+    def all(self) -> list[Release]:
+        project = self._project
+        sources = dict.fromkeys(candidates(project, YAML_SUFFIXES, NEEDLES))
+        roots = [root for source in sources if _KIND.search(source.text) for root in _roots(source)]
+        by_kind = grouped((root.text_at("kind"), root) for root in roots)
+        releases = [*self._flux(by_kind.get("HelmRelease", []))]
+        for root in (*by_kind.get("Application", ()), *by_kind.get("ApplicationSet", ())):
+            releases += self._argo(root)
+        releases += map(self._k3s, by_kind.get("HelmChart", ()))
+        for path in (path for path in project.named + project.found if "helmfile" in path and HELMFILE.search(path)):
+            with project.reading():
+                releases += self._helmfile(project.read(path))
+        return releases
+
+    def _release(self, kind: str, node: Node, name: str | None, chart: str | None) -> Release:
+        """`chart` is a path that may hold the chart."""
+        source, local = node.source, self._shelf.at(chart) if chart is not None else None
+        release = Release(f"{kind} {name}" if name else kind, source.path or "", local, sources=[source])
+        release.name = name or release.name
+        return release
+
+    def _add_file(self, release: Release, path: str, named_at: Node, *, may_lack: bool = False) -> None:
+        project, path = self._project, os.path.normpath(path.replace("\0", ""))
+        try:
+            if project.holds(path) and self._shelf.is_listed(path):
+                release.add(project.read(path, origin=named_at.source.path))
+            elif not may_lack or "{{" in path:
+                release.unread.append(("this values file is not in the checkout", named_at.span))
+        except InputError as error:
+            release.unread.append((f"this values file is not read: {error.problem.message}", named_at.span))
+
+    def _add_inline(self, release: Release, node: Node | None) -> None:
+        """A mapping, or YAML in a string."""
+        if node is None:
+            return
+        values = data_of(node)
+        if isinstance(values, str):
+            try:
+                out = Rendering(node.source, Budget(self._project, node.span))
+                print_to(out, values, node.span)
+                release.add(out.source())
+            except InputError as error:
+                release.unread.append((f"these values are not read: {error.problem.message}", node.span))
+        elif isinstance(values, Unknown):
+            release.unread.append(("a template fills in these values", node.span))
+        release.values = over(release.values, as_table(values))
+
+    def _set(self, release: Release, name: str | None, value: Node | None, *, is_text: bool = False) -> None:
+        if name and value and value.text is not None:
+            typed: Any = resolved(value.text) if value.text in ("true", "false") else value.text
+            typed = int(typed) if re.fullmatch(r"0|[1-9][0-9]{0,17}", value.text) else typed
+            with suppress(InputError):
+                own = placed(value.text if is_text else typed, document_value(value))
+                release.values = with_parameter(release.values, name, own)
+
+    def _argo(self, root: Node) -> Iterator[Release]:
+        spec, top = root.get("spec", "template", "spec") or root.get("spec"), self._project.root
+        for source in (*spec.items_at("sources"), *filter(None, [spec.get("source")])) if spec else ():
+            path, helm = source.text_at("path"), source.get("helm") or source
+            home = None if path is None else os.path.join(top, path.lstrip("/"))
+            release = self._release("Application", root, root.text_at("metadata", "name"), home)
+            release.name = helm.text_at("releaseName") or release.name
+            release.namespace = (spec and spec.text_at("destination", "namespace")) or release.namespace
+            for file in helm.items_at("valueFiles"):
+                from_top = re.fullmatch(r"(?:\$[\w-]+)?/(.*)", file.text or "")
+                path = os.path.join(top, from_top[1]) if from_top else os.path.join(home or os.devnull, file.text or "")
+                self._add_file(release, path, file, may_lack=helm.text_at("ignoreMissingValueFiles") == "true")
+            self._add_inline(release, helm.get("valuesObject") or helm.get("values"))
+            for one in helm.items_at("parameters"):
+                self._set(release, one.text_at("name"), one.get("value"), is_text=one.text_at("forceString") == "true")
+            yield from [release] if release.chart or helm is not source else ()
+
+    def _flux(self, roots: Iterable[Node]) -> Iterator[Release]:
+        """One that names no chart is a Kustomize patch of the nearest that does, which is then not deployed alone."""
+        for own in grouped((root.text_at("metadata", "name"), root) for root in roots).values():
+            bases = [root for root in own if root.get("spec", "chartRef") or root.get("spec", "chart", "spec", "chart")]
+            patches = grouped((_nearest(bases, root), root) for root in own if root not in bases)
+            for base in dict.fromkeys([*bases, *patches]):
+                for patch in patches.get(base, [None]):
+                    yield self._flux_release([root for root in (base, patch) if root])
+
+    def _flux_release(self, layers: list[Node]) -> Release:
+        base, top = layers[0], self._project.root
+        chart = base.get("spec", "chart", "spec") or base
+        is_here = chart.text_at("sourceRef", "kind") == "GitRepository"
+        home = os.path.join(top, (chart.text_at("chart") or "").lstrip("/")) if is_here else None
+        release = self._release("HelmRelease", layers[-1], base.text_at("metadata", "name"), home)
+        release.name = base.text_at("spec", "releaseName") or release.name
+        release.namespace = (
+            base.text_at("spec", "targetNamespace") or base.text_at("metadata", "namespace") or "default"
+        )
+        release.sources.append(base.source)
+        for file in chart.items_at("valuesFiles") if release.chart else ():
+            self._add_file(release, os.path.join(top, file.text or ""), file)
+        references = next(filter(None, (root.items_at("spec", "valuesFrom") for root in reversed(layers))), ())
+        for reference in (one for one in references if not one.get("targetPath")):
+            held = self._held(reference)
+            if isinstance(held, str):
+                self._add_file(release, held, reference)
+            elif held:
+                self._add_inline(release, held)
+            elif reference.text_at("optional") != "true":
+                release.unread.append((f"the values in this {reference.text_at('kind')} are not read", reference.span))
+        for root in layers:
+            self._add_inline(release, root.get("spec", "values"))
+        for reference in references:
+            if target := reference.text_at("targetPath"):
+                release.values = with_parameter(release.values, target, Unknown("it is not in the checkout"))
+                self._set(release, target, held if isinstance(held := self._held(reference), Node) else None)
+        return release
+
+    def _held(self, reference: Node) -> Node | str | None:
+        """What a ConfigMap holds under a key, or the path of the file that Kustomize makes that of."""
+        name, key = reference.text_at("name"), reference.text_at("valuesKey") or "values.yaml"
+        if reference.text_at("kind") != "ConfigMap":
+            return None
+        found = self._config_maps.get(name, [])
+        config = _nearest(found, reference)
+        for file in config.items_at("files") if config else ():
+            own, _, path = (file.text or "").rpartition("=")
+            if key == (own or os.path.basename(path)):
+                return os.path.join(os.path.dirname(file.source.path or ""), path)
+        return config and config.get("data", key)
+
+    @cached_property
+    def _config_maps(self) -> dict[str | None, list[Node]]:
+        sources = dict.fromkeys(candidates(self._project, YAML_SUFFIXES, (b"ConfigMap", b"configMapGenerator")))
+        roots = [root for source in sources for root in _roots(source)]
+        named = [(root.text_at("metadata", "name"), root) for root in roots if root.text_at("kind") == "ConfigMap"]
+        named += [(one.text_at("name"), one) for root in roots for one in root.items_at("configMapGenerator")]
+        return grouped(named)
+
+    def _k3s(self, root: Node) -> Release:
+        release = self._release("HelmChart", root, root.text_at("metadata", "name"), None)
+        self._add_inline(release, root.get("spec", "valuesContent"))
+        for name, value in given.entries.items() if (given := root.get("spec", "set")) else ():
+            self._set(release, name, value)
+        return release
+
+    def _helmfile(self, source: Source) -> Iterator[Release]:
+        home, roots = os.path.dirname(source.path or ""), _roots(source)
+        if not roots and (releases := re.search(r"(?m)^releases:", source.text)):
+            self._project.skip(
+                "this helmfile is a template, so its releases are not read", Span(source, *releases.span())
+            )
+        for node in (one for root in roots for one in root.items_at("releases") if one.text_at("installed") != "false"):
+            release = self._release(
+                "release", node, node.text_at("name"), os.path.join(home, node.text_at("chart") or "-")
+            )
+            release.namespace = node.text_at("namespace") or release.namespace
+            for values in node.items_at("values"):
+                if values.text is None:
+                    self._add_inline(release, values)
+                else:
+                    path = release.name.join(_RELEASE_NAME.split(values.text))
+                    self._add_file(release, os.path.join(home, path), values)
+            for key in ("set", "setString"):
+                for one in node.items_at(key):
+                    self._set(release, one.text_at("name"), one.get("value"), is_text=key == "setString")
+            yield release
+
+
+def _roots(source: Source) -> list[Node]:
+    """What is not valid YAML is reported by the reader of manifests, if it matters."""
+    with suppress(InputError):
+        return read_yaml(source)
+    return []
+
+
+def _nearest(nodes: list[Node], to: Node) -> Node | None:
+    here = to.source.path or ""
+    return max(nodes, key=lambda node: len(os.path.commonprefix([node.source.path or "", here])), default=None)

@@ -1,0 +1,96 @@
+"""The templates of a chart and of its dependencies, and what each can print, as told without running it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from sselint.model import Span
+from sselint.sources.gotemplate.data import copy_of
+from sselint.sources.gotemplate.evaluation import Template
+from sselint.sources.helm.charts import Chart
+
+ROUTES = frozenset(
+    {"Ingress", "HTTPRoute", "VirtualServer", "VirtualServerRoute", "Route", "VirtualService", "HTTPProxy"}
+    | {"IngressRoute", "AIGatewayRoute", "MCPRoute"}
+)
+# In place of a kind: one that an action prints, a proxy's config, and a Service that makes a load balancer.
+ANY_KIND, PROXY, BALANCER = "{{", "proxy", "balancer"
+_KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
+_NAME = re.compile(r'"([^"\s]{1,200})"')
+_WORDS = {
+    PROXY: ("_pass ", "static_resources", "reverse_proxy ", "ProxyPass", "default_backend ", "use_backend "),
+    BALANCER: ("aws-load-balancer", "service.k8s.aws"),
+}
+
+
+def words_in(text: str) -> set[str]:
+    return {name for name, words in _WORDS.items() if any(word in text for word in words)}
+
+
+def kinds_in(text: str) -> set[str]:
+    return {*_KIND.findall(text), *words_in(text)}
+
+
+class File(NamedTuple):
+    """A template that prints objects."""
+
+    # As `templates/ingress.yaml`.
+    name: str
+    template: Template
+
+
+class Library:
+    """The templates of one chart, without those of its dependencies."""
+
+    def __init__(self, chart: Chart) -> None:
+        """Raises InputError."""
+        sources = {name: read() for name, read in sorted(chart.files.items()) if name.startswith("templates/")}
+        whole = {name: Span(source, 0, len(source.text)) for name, source in sources.items()}
+        self.chart = chart
+        self.templates = {name: Template(copy_of(span), span) for name, span in whole.items()}
+        self.files = [
+            File(name, template)
+            for name, template in reversed(self.templates.items())
+            if not (name.rpartition("/")[2].startswith("_") or name.endswith("NOTES.txt") or chart.is_library)
+        ]
+        # Each with the offset at which the next begins, by the file that holds it.
+        self.definitions = {name: list(_extents(template)) for name, template in self.templates.items()}
+
+
+def _extents(template: Template) -> Iterator[tuple[str, Template, int]]:
+    found = list(template.definitions())
+    ends = [later.definition or 0 for _, later in found[1:]] + [len(template.text)]
+    for (name, definition), end in zip(found, ends, strict=False):
+        yield name, definition, end
+
+
+class Names:
+    """What `include` can name in one release."""
+
+    def __init__(self, libraries: Sequence[tuple[str, Library]]) -> None:
+        """Each library comes with what Helm's names for its files begin with."""
+        self.templates: dict[str, Template] = {}
+        self._ends: dict[Template, int] = {}
+        files = [(f"{prefix}/{name}", library, name) for prefix, library in libraries for name in library.templates]
+        # Of two definitions, that of the shortest path wins, then that of the first in the alphabet.
+        for path, library, name in sorted(files, key=lambda file: (file[0].count("/"), file[0]), reverse=True):
+            self.templates[path] = library.templates[name]
+            for defined, template, end in library.definitions[name]:
+                self.templates[defined], self._ends[template] = template, end
+        self._own = cache(self._look_at)
+        self.kinds = cache(self._kinds)
+
+    def _look_at(self, template: Template) -> tuple[set[str], set[Template]]:
+        text = template.text[template.definition or 0 : self._ends.get(template)]
+        return kinds_in(text), {self.templates[name] for name in _NAME.findall(text) if name in self.templates}
+
+    def _kinds(self, template: Template) -> set[str]:
+        """Those that it spells, or that any definition spells which it leads to by name."""
+        kinds, seen, waiting = set[str](), {template}, [template]
+        while waiting:
+            own, named = self._own(waiting.pop())
+            kinds |= own
+            waiting += named - seen
+            seen |= named
+        return kinds

@@ -1,6 +1,6 @@
 """Taking a response outwards along its paths, and recording what the checks find at each hop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from sselint.checks import shared_findings
@@ -12,7 +12,7 @@ from sselint.model import (
     Finding,
     Forward,
     Hop,
-    Kind,
+    Label,
     Limit,
     Link,
     LinkCertainty,
@@ -22,7 +22,6 @@ from sselint.model import (
     Report,
     Response,
     Setting,
-    Severity,
     Span,
     Step,
     Stream,
@@ -30,7 +29,6 @@ from sselint.model import (
     Trace,
     Verdict,
 )
-from sselint.model.finding import Harm
 from sselint.model.report import Judgement
 from sselint.topology.graph import Graph
 from sselint.topology.walk import Path
@@ -72,34 +70,41 @@ class Judge:
         self._report = report
         self._suppressions = suppressions
         self._clients: dict[int, Client] = {}
+        # The first step of each kind, which stands for those of the routes that are set up alike.
+        self._firsts: dict[Hashable, Step[Any]] = {}
         # By hop, rule and subject, and by the comment or entry that silences it, if any.
         self.worst: dict[tuple[Hop, str, str, Suppression | None], Finding] = {}
 
     def judge(self, stream: Stream, paths: Sequence[Path], options: Options, *, asked: bool) -> Trace:
         """Record the findings at the hops that `options` govern. `asked` is as for `capped`."""
-        judged = []
+        judged: list[list[Step[Any]]] = []
         for path in paths:
-            stops = list(self._stops(path, options))
-            steps = self._outwards(stream, stops, asked=asked)
-            judged.append(own := [step for step, stop in zip(steps, stops, strict=True) if stop.counts])
+            stops = self._stops(path, options)
+            if stops[1:]:
+                steps = self._outwards(stream, stops, asked=asked)
+                own = [step for step, stop in zip(steps, stops, strict=True) if stop.counts]
+            else:
+                own = [self._alone(stream, stops[0], asked=asked)] if stops[0].counts else []
+            judged += [own] if own else ()
             for step in own:
                 self._record(step, options)
-        return Trace(stream, [path for path in judged if path])
+        return Trace(stream, judged)
 
     def preview(self, stream: Stream, path: Path, options: Options) -> list[Step[Any]]:
         """The same, recording nothing."""
-        return self._outwards(stream, list(self._stops(path, options)), asked=True)
+        return self._outwards(stream, self._stops(path, options), asked=True)
 
-    def _stops(self, path: Path, options: Options) -> Iterator[_Stop]:
-        graph = self._graph
+    def _stops(self, path: Path, options: Options) -> list[_Stop]:
+        graph, stops = self._graph, []
         if options.client_idle_timeout:
-            yield _Stop(Forward(self._client(options), path[0].forward.request), None, _INSIDE)
-        for at, forward, link in path:
-            platform, counts = graph.platform_of[at.proxy], graph.project.options_for(at.proxy.home) is options
-            is_aside = graph.projects.is_aside(at.proxy.home) and not options.all_routes
+            stops.append(_Stop(Forward(self._client(options), path[0].forward.request), None, _INSIDE))
+        for (proxy, _), forward, link in path:
+            platform, counts = graph.platform_of[proxy], graph.options_of[proxy] is options
+            is_aside = not options.all_routes and graph.projects.is_aside(proxy.home)
             if forward.behind:
-                yield _Stop(forward, platform, _INSIDE, counts, is_aside)
-            yield _Stop(forward.behind or forward, platform, link, counts, is_aside)
+                stops.append(_Stop(forward, platform, _INSIDE, counts, is_aside))
+            stops.append(_Stop(forward.behind or forward, platform, link, counts, is_aside))
+        return stops
 
     def _client(self, options: Options) -> Client:
         if id(options) not in self._clients and options.client_idle_timeout:
@@ -107,6 +112,24 @@ class Judge:
             self._clients[id(options)] = Client(seconds, span or Span(self._report.hops[0].span.source))
             self._report.hops.append(self._clients[id(options)])
         return self._clients[id(options)]
+
+    def _alone(self, stream: Stream, stop: _Stop, *, asked: bool) -> Step[Any]:
+        """A path of one hop. A fleet has thousands, and few that differ in their settings."""
+        forward, link = stop.forward, stop.link
+        if (likeness := forward.likeness) is None:
+            return self._outwards(stream, [stop], asked=asked)[0]
+        key = likeness, stream.likeness, link and link.certainty, stop.is_aside, asked
+        if (first := self._firsts.get(key)) is None:
+            self._firsts[key] = first = self._outwards(stream, [stop], asked=asked)[0]
+            return first
+        hop = forward.hop.shown_as or forward.hop
+        step = Step(stream, forward, first.response, first.behaviour, hop, first.certainty, link, None, first.verdict)
+        own = forward.places_like(first.forward)
+        step.findings = [
+            one.copy_at(step, own(one.span), one.related and tuple(Label(own(at), text) for at, text in one.related))
+            for one in first.findings
+        ]
+        return step
 
     def _outwards(self, stream: Stream, stops: Sequence[_Stop], *, asked: bool) -> list[Step[Any]]:
         steps: list[Step[Any]] = []
@@ -134,6 +157,8 @@ class Judge:
                 ):
                     finding.uncapped = finding.severity
                     finding.severity, finding.step, finding.hop = severity, step, hop
+                    if certainty is Certainty.ASSUMED:
+                        finding.message = f"if this route streams: {finding.message}"
                     kept.append(finding)
             steps.append(step)
         return steps[::-1]
@@ -150,27 +175,18 @@ class Judge:
             evidence = before.evidence + stream.evidence * (len(before.evidence) < _EVIDENCE_KEPT)
             worst = max(before.certainty, step.certainty), max(before.verdict, step.verdict)
             report.judged[hop] = Judgement(*worst, tuple(dict.fromkeys(evidence)))
-        shown_at = stream.evidence[0].span if stream.evidence else None
         for finding in step.findings:
-            if assumed:
-                finding.message = f"if this route streams: {finding.message}"
             key = hop, finding.rule, finding.subject, self._suppressions.covering(finding, options)
-            kept = self.worst.setdefault(key, finding)
-            kept.harms.setdefault(_harm(finding, step), shown_at)
-            kept.steps += [step] * (finding.severity > Severity.NOTE or finding.kind is Kind.OTHER)
-            if kept is not finding and _rank(finding, step) > _rank(kept, kept.step or step):
-                finding.harms, finding.steps = kept.harms, kept.steps
-                self.worst[key] = finding
+            if (kept := self.worst.setdefault(key, finding)) is not finding:
+                alike = kept.alike or [kept]
+                alike.append(finding)
+                self.worst[key] = max(kept, finding, key=_rank)
+                self.worst[key].alike = alike
             if options is not report.options:
                 report.governed[finding] = options
 
 
-def _harm(finding: Finding, step: Step[Any]) -> Harm:
-    stream, assumed = step.stream, step.certainty is Certainty.ASSUMED
-    address = ("", "", "") if assumed else (stream.method or "", stream.host or "", stream.path or "")
-    return Harm(*address, finding.severity, finding.limit, finding.length, assumed)
-
-
-def _rank(finding: Finding, step: Step[Any]) -> tuple[Severity, float, float, float]:
+def _rank(finding: Finding) -> tuple[float, ...]:
     """Between equals the longest stream wins, so that one fix serves them all."""
-    return finding.severity, step.response.silence, step.response.duration, -finding.limit
+    response = finding.step and finding.step.response
+    return (finding.severity, response.silence, response.duration, -finding.limit) if response else ()

@@ -4,8 +4,10 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from itertools import chain
+from operator import attrgetter
 
 from sselint.engine.assuming import Assumer
 from sselint.engine.judging import Judge
@@ -55,8 +57,8 @@ def judge_platforms(
     graph, suppressions = Graph(project, platforms), Suppressions(project.claimed.values())
     streams = Streams(graph, _endpoints(project, report) if searches else (), remembered)
     judge = Judge(graph, report, suppressions)
-    governed = grouped((id(project.options_for(proxy.home)), proxy) for proxy in graph.platform_of)
-    samples = grouped((id(project.options_for(leg.at.proxy.home)), leg) for leg in graph.samples)
+    governed = grouped((id(options), proxy) for proxy, options in graph.options_of.items())
+    samples = grouped((id(graph.options_of[leg.at.proxy]), leg) for leg in graph.samples)
     known: list[Trace] = []
     for options in project.all_options():
         within = set(governed.get(id(options), ())) if len(project.all_options()) > 1 else None
@@ -130,7 +132,7 @@ def _title(trace: Trace) -> str:
 
 
 def _list_findings(report: Report, found: dict[Finding, Suppression | None]) -> None:
-    for finding in sorted(_identified(list(found), report.root), key=lambda finding: -finding.severity):
+    for finding in sorted(_identified(list(found), report.root), key=attrgetter("severity"), reverse=True):
         if not is_selected(finding, report.governed.get(finding, report.options)):
             continue
         if suppression := found[finding]:
@@ -192,17 +194,17 @@ def _read(name: str, project: Project) -> Platform:
     return Platform()
 
 
-def _identified(findings: list[Finding], root: str) -> Iterator[Finding]:
-    """Give each finding an identity that holds no line number, no wording and no working directory."""
+def _identified(findings: list[Finding], root: str) -> list[Finding]:
+    """In the order of their places, each with all that its identity needs."""
     by_place = grouped((finding.hop or finding.span, finding) for finding in findings)
-    groups = sorted(by_place.values(), key=lambda group: (group[0].anchor.file, group[0].anchor.start))
-    seen: dict[str, int] = {}
+    groups = sorted(by_place.values(), key=lambda group: ((anchor := group[0].anchor).source.name, anchor.start))
+    name_of = cache(lambda source: shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name)
+    counts: dict[tuple[str, str, str], int] = {}
     for group in groups:
-        hop, source = group[0].hop, group[0].anchor.source
-        file = shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name
-        route = f"{hop.context}\0{hop.name}" if hop else ""
+        hop = group[0].hop
+        home = name_of(group[0].anchor.source) + (f"\0{hop.context}\0{hop.name}" if hop else "\0")
         for finding in group:
-            identity = f"{finding.rule}\0{file}\0{route}\0{finding.subject}"
-            seen[identity] = seen.get(identity, -1) + 1
-            finding.identity = f"{identity}\0{seen[identity]}"
-            yield finding
+            key = finding.rule, home, finding.subject
+            finding.home = home
+            finding.repeat = counts[key] = counts.get(key, -1) + 1
+    return list(chain.from_iterable(groups))

@@ -1,7 +1,8 @@
 """What a run has to say: each stream's steps through the hops, and the findings at them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 from math import inf
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -86,19 +87,54 @@ class Finding:
 
     rule: str = ""
     kind: Kind = Kind.OTHER
-    # The engine fills these in. `step` is the worst of all the `steps` at which a stream suffers the fault.
+    # The engine fills these in. `step` is the worst at which a stream suffers the fault.
     hop: Hop | None = None
     # What it would be for a declared stream.
     uncapped: Severity = Severity.NOTE
     step: "Step[Any] | None" = None
-    steps: "list[Step[Any]]" = field(default_factory=list)
-    identity: str = ""
-    # Every stream that suffers the fault, each with the place that shows it to be one.
-    harms: dict[Harm, Span | None] = field(default_factory=dict)
+    # Where several streams suffer it, the finding of each, this one among them.
+    alike: "list[Finding] | None" = None
+    # Its file from the checkout's root and its route, and how many earlier findings have all the same names.
+    home: str = ""
+    repeat: int = 0
 
     # `Platform.plan_fixes` fills these in: the edits, and a caveat about them or the reason why there are none.
     edits: tuple[Edit, ...] = ()
     fix_note: str = ""
+
+    def copy_at(self, step: "Step[Any]", span: Span, related: tuple[Label, ...]) -> "Finding":
+        """The same fault at another route. Spelled out, since `replace` takes five times as long."""
+        copy = Finding(
+            self.severity, self.effect, self.message, span, self.label, self.consequence, self.advice, related
+        )
+        copy.subject, copy.limit, copy.length = self.subject, self.limit, self.length
+        copy.rule, copy.kind, copy.uncapped = self.rule, self.kind, self.uncapped
+        copy.hop, copy.step = step.hop, step
+        return copy
+
+    @property
+    def steps(self) -> "list[Step[Any]]":
+        """Those at which a stream suffers the fault."""
+        harmed = (one for one in self.alike or [self] if one.severity > Severity.NOTE or one.kind is Kind.OTHER)
+        return [one.step for one in harmed if one.step]
+
+    @property
+    def harms(self) -> dict[Harm, Span | None]:
+        """Every stream that suffers the fault, each with the place that shows it to be one."""
+        harms: dict[Harm, Span | None] = {}
+        for one in self.alike or [self]:
+            if stream := one.step and one.step.stream:
+                address = (
+                    ("", "", "") if one.is_assumed else (stream.method or "", stream.host or "", stream.path or "")
+                )
+                harm = Harm(*address, one.severity, one.limit, one.length, one.is_assumed)
+                harms.setdefault(harm, stream.evidence[0].span if stream.evidence else None)
+        return harms
+
+    @property
+    def identity(self) -> str:
+        """It holds no line number, no wording and no working directory."""
+        return f"{self.rule}\0{self.home}\0{self.subject}\0{self.repeat}"
 
     @property
     def is_assumed(self) -> bool:
@@ -113,6 +149,12 @@ class Finding:
     @property
     def fingerprint(self) -> str:
         """The same for one fault across runs, moved lines and releases."""
-        from hashlib import sha256
+        return str(_sha256()(self.identity.encode("utf-8", "surrogateescape")).hexdigest()[:32])
 
-        return sha256(self.identity.encode("utf-8", "surrogateescape")).hexdigest()[:32]
+
+@cache
+def _sha256() -> Callable[[bytes], Any]:
+    """Loading OpenSSL takes milliseconds, and a text report has no need of it."""
+    from hashlib import sha256
+
+    return sha256

@@ -1,6 +1,6 @@
 """Proxies, their hops, and where they send a request."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from enum import IntEnum
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -137,6 +137,15 @@ class Forward(Generic[H_co]):
 
     def behaviour(self, response: Response) -> Behaviour:
         return self.hop.behaviour(self, response)
+
+    @property
+    def likeness(self) -> Hashable | None:
+        """The same where the checks are sure to find the same, each at its own lines. Only one of those is judged."""
+        return None
+
+    def places_like(self, other: Any) -> Callable[[Span], Span]:
+        """From the places in a route of the same `likeness` to those in this one."""
+        raise NotImplementedError
 
     @property
     def keep_alive(self) -> Setting[float] | None:

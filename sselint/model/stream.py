@@ -1,7 +1,7 @@
 """What is known about one event stream."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -88,6 +88,12 @@ class Stream:
         headers = {name.lower(): value for name, value in self.origin_headers.items()}
         is_declared = self.certainty is Certainty.DECLARED
         return Response(self.media_type, headers, self.think_gap, self.heartbeat, self.duration, is_declared)
+
+    @property
+    def likeness(self) -> Hashable:
+        """The same for streams that differ only in their address."""
+        times = self.think_gap, self.heartbeat, self.max_duration
+        return self.method, self.certainty, self.content_type, times, *self.origin_headers.items()
 
     @property
     def label(self) -> str:

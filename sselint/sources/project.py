@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
+from io import FileIO
 from json import detect_encoding
 from typing import Any
 
@@ -80,6 +81,7 @@ class Project:
         self._pipes: dict[str, bytes] = {}
         # What a search has seen to be a regular file, with no link on the way to it.
         self._regular: set[str] = set()
+        self._real: dict[str, str] = {}
         self._real_directories: dict[str, str] = {}
         self._checkout_of = cache(checkout_of)
         for path in dict.fromkeys(paths):
@@ -258,6 +260,11 @@ class Project:
         """`os.path.realpath`, with one system call for a file in a directory that was seen before."""
         if path in self._regular:
             return path
+        if path not in self._real:
+            self._real[path] = self._resolved(path)
+        return self._real[path]
+
+    def _resolved(self, path: str) -> str:
         if "\0" in path:
             raise InputError("a path cannot hold a zero byte", self.name_of(path))
         directory, _, name = path.rpartition(os.sep)
@@ -286,11 +293,13 @@ class Project:
             raise SkippedInputError(LEADS_OUT, self.name_of(os.path.normpath(path)))
         try:
             # A pipe that the user names, as in <(helm template .), can be read only once.
-            if not (is_regular or stat.S_ISREG(mode := os.stat(path).st_mode)):
-                return self._piped(path, mode)[:limit]
-            if limit is None and os.stat(path).st_size > MAX_FILE_BYTES:
-                raise InputError(_TOO_LARGE, self.name_of(path))
-            with open(path, "rb", buffering=0) as file:
+            if not (is_regular and limit):
+                status = os.stat(path)
+                if not stat.S_ISREG(status.st_mode):
+                    return self._piped(path, status.st_mode)[:limit]
+                if limit is None and status.st_size > MAX_FILE_BYTES:
+                    raise InputError(_TOO_LARGE, self.name_of(path))
+            with FileIO(path) as file:
                 return file.read(-1 if limit is None else limit)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", self.name_of(path)) from None

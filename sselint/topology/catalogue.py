@@ -61,7 +61,6 @@ class Catalogue:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._added: list[Service] = []
         self._holders: dict[str, list[Service]] = {}
         self._indexed = 0
         self._dockerfile = cache(self._read_dockerfile)
@@ -71,7 +70,7 @@ class Catalogue:
         self.source = cache(self._source)
 
     def add(self, services: Iterable[Service]) -> None:
-        self._added += services
+        self.services += services
 
     @cached_property
     def files(self) -> list[str]:
@@ -110,9 +109,9 @@ class Catalogue:
                 services.append(Service(name, Span(dockerfile.source), build=build))
         return services
 
-    @property
+    @cached_property
     def services(self) -> list[Service]:
-        return self._containers + self._added
+        return list(self._containers)
 
     @cached_property
     def _by_directory(self) -> dict[str, list[Service]]:
@@ -198,9 +197,7 @@ class Catalogue:
         """The containers in which a program, given as a regex, reads a config. Flags and labels are one too."""
         if program and (own := self._by_span.get(config)):
             return own
-        for service in (
-            self.services[self._indexed :] if self._indexed < len(self._containers) + len(self._added) else ()
-        ):
+        for service in self.services[self._indexed :]:
             for place in {*self.mounts(service).values(), *(span.source.name for span in service.embedded)}:
                 self._holders.setdefault(place, []).append(service)
             self._indexed += 1

@@ -50,6 +50,7 @@ class Graph:
         self.platforms = platforms
         self.catalogue = catalogue_of(project)
         self.platform_of = {proxy: platform for platform in platforms for proxy in platform.proxies}
+        self.options_of = {proxy: project.options_for(proxy.home) for proxy in self.platform_of}
         self.projects = Projects(project, self.catalogue, (proxy.home for proxy in self.platform_of))
         self.instances = cache(self._instances)
         self._resolved: dict[object, list[Destination]] = {}
@@ -85,12 +86,24 @@ class Graph:
         """What each of a route's targets is. None for one of which the files say nothing."""
         at, found = leg.at, list[tuple[Target, Destination | None]]()
         for target in (leg.forward.behind or leg.forward).targets:
+            if self._leads_nowhere(target):
+                found.append((target, None))
+                continue
             key = target, at.container or at.proxy.config.source
             if key not in self._resolved:
                 self._resolved[key] = list(self._resolve(target, at))
             own = [one for one in self._resolved[key] if one.proxies != {at.proxy} or target.proxies]
             found += [(target, destination) for destination in own] or [(target, None)]
         return found
+
+    def _leads_nowhere(self, target: Target) -> bool:
+        """The quick answer for a fleet of configs, which has no service and no source to lead to."""
+        if self.catalogue.services or self.catalogue.programs.roots:
+            return False
+        return not (self._may_name_a_proxy(target) or other_program_in(words_of(target.words)))
+
+    def _may_name_a_proxy(self, target: Target) -> bool:
+        return bool(target.proxies or target.services or target.references) or target.host in self._by_name
 
     def _resolve(self, target: Target, at: Instance) -> Iterable[Destination]:
         """By the first of these rules that gives an answer."""
@@ -209,14 +222,13 @@ class Graph:
 
     @cached_property
     def _fronts(self) -> dict[Proxy, list[tuple[Leg, Destination]]]:
-        legs = self.samples if self.catalogue.services else filter(self._may_name_a_proxy, self.samples)
+        legs = (
+            leg
+            for leg in self.samples
+            if self.catalogue.services or any(map(self._may_name_a_proxy, (leg.forward.behind or leg.forward).targets))
+        )
         leads = ((leg, to) for leg in legs for _, to in self.behind(leg) if to)
         return grouped((proxy, (leg, to)) for leg, to in leads for proxy in to.proxies)
-
-    def _may_name_a_proxy(self, leg: Leg) -> bool:
-        """With no service to lead to, most routes of a fleet need not be resolved."""
-        targets = (leg.forward.behind or leg.forward).targets
-        return any(one.proxies or one.services or one.references or one.host in self._by_name for one in targets)
 
     def fronts(self, at: Instance) -> list[tuple[Leg, Destination]]:
         """The routes that the files link to a proxy."""

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from sselint.model import Setting
 from sselint.platforms.nginx.reading.syntax import Branch, Directive, Document
 
+_FEW_ENTRIES = 40
+
 
 class Guard(NamedTuple):
     """The template branch that a directive, or the include that brings it, stands in."""
@@ -37,6 +39,7 @@ class Block:
     pass_directive: Directive | None = None
     # Its locations, as `locations.index_of` keeps them.
     index: Any = None
+    likeness: int | None = None
     handed_down: dict[tuple[str, object], Setting[Any]] | None = None
     _by_name: dict[str, list[Directive]] | None = None
 
@@ -56,6 +59,8 @@ class Block:
             return []
         if len(self.entries) == len(self.own):
             return [self.own[name]]
+        if len(self.entries) < _FEW_ENTRIES:
+            return [entry for entry in self.entries if entry.name == name]
         # An http block can hold thousands of servers, and each of their routes asks it.
         if self._by_name is None:
             self._by_name = {}

@@ -22,9 +22,9 @@ def evidence_for(route: Route) -> tuple[Certainty, list[Evidence]]:
         certainty, found = signs_in(comments_in(route.regions()), path, header.span)
     if certainty is Certainty.DECLARED or isinstance(route, TcpRoute):
         return certainty, found if certainty is Certainty.DECLARED else []
-    for entry in route.block.entries:
-        if _is_telling(entry.name, entry.raw) and not _is_object_store(route):
-            found.append(_directive_evidence(entry))
+    telling = [one for one in route.block.entries if _is_telling(one.name, one.raw)]
+    if telling and not _is_object_store(route):
+        found += map(_directive_evidence, telling)
     if not found and _is_ollama(route) and not _OLLAMA_SHORT.search(route.selector.path):
         found.append(Evidence("the upstream is on Ollama's port", route.pass_directive.span))
     return certainty, found

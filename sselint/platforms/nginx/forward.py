@@ -1,11 +1,12 @@
 """One request at one route: how it arrives, and how it is passed on."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
-from sselint.model import Behaviour, Edit, Forward, Request, Response, Setting, Step, Target
+from sselint.model import Behaviour, Edit, Forward, Request, Response, Setting, Span, Step, Target
 from sselint.platforms.nginx.behaviour import behaviour_of
+from sselint.platforms.nginx.likeness import Place, likeness_of, places_of, span_at
 from sselint.platforms.nginx.listens import Listen, split_address
 from sselint.platforms.nginx.reading.syntax import HOLE
 from sselint.platforms.nginx.requests import Outcome, RequestState
@@ -40,7 +41,7 @@ class NginxForward(Forward[Route]):
         state.run(self.hop.block)
         return state
 
-    @cached_property
+    @property
     def _address(self) -> str:
         written = self.hop.pass_directive.value
         return self._state.expand(written) if "$" in written else written
@@ -92,6 +93,25 @@ class NginxForward(Forward[Route]):
         route = self.hop
         inside = self._state.inside if "if" in route.block.own else None
         return behaviour_of(route, self.request, response, route.server.tls_listen(self.listens), inside)
+
+    @property
+    def likeness(self) -> Hashable | None:
+        route, request = self.hop, self.request
+        # MCP clients leave out the slash, and a check looks at what becomes of them.
+        if self.slash_redirect or "if" in route.block.own or route.selector.path.endswith("/mcp/"):
+            return None
+        tree = route.server.tree
+        kind = likeness_of(route.block, tree.kinds)
+        asked = request.method, request.asked_port, request.http_version, *request.headers.items()
+        return (tree, kind, route.family, asked) if kind else None
+
+    def places_like(self, other: "NginxForward") -> Callable[[Span], Span]:
+        route, header, places = self.hop, other.hop.span, other._places
+        return lambda at: route.span if at == header else span_at(route.block, places[at]) if at in places else at
+
+    @cached_property
+    def _places(self) -> dict[Span, Place]:
+        return places_of(self.hop.block)
 
     @property
     def keep_alive(self) -> Setting[float] | None:

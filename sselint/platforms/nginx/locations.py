@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 REGEX_MODIFIERS = ("~", "~*")
 MODIFIERS = ("=", "^~", *REGEX_MODIFIERS)
+_REGEX_SIGN = re.compile(r"[\^*(\[\\]|\.\+|\$\Z")
 
 
 class Selector(NamedTuple):
@@ -47,6 +48,12 @@ def _selector(raw: str) -> Selector:
         if written.startswith(modifier):
             return Selector(modifier, written[len(modifier) :])
     return Selector("@" if written.startswith("@") else "", written)
+
+
+@lru_cache(maxsize=4096)
+def looks_like_regex(selector: Selector) -> bool:
+    """Whether a location that is matched letter by letter seems to lack its `~`."""
+    return selector.modifier in ("", "=", "^~") and bool(_REGEX_SIGN.search(selector.path))
 
 
 class LocationIndex:

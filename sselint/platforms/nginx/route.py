@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from sselint.model import Hop, Origin, Setting, Span
 from sselint.model.duration import parse_duration
 from sselint.platforms.nginx.blocks import Block
-from sselint.platforms.nginx.locations import REGEX_MODIFIERS, Selector, selector_of
+from sselint.platforms.nginx.locations import REGEX_MODIFIERS, selector_of
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
 from sselint.platforms.nginx.servers import Server
 from sselint.platforms.nginx.settings import Reader, flag, resolve, words
@@ -35,6 +35,7 @@ class Address(NamedTuple):
     uri: str | None
 
 
+@lru_cache(maxsize=4096)
 def split_target(text: str) -> Address:
     match = _TARGET.fullmatch(text)
     return Address((match[1] or "").lower(), match[2], match[3]) if match else Address("", text, None)
@@ -62,6 +63,7 @@ class Route(Hop):
         self.server = server
         self.pass_directive = pass_directive
         self.family = PASSES[pass_directive.name]
+        self.selector = selector_of(block)
 
     @cached_property
     def name(self) -> str:  # type: ignore[override]
@@ -78,20 +80,16 @@ class Route(Hop):
     def context(self) -> str:
         return self.server.label
 
-    @cached_property
-    def selector(self) -> Selector:
-        return selector_of(self.block)
-
     @property
     def sample_path(self) -> str | None:
         """A path that the location matches, where it spells one."""
         modifier, path = self.selector
         return path if modifier in ("", "=", "^~") and path.startswith("/") and HOLE not in path else None
 
-    @cached_property
+    @property
     def prefixes(self) -> list[str]:
         modifier, path = self.selector
-        return literal_prefixes(path) if modifier in REGEX_MODIFIERS else list(filter(None, [self.sample_path]))
+        return literal_prefixes(path) if modifier in REGEX_MODIFIERS else [path] if self.sample_path else []
 
     def regions(self) -> Sequence[Span]:
         directive = self.block.directive

@@ -21,6 +21,7 @@ from sselint.topology.graph import LOOPBACK
 
 _HOST_NAME = re.compile(r"\.?((?:[A-Za-z0-9-]+\.)+[A-Za-z0-9]+)")
 _SITES_DIRECTORY = re.compile(r"sites-.*|.*\.d|vhosts?")
+_NONE: frozenset[Proxy] = frozenset()
 
 
 class Config:
@@ -59,8 +60,10 @@ class Config:
 
     def _listening(self, address: str, port: int | None) -> frozenset[Proxy]:
         """The servers of this config that an upstream's address leads back to."""
+        servers = self.index.by_port.get(port) if address and (port or address.startswith("unix:")) else None
+        if not servers:
+            return _NONE
         reachable = (address, *ANY_ADDRESS, "127.0.0.1", "localhost") if LOOPBACK.fullmatch(address) else (address,)
-        servers = self.index.by_port.get(port, ()) if address and (port or address.startswith("unix:")) else ()
         own = (
             one for one in servers if any(listen.port == port and listen.address in reachable for listen in one.listens)
         )

@@ -1,6 +1,6 @@
 """One entry point's blocks, and what its servers share: upstreams, maps and the version."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
 from sselint.platforms.nginx.blocks import Block
@@ -34,6 +34,7 @@ class Tree:
         # Each server's block, with the blocks of its routes.
         self.servers: dict[Block, list[Block]] = {}
         self.tcp_servers: list[Block] = []
+        self.kinds: dict[Hashable, int] = {}
         self._upstreams: list[Block] = []
         self._collect(self.root)
         if not self.is_main and ("location" in self.root.own or not PASSES.keys().isdisjoint(self.root.own)):

@@ -63,7 +63,7 @@ class LoadBalancers(Platform):
                 f"{forward.rules[0].span.place}: its rewrite is not known, so the stream was not followed past it"
             )
         faults = _faults(forward.hop, forward.listeners, filter(None, [forward.group]))
-        return CHECKS.run(step) + [replace(fault, harms={}, steps=[]) for fault in faults if not _is_refused(fault)]
+        return CHECKS.run(step) + [replace(fault) for fault in faults if not _is_refused(fault)]
 
     def explain_miss(self, request: Request) -> str:
         for hop in self.hops:

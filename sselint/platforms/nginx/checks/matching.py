@@ -1,6 +1,5 @@
 """Locations that were meant for a stream, and do not take it."""
 
-import re
 from contextlib import suppress
 from functools import lru_cache
 
@@ -8,11 +7,9 @@ from sselint.model import Finding, InputError, Severity, Verdict
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.checks.registry import checks
 from sselint.platforms.nginx.forward import NginxStep
-from sselint.platforms.nginx.locations import index_of
+from sselint.platforms.nginx.locations import looks_like_regex, selector_of
 from sselint.platforms.nginx.patterns import search
 from sselint.platforms.nginx.reading.syntax import Directive
-
-_REGEX_SIGN = re.compile(r"[\^*(\[\\]|\.\+|\$\Z")
 
 
 @checks.rule("nginx-dead-location")
@@ -35,6 +32,5 @@ def regex_without_tilde(step: NginxStep) -> Finding | None:
 
 @lru_cache(maxsize=64)
 def _like_regexes(block: Block) -> list[tuple[str, Directive]]:
-    index = index_of(block)
-    literal = [*index.exact.items(), *((path, location) for path, (location, _) in index.prefixes.items())]
-    return [(path, location.directive) for path, location in literal if location.directive and _REGEX_SIGN.search(path)]
+    locations = ((selector_of(child), child.directive) for child in block.children if child.kind == "location")
+    return [(selector.path, header) for selector, header in locations if header and looks_like_regex(selector)]

@@ -1,7 +1,8 @@
 """The wildcards of `include`."""
 
 import os
-from fnmatch import fnmatchcase
+import re
+from fnmatch import fnmatchcase, translate
 
 from sselint.model import InputError
 
@@ -24,11 +25,21 @@ def expand(directory: str, pattern: str) -> list[str]:
     if not is_glob(pattern):
         path = os.path.join(directory, pattern)
         return [path] if os.path.lexists(path) and not os.path.isdir(path) else []
-    from glob import glob
+    folder, name = os.path.split(pattern.replace("[^", "[!"))
+    if is_glob(folder):
+        from glob import glob
 
-    # glob says nothing of a directory that it cannot list.
-    listed = os.path.join(directory, os.path.dirname(pattern))
-    if os.path.isdir(listed) and not os.access(listed, os.R_OK | os.X_OK):
-        raise InputError("cannot be listed: Permission denied", listed)
-    paths = (os.path.join(directory, name) for name in glob(pattern.replace("[^", "[!"), root_dir=directory))
-    return sorted((path for path in paths if not os.path.isdir(path)), key=os.fsencode)
+        listed = [os.path.join(directory, found) for found in glob(folder, root_dir=directory)]
+    else:
+        listed = [os.path.join(directory, folder)]
+    return sorted((path for one in filter(os.path.isdir, listed) for path in _files(one, name)), key=os.fsencode)
+
+
+def _files(directory: str, name: str) -> list[str]:
+    fits, hides = re.compile(translate(name)).match, not name.startswith(".")
+    try:
+        with os.scandir(directory) as entries:
+            named = (entry for entry in entries if fits(entry.name) and not (hides and entry.name.startswith(".")))
+            return [entry.path for entry in named if not entry.is_dir()]
+    except OSError as error:
+        raise InputError(f"cannot be listed: {error.strerror}", directory) from None

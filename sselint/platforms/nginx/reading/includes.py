@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from sselint.model import InputError, Service, Source, Span
 from sselint.model.problem import SkippedInputError
@@ -149,7 +150,7 @@ class DiskIncludes(Includes):
 
     def _within_checkout(self, path: str, includer: Document) -> str:
         """A copy of sites-enabled still links to /etc/nginx. Follow such a link as an include, not to the host."""
-        if self._on_host or not os.path.islink(path):
+        if self._on_host or self._project.real_path(path) == path or not os.path.islink(path):
             return path
         target = os.readlink(path)
         if not os.path.isabs(target) or self._project.holds(path):
@@ -169,9 +170,9 @@ class DiskIncludes(Includes):
         # A single file outside is read if the user named it.
         if not inside and (is_glob(wild) or not project.may_read(os.path.join(directory, pattern), origin)):
             return []
-        paths = []
+        paths, may_list = [], cache(lambda folder: not is_glob(wild) or project.may_read(folder, origin))
         for path in expand(directory, pattern):
-            if not is_glob(wild) or project.may_read(os.path.dirname(path), origin):
+            if may_list(path[: path.rfind(os.sep)] or os.sep):
                 paths.append(path)
             else:
                 project.skip(f"a match of {pattern} {LEADS_OUT}", self._entry.source.name)

@@ -35,7 +35,11 @@ def parse(document: Document, end: int | None = None) -> Document:
 
 
 def _directives(statements: list[dict[str, Any]]) -> list[Directive]:
+    directives: list[Directive] = []
     for statement in statements:
         if "block" in statement:
             statement["line"].children = _directives(statement["block"])
-    return [statement["line"] for statement in statements]
+            directives.append(statement["line"])
+        else:
+            directives += statement["line"]
+    return directives

@@ -1,6 +1,7 @@
 """Splitting text into statements. Where this and crossplane's lexer differ, this follows nginx."""
 
 import re
+from sys import intern
 
 from crossplane.analyzer import DIRECTIVES
 
@@ -19,7 +20,7 @@ from sselint.platforms.nginx.reading.syntax import (
 
 MAX_NESTING = 100
 # What crossplane's parser takes: text, anything in place of the line number, and whether the text was quoted.
-Token = tuple[str, Directive | None, bool]
+Token = tuple[str, Directive | list[Directive] | None, bool]
 
 _STATEMENT = re.compile(rf"{GAP}(?:({TOKEN})((?:{GAP}{TOKEN})*+{GAP})([;{{])|\}})", re.DOTALL)
 # The same, and quicker, for the many statements that have no quote, escape, comment or line break.
@@ -70,22 +71,29 @@ class Forks:
 
 
 def scan(document: Document, end: int, forks: Forks) -> list[Token]:
-    """A token for each statement's head, carrying its Directive, and one for each `;`, `{` and `}`."""
+    """A token for each block's head and each run of other statements, and one for each `;`, `{` and `}`."""
     text, position = document.text, document.start
     match_plain, match_statement = _PLAIN_STATEMENT.match, _STATEMENT.match
     match_placeholder = re.compile(_PLACEHOLDER_STATEMENT).match if document.templated else None
     match_fork = re.compile(_FORK).match if document.branches else None
     tokens: list[Token] = []
     open_blocks: list[Directive] = []
+    # The statements since the last brace.
+    run: list[Directive] = []
     flat = True
+
+    def brace(*marks: Token) -> list[Directive]:
+        tokens.extend((("", run, True), _TERMINATOR[";"], *marks) if run else marks)
+        return []
+
     while True:
         if match_fork and (match := match_fork(text, position, end)):
             position = match.end()
-            tokens += [_TERMINATOR["}"]] * forks.leave_branch(document, position - 1, open_blocks)
+            run = brace(*[_TERMINATOR["}"]] * forks.leave_branch(document, position - 1, open_blocks))
             continue
         if match_placeholder and (match := match_placeholder(text, position, end)):
             position, flat = match.end(), False
-            tokens += ((HOLE, Directive(document, HOLE, "", *match.span(1)), True), _TERMINATOR[";"])
+            run.append(Directive(document, HOLE, "", *match.span(1)))
             continue
         match = match_plain(text, position, end) or match_statement(text, position, end)
         if match is None:
@@ -99,25 +107,27 @@ def scan(document: Document, end: int, forks: Forks) -> list[Token]:
             block.close = position - 1
             if forks.waiting:
                 forks.close(block, len(open_blocks))
-            tokens.append(_TERMINATOR["}"])
+            run = brace(_TERMINATOR["}"])
             continue
-        if name[0] in "\"'":
-            name = token_value(name)
-        directive = Directive(document, name, raw, match.start(1), position)
-        if "\n" in raw:
-            document.multiline.append(directive)
+        # A large config says the same few things again and again.
+        directive = Directive(document, intern(name), intern(raw), match.start(1), position)
+        if match.re is _STATEMENT:
+            directive.name = name = token_value(name) if name[0] in "\"'" else name
+            document.multiline += [directive] * ("\n" in raw)
         if mark == "{":
             flat = False
             if name.endswith("_by_lua_block"):
                 position = _skip_lua(directive, end)
-                mark = ";"
             elif len(open_blocks) == MAX_NESTING:
                 raise InputError(f"blocks are nested deeper than the limit of {MAX_NESTING}", directive.span)
             else:
                 open_blocks.append(directive)
+                run = brace((name, directive, True), _TERMINATOR["{"])
+                continue
         elif name == "include":
             flat = False
-        tokens += ((name, directive, True), _TERMINATOR[mark])
+        run.append(directive)
+    brace()
     _expect_end(document, position, end, open_blocks)
     document.flat = flat and not document.templated
     return tokens

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sselint.checks import shared_findings
 from sselint.checks.severity import capped
+from sselint.engine.origins import place
 from sselint.engine.suppression import Suppressions
 from sselint.model import (
     Behaviour,
@@ -72,8 +73,8 @@ class Judge:
         self._clients: dict[int, Client] = {}
         # The first step of each kind, which stands for those of the routes that are set up alike.
         self._firsts: dict[Hashable, Step[Any]] = {}
-        # By hop, rule and subject, and by the comment or entry that silences it, if any.
-        self.worst: dict[tuple[Hop, str, str, Suppression | None], Finding] = {}
+        # By hop, rule, subject and the place of a value that deployments can differ in, and by what silences it.
+        self.worst: dict[tuple[Hop, str, str, Span | None, Suppression | None], Finding] = {}
 
     def judge(self, stream: Stream, paths: Sequence[Path], options: Options, *, asked: bool) -> Trace:
         """Record the findings at the hops that `options` govern. `asked` is as for `capped`."""
@@ -176,12 +177,12 @@ class Judge:
             worst = max(before.certainty, step.certainty), max(before.verdict, step.verdict)
             report.judged[hop] = Judgement(*worst, tuple(dict.fromkeys(evidence)))
         for finding in step.findings:
-            key = hop, finding.rule, finding.subject, self._suppressions.covering(finding, options)
+            place(finding, step.forward.hop)
+            written = finding.span if finding.read_at else None
+            key = hop, finding.rule, finding.subject, written, self._suppressions.covering(finding, options)
             if (kept := self.worst.setdefault(key, finding)) is not finding:
-                alike = kept.alike or [kept]
-                alike.append(finding)
                 self.worst[key] = max(kept, finding, key=_rank)
-                self.worst[key].alike = alike
+                self.worst[key].alike = kept.joined_by(finding)
             if options is not report.options:
                 report.governed[finding] = options
 

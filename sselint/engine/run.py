@@ -11,6 +11,7 @@ from operator import attrgetter
 
 from sselint.engine.assuming import Assumer
 from sselint.engine.judging import Judge
+from sselint.engine.origins import carry_edits_back, name_deployments, place
 from sselint.engine.stream_checks import impatient_clients, place_of, unrouted, ways_around
 from sselint.engine.streams import Streams
 from sselint.engine.suppression import Suppressions, is_selected
@@ -72,8 +73,15 @@ def judge_platforms(
         finding: key[-1] for key, finding in judge.worst.items() if not (key[-1] and (*key[:-1], None) in judge.worst)
     }
     suppressions = Suppressions(project.claimed.values()) if about_files else suppressions
+    first: dict[object, Finding] = {}
     for finding in about_files:
-        report.governed[finding] = project.options_for(finding.span.source.path)
+        place(finding)
+        # A template has the same fault in each deployment.
+        kept = first.setdefault((finding.rule, finding.span, finding.anchor, finding.message), finding)
+        if kept is not finding and finding.as_read.source.is_rendered:
+            kept.joined_by(finding)
+            continue
+        report.governed[finding] = project.options_for(finding.anchor.source.path)
         found[finding] = suppressions.covering(finding, report.governed[finding])
     _list_findings(report, found)
     project.notices += chain(suppressions.misspelt(), *(platform.notices() for platform in platforms))
@@ -98,7 +106,7 @@ def _about_streams(report: Report, project: Project, known: Sequence[Trace], str
     for name in dict.fromkeys(stated) if not project.sole_platform else ():
         if not any(is_called(hop, name) for hop in report.hops):
             project.notices.append(f'"{name}" under order or bypasses names no hop; `sselint routes` lists them')
-    first = report.hops[0].span.source if report.hops else next(iter(project.claimed.values()), None)
+    first = report.hops[0].span.in_file.source if report.hops else next(iter(project.claimed.values()), None)
     if first is None:
         return
     routed = {trace.stream.label for trace in known if trace.paths}
@@ -135,6 +143,7 @@ def _list_findings(report: Report, found: dict[Finding, Suppression | None]) -> 
     for finding in sorted(_identified(list(found), report.root), key=attrgetter("severity"), reverse=True):
         if not is_selected(finding, report.governed.get(finding, report.options)):
             continue
+        name_deployments(finding)
         if suppression := found[finding]:
             report.suppressed.append((finding, suppression))
         else:
@@ -165,6 +174,7 @@ def plan_fixes(report: Report, findings: Sequence[Finding]) -> None:
     paths = [path for trace in report.traces for path in trace.paths]
     for platform, own in findings_by_platform(report, findings):
         platform.plan_fixes(own, paths)
+    carry_edits_back(findings)
 
 
 def findings_by_platform(report: Report, findings: Sequence[Finding]) -> Iterator[tuple[Platform, list[Finding]]]:
@@ -196,15 +206,20 @@ def _read(name: str, project: Project) -> Platform:
 
 def _identified(findings: list[Finding], root: str) -> list[Finding]:
     """In the order of their places, each with all that its identity needs."""
-    by_place = grouped((finding.hop or finding.span, finding) for finding in findings)
+    by_place = grouped((finding.hop or finding.anchor, finding) for finding in findings)
     groups = sorted(by_place.values(), key=lambda group: ((anchor := group[0].anchor).source.name, anchor.start))
     name_of = cache(lambda source: shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name)
     counts: dict[tuple[str, str, str], int] = {}
     for group in groups:
         hop = group[0].hop
         home = name_of(group[0].anchor.source) + (f"\0{hop.context}\0{hop.name}" if hop else "\0")
+        own: set[tuple[str, str, str]] = set()
         for finding in group:
             key = finding.rule, home, finding.subject
-            finding.home = home
+            # The same fault in a further deployment must not take the number of a twin route's.
+            if key in own and finding.deployments:
+                key = finding.rule, f"{home}\0{finding.deployments[0]}", finding.subject
+            own.add(key)
+            finding.home = key[1]
             finding.repeat = counts[key] = counts.get(key, -1) + 1
     return list(chain.from_iterable(groups))

@@ -84,15 +84,20 @@ class Finding:
     # In seconds: a time limit that is too short, and the silence or the duration that runs into it.
     limit: float = inf
     length: float = 0
+    # Where the value is written, if `span` only takes it from there. The engine then moves `span` to it.
+    written: Span | None = None
 
     rule: str = ""
     kind: Kind = Kind.OTHER
     # The engine fills these in. `step` is the worst at which a stream suffers the fault.
     hop: Hop | None = None
+    # What `span` was, if it was moved from the text that the platform read.
+    read_at: Span | None = None
+    deployment: str = ""
     # What it would be for a declared stream.
     uncapped: Severity = Severity.NOTE
     step: "Step[Any] | None" = None
-    # Where several streams suffer it, the finding of each, this one among them.
+    # Where several streams or deployments suffer it, the finding of each, this one among them.
     alike: "list[Finding] | None" = None
     # Its file from the checkout's root and its route, and how many earlier findings have all the same names.
     home: str = ""
@@ -111,6 +116,16 @@ class Finding:
         copy.rule, copy.kind, copy.uncapped = self.rule, self.kind, self.uncapped
         copy.hop, copy.step = step.hop, step
         return copy
+
+    def joined_by(self, other: "Finding") -> "list[Finding]":
+        self.alike = self.alike or [self]
+        self.alike.append(other)
+        return self.alike
+
+    @property
+    def deployments(self) -> list[str]:
+        """Those that have the fault."""
+        return list(dict.fromkeys(one.deployment for one in self.alike or [self] if one.deployment))
 
     @property
     def steps(self) -> "list[Step[Any]]":
@@ -142,9 +157,14 @@ class Finding:
         return self.step is not None and self.step.certainty is Certainty.ASSUMED
 
     @property
+    def as_read(self) -> Span:
+        """The place that the platform gave it, for planning a fix."""
+        return self.read_at or self.span
+
+    @property
     def anchor(self) -> Span:
         """The route that is at fault, or the finding's own place where there is no route."""
-        return self.hop.span if self.hop else self.span
+        return (self.hop.span if self.hop else self.as_read).in_file
 
     @property
     def fingerprint(self) -> str:

@@ -101,7 +101,7 @@ class NginxForward(Forward[Route]):
         if self.slash_redirect or "if" in route.block.own or route.selector.path.endswith("/mcp/"):
             return None
         tree = route.server.tree
-        kind = likeness_of(route.block, tree.kinds)
+        kind = not tree.is_rendered and likeness_of(route.block, tree.kinds)
         asked = request.method, request.asked_port, request.http_version, *request.headers.items()
         return (tree, kind, route.family, asked) if kind else None
 

@@ -45,6 +45,10 @@ class Tree:
         return self._version()
 
     @cached_property
+    def is_rendered(self) -> bool:
+        return any(document.source.is_rendered for document in self.documents)
+
+    @cached_property
     def takes_sites(self) -> bool:
         """A main config that gets its servers from files that are put in place later."""
         if self.http in self._mounting:

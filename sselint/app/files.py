@@ -121,6 +121,10 @@ class Codebase:
         return tops
 
     @cached_property
+    def with_checkout(self) -> Codebase:
+        return Codebase(self.project, whole_checkout=True)
+
+    @cached_property
     def declared(self) -> list[Stream]:
         """The streams that the user has named."""
         return [stream for options in self.project.all_options() for stream in options.streams or ()]

@@ -1,6 +1,6 @@
 """From code that starts a stream to the routes that reach it, through helpers in any file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -25,6 +25,16 @@ class Handler(NamedTuple):
     place: Node
     # The functions and values on the way, from the code that streams to the route.
     trail: tuple[Node, ...]
+
+
+class Code(NamedTuple):
+    """A stream's handler."""
+
+    # What starts the stream. For a route that nothing shows to stream, the handler as its route names it.
+    start: Node
+    # As on Handler. `route` is None where none was found.
+    trail: Sequence[Node]
+    route: Node | None
 
 
 class Handlers:

@@ -19,10 +19,14 @@ _API_DOCUMENT = re.compile(r"(?i)api|swagger|spec")
 
 
 def endpoints_of(project: Project) -> list[Endpoint]:
+    return find_endpoints(searched_in(project))
+
+
+def searched_in(project: Project) -> Codebase:
     """The configs in a subfolder serve the checkout's app, unless the subfolder holds an app of its own."""
     own = codebase_of(project)
     is_whole = project.sole_platform or not project.whole_checkout or own.stands_alone
-    return find_endpoints(own if is_whole else Codebase(project, whole_checkout=True))
+    return own if is_whole else own.with_checkout
 
 
 def find_endpoints(codebase: Codebase) -> list[Endpoint]:
@@ -33,10 +37,9 @@ def find_endpoints(codebase: Codebase) -> list[Endpoint]:
     opened: list[Endpoint] = []
     if seen or pages:
         from sselint.app.browser import opened_in
-        from sselint.app.served import Servers
-        from sselint.app.symbols import Symbols
+        from sselint.app.served import servers_of
 
-        servers = Servers(Symbols(codebase))
+        servers = servers_of(codebase)
         served = _distinct(codebase, [endpoint for sighting in seen for endpoint in servers.endpoints(sighting)])
         opened = _distinct(codebase, [endpoint for file in pages for endpoint in opened_in(file, servers.constants)])
     index = _ByLastWord(served)
@@ -89,7 +92,7 @@ def _distinct(codebase: Codebase, endpoints: list[Endpoint]) -> list[Endpoint]:
 
 
 def _known_of(endpoint: Endpoint) -> tuple[bool, int]:
-    return endpoint.content_type == EVENT_STREAM, bool(endpoint.headers) + bool(endpoint.heartbeat)
+    return endpoint.content_type == EVENT_STREAM, len(endpoint.headers) + bool(endpoint.heartbeat)
 
 
 class _ByLastWord:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sselint.app.constants import yields
-from sselint.app.files import JAVA, OTHER, SCRIPT
-from sselint.app.handlers import Handler, Handlers
+from sselint.app.files import JAVA, OTHER, SCRIPT, Codebase
+from sselint.app.handlers import Code, Handler, Handlers
 from sselint.app.library_use import LibraryUse
 from sselint.app.media_type import given_to_responses
 from sselint.app.signals import FILE_WORDS, Sighting
@@ -22,12 +22,20 @@ from sselint.model.endpoint import UNBUFFERED, UNKNOWN, Address, Endpoint, joine
 _RETURNS_STREAM = re.compile(r"Emitter|Flux|Sink|^Object|^ResponseEntity<(?:\?|Object)>")
 
 
+def servers_of(codebase: Codebase) -> "Servers":
+    """One for each project, so that discovery and the hops inside the app follow a name once."""
+    shared = codebase.project.shared
+    servers: Servers = shared.get(Servers) or shared.setdefault(Servers, Servers(Symbols(codebase)))
+    return servers
+
+
 class Servers:
     def __init__(self, symbols: Symbols) -> None:
-        self._symbols = symbols
+        self._symbols = self.symbols = symbols
         self._handlers = Handlers(symbols)
-        self.constants = self._handlers.routes.constants
-        self._traits = Traits(symbols, self._handlers.routes)
+        self.routes = self._handlers.routes
+        self.constants = self.routes.constants
+        self._traits = self.traits = Traits(symbols, self.routes)
         self._libraries = LibraryUse(symbols, self.constants)
 
     def endpoints(self, sighting: Sighting) -> Iterator[Endpoint]:
@@ -123,6 +131,9 @@ class Servers:
         library = self._libraries.as_used(sighting.signal.libraries, node, route)
         header = Trait(span) if library and library.header else self._traits.header(trail, endpoint, route)
         seconds = library.heartbeat if library and library.pings_on in ("", endpoint.method) else None
+        endpoint = replace(
+            endpoint, code=Code(node, trail, route), headers=self._traits.headers(trail, endpoint, route)
+        )
         return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self._traits.heartbeat(trail))
 
 
@@ -142,7 +153,9 @@ def _unplaced(sighting: Sighting) -> Endpoint:
 def _with_traits(endpoint: Endpoint, header: Trait | None, heartbeat: Trait | None) -> Endpoint:
     if header:
         evidence = Evidence("it sends X-Accel-Buffering: no", header.span, True)
-        endpoint = replace(endpoint, headers=UNBUFFERED, evidence=(*endpoint.evidence, evidence))
+        endpoint = replace(
+            endpoint, headers={**endpoint.headers, **UNBUFFERED}, evidence=(*endpoint.evidence, evidence)
+        )
     if heartbeat and heartbeat.seconds:
         evidence = Evidence(f"it sends a heartbeat every {format_duration(heartbeat.seconds)}", heartbeat.span, True)
         endpoint = replace(endpoint, heartbeat=heartbeat.seconds, evidence=(*endpoint.evidence, evidence))

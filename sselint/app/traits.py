@@ -1,4 +1,4 @@
-"""Whether a handler sends `X-Accel-Buffering: no`, and whether it sends a heartbeat."""
+"""The headers that a handler sends, and whether it sends a heartbeat."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -40,6 +40,18 @@ class Deed(NamedTuple):
 _HEADER = Deed(
     re.compile(rb"""(?i)accel[-_]buffering["'`\]]*\s*(?:[:=,]|=>)\s*[\w:]*\(?b?["'`]?no\b"""),
     (b"-Buffering", b"-buffering"),
+)
+# Those that keep a compressor off the stream. They are rare enough to be looked for in helpers and middleware too.
+_NO_TRANSFORM = Deed(
+    re.compile(rb"""(?i)["'`](?:[\w=-]+, ?){0,6}no-transform\b"""),
+    (b"no-transform",),
+)
+_NOT_ENCODED = Deed(
+    re.compile(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity|none)\b"""),
+    (b"ontent-Encoding", b"ontent-encoding", b"CONTENT_ENCODING", b"ContentEncoding"),
+)
+_OTHER_HEADERS = re.compile(
+    rb"""(?i)(cache[-_]?control|last[-_]?modified)["'`\]]*\s*(?::|=>?|,)\s*(?:b?["'`]([^"'`\n]*)|(?=\w))"""
 )
 # An SSE comment, or an event that is named like a heartbeat.
 _PING = Deed(
@@ -95,22 +107,43 @@ class Traits:
     def __init__(self, symbols: Symbols, routes: Routes) -> None:
         self._symbols = symbols
         self._intervals = Intervals(symbols, routes.constants)
-        self._middleware = Middleware(symbols, routes)
+        self._middleware = self.middleware = Middleware(symbols, routes)
         self._indexes: dict[tuple[Deed, str], Sites] = {}
-        self._hooks: dict[tuple[str, str], list[Site]] = {}
+        self._hooks: dict[tuple[Deed, str, str], list[Site]] = {}
         self._reach: dict[Node, list[Node]] = {}
 
     def header(self, trail: Sequence[Node], endpoint: Endpoint, route: Node | None) -> Trait | None:
-        site = next(self._find(_HEADER, trail), None)
+        """`X-Accel-Buffering: no`."""
+        return self._sent(_HEADER, trail, endpoint, route)
+
+    def headers(self, trail: Sequence[Node], endpoint: Endpoint, route: Node | None) -> dict[str, str]:
+        """The others that hops look at. Of several values, the one nearest to the code that streams counts."""
+        headers: dict[str, str] = {}
+        for code in self.reach(trail):
+            for found in _OTHER_HEADERS.finditer(code.file.data, code.start, code.end):
+                name = "Cache-Control" if found[1].lower().startswith(b"c") else "Last-Modified"
+                if (found[2] or name == "Last-Modified") and syntax_of(code.file).at(
+                    found.start()
+                ).kind not in COMMENTS:
+                    headers.setdefault(name, found[2].decode(errors="replace") if found[2] else "now")
+        control = headers.get("Cache-Control", "")
+        if "no-transform" not in control and self._sent(_NO_TRANSFORM, trail, endpoint, route):
+            headers["Cache-Control"] = f"{control}, no-transform".lstrip(", ")
+        if self._sent(_NOT_ENCODED, trail, endpoint, route):
+            headers["Content-Encoding"] = "identity"
+        return headers
+
+    def _sent(self, deed: Deed, trail: Sequence[Node], endpoint: Endpoint, route: Node | None) -> Trait | None:
+        site = next(self._find(deed, trail), None)
         if site is None and (own := route or next(iter(trail), None)):
-            hooks = self._in_middleware(own.file)
+            hooks = self._in_middleware(deed, own.file)
             site = next((one for one in hooks if self._middleware.covers(one.code, endpoint, route)), None)
         return Trait(site.mark.span) if site else None
 
-    def _in_middleware(self, near: SourceFile) -> list[Site]:
-        key = near.language, near.service
+    def _in_middleware(self, deed: Deed, near: SourceFile) -> list[Site]:
+        key = deed, near.language, near.service
         if key not in self._hooks:
-            sites = self._index(_HEADER, near.language).by_service.get(near.service, [])
+            sites = self._index(deed, near.language).by_service.get(near.service, [])
             registered = (site for site in sites if self._middleware.is_registered(site.code))
             self._hooks[key] = list(islice(registered, _MAX_MIDDLEWARE))
         return self._hooks[key]
@@ -121,7 +154,7 @@ class Traits:
         return Trait(site.mark.span, site.seconds) if site else None
 
     def _sites(self, deed: Deed, mark: Node) -> Iterator[Site]:
-        if deed is _HEADER:
+        if deed is not _PING:
             yield Site(mark, mark)
         elif not any(outer.call and _LOGS.search(outer.call.callee.text) for outer in islice(mark.ancestors(), 6)):
             yield from (Site(timer, mark, seconds) for timer, seconds in self._intervals.beats(mark))
@@ -173,9 +206,13 @@ class Traits:
             self._reach[code] = [code, *own[:_MAX_CALLEES]]
         return self._reach[code]
 
+    def reach(self, trail: Sequence[Node]) -> list[Node]:
+        """The code on a stream's way, then what that code names in its own files."""
+        return list(dict.fromkeys([*trail, *(node for code in trail for node in self._with_callees(code))]))
+
     def _find(self, deed: Deed, trail: Sequence[Node]) -> Iterator[Site]:
         """In the code on a stream's way, then in what that code names."""
-        reach = dict.fromkeys([*trail, *(node for code in trail for node in self._with_callees(code))])
+        reach = self.reach(trail)
         for code in reach:
             for mark in _marks(deed, code.file, code.start, code.end):
                 yield from (site for site in self._sites(deed, mark) if any(one.holds(site.code) for one in reach))

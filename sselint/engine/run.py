@@ -51,16 +51,19 @@ def judge_platforms(
     project: Project, platforms: list[Platform], *, searches: bool = False, remembered: Sequence[Sign] = ()
 ) -> Report:
     """Judge what was read from files or from a live account. `remembered` are streams that the files no longer show."""
-    report = Report(project.options, project.root, platforms, [hop for one in platforms for hop in one.hops])
-    graph, suppressions = Graph(project, platforms), Suppressions(project.claimed.values())
-    streams = Streams(graph, _endpoints(project, report) if searches else (), remembered)
-    judge = Judge(graph, report, suppressions)
+    report = Report(project.options, project.root, platforms)
+    graph = Graph(project, platforms)
+    streams = Streams(graph, _endpoints(project) if searches else None, remembered)
     governed = grouped((id(project.options_for(proxy.home)), proxy) for proxy in graph.platform_of)
     samples = grouped((id(project.options_for(leg.at.proxy.home)), leg) for leg in graph.samples)
-    known: list[Trace] = []
-    for options in project.all_options():
-        within = set(governed.get(id(options), ())) if len(project.all_options()) > 1 else None
-        for stream, paths in streams.known(options, within):
+    configs, known = project.all_options(), list[Trace]()
+    # The hops inside an app, and so the files that may hold comments, are known only once its streams are.
+    placed = [streams.known(one, set(governed.get(id(one), ())) if configs[1:] else None) for one in configs]
+    report.hops = [hop for one in platforms for hop in one.hops]
+    suppressions = Suppressions(project.claimed.values())
+    judge = Judge(graph, report, suppressions)
+    for options, own in zip(configs, placed, strict=True):
+        for stream, paths in own:
             known.append(judge.judge(stream, paths, options, asked=stream.certainty is Certainty.DECLARED))
             report.traces.append(known[-1])
         Assumer(graph, streams, judge, report, options).assume(samples.get(id(options), ()))
@@ -79,12 +82,8 @@ def judge_platforms(
     return report
 
 
-def _endpoints(project: Project, report: Report) -> list[Endpoint]:
-    """Searching the source takes time, and without a hop there is nothing to judge its streams by."""
-    options = project.options
-    if not (options.lists_streams or options.app_paths or report.hops) or all(
-        one.streams == [] for one in project.all_options()
-    ):
+def _endpoints(project: Project) -> list[Endpoint]:
+    if all(one.streams == [] for one in project.all_options()):
         return []
     from sselint.app.search import endpoints_of
 
@@ -101,9 +100,8 @@ def _about_streams(report: Report, project: Project, known: Sequence[Trace], str
         return
     routed = {trace.stream.label for trace in known if trace.paths}
     lost = {trace.stream.label: trace for trace in known if not trace.paths}
-    if unplaced := [
-        _title(trace) for trace in known if not trace.paths and trace.stream.certainty is Certainty.DETECTED
-    ]:
+    detected = (trace for trace in known if trace.stream.certainty is Certainty.DETECTED)
+    if unplaced := [_title(trace) for trace in detected if streams.misses_the_proxies(trace)]:
         more = f" and {len(unplaced) - _UNPLACED_NAMED:,} more" if unplaced[_UNPLACED_NAMED:] else ""
         project.notices.append(f"no route here is known to carry {', '.join(unplaced[:_UNPLACED_NAMED])}{more}")
     for label, trace in lost.items():

@@ -5,7 +5,22 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from sselint.model import Certainty, Endpoint, Evidence, Hop, LinkCertainty, Options, Proxy, Sign, Stream, Tier
+from sselint.model import (
+    Certainty,
+    Endpoint,
+    Evidence,
+    Hop,
+    LinkCertainty,
+    Options,
+    Proxy,
+    Request,
+    Service,
+    Sign,
+    Stream,
+    Tier,
+    Trace,
+)
+from sselint.model.duration import format_duration
 from sselint.model.endpoint import same_route, with_parameters
 from sselint.model.http import EVENT_STREAM
 from sselint.model.index import grouped
@@ -30,7 +45,7 @@ class Shown(NamedTuple):
 
 
 def is_sure(path: Path) -> bool:
-    return not any(leg.link and leg.link.certainty is LinkCertainty.GUESSED for leg in path[-1:])
+    return not any(leg.link and leg.link.certainty is LinkCertainty.GUESSED for leg in [_last_proxy(path)])
 
 
 def _last_proxy(path: Path) -> Leg:
@@ -38,9 +53,11 @@ def _last_proxy(path: Path) -> Leg:
 
 
 class Streams:
-    def __init__(self, graph: Graph, endpoints: Sequence[Endpoint], remembered: Sequence[Sign] = ()) -> None:
+    def __init__(self, graph: Graph, endpoints: Sequence[Endpoint] | None, remembered: Sequence[Sign] = ()) -> None:
+        """`endpoints` is None where the source has no say."""
         self._graph = graph
-        self._endpoints = endpoints
+        self._reads_source = endpoints is not None
+        self._endpoints = [one for one in endpoints or () if not graph.projects.is_aside(one.file)]
         self._remembered = remembered
         self._walk = cache(lambda order, bypasses: Walk(graph, order, bypasses))
         self.placer = cache(lambda walk: Placer(walk, {sign.sample.hop for sign in self._signs}))
@@ -66,9 +83,17 @@ class Streams:
         """Nothing is resolved where there is neither source nor an image, as in a fleet of configs."""
         graph = self._graph
         has_images = not graph.project.sole_platform and any(service.image for service in graph.catalogue.services)
-        endpoints = [endpoint for endpoint in self._endpoints if not graph.projects.is_aside(endpoint.file)]
-        placed = self.placer(walk).place(endpoints) if endpoints or has_images else ()
+        placed = self.placer(walk).place(self._endpoints) if self._endpoints or has_images else ()
         return {endpoint: [path for path in paths if not self._is_aside(path)] for endpoint, paths in placed}
+
+    def misses_the_proxies(self, trace: Trace) -> bool:
+        outermost = (path[0].hop for path in trace.paths)
+        return self._graph.has_proxy and all(hop in self._inner_hops for hop in outermost)
+
+    @cached_property
+    def _inner_hops(self) -> set[Hop]:
+        inner = (proxy for proxy in self._graph.platform_of if proxy.tier is Tier.APP)
+        return {sample.hop for proxy in inner for sample in proxy.samples()}
 
     def _is_aside(self, path: Path) -> bool:
         return self._graph.projects.is_aside(path[0].at.proxy.home)
@@ -77,7 +102,7 @@ class Streams:
         """For the proxies that one config file governs. `within` is None where it governs all."""
 
         def is_own(path: Path) -> bool:
-            return within is None or any(leg.at.proxy in within for leg in path)
+            return within is None or any(self._graph.project.options_for(leg.at.proxy.home) is options for leg in path)
 
         walk, searches = self.walk(options), options.streams is None or bool(options.streams)
         placed = self._placed(walk) if searches else {}
@@ -85,7 +110,7 @@ class Streams:
         at_hop = grouped((_last_proxy(one.path).forward.hop, one) for one in shown)
         declared = [known for stream in options.streams or () for known in self._declared(stream, at_hop, within)]
         declared_at = grouped((leg.forward.hop, path) for known in declared for path in known.paths for leg in path)
-        detected = _detected([one for one in shown if not _is_declared(one, declared_at)], options)
+        detected = _detected([one for one in shown if not _is_declared(one, declared_at, options)], options)
         # `streams: []` overrules the evidence, but not a comment that declares a stream.
         signs = [sign for sign in self._signs if searches or sign.certainty is Certainty.DECLARED]
         signs = [sign for sign in (*signs, *self._remembered) if within is None or sign.proxy in within]
@@ -94,9 +119,9 @@ class Streams:
         ]
         template = options.template(Certainty.DETECTED)
         return [
-            *declared,
+            *map(_with_own_limit, declared),
             *self._signed([sign for sign in signs if sign.sample.hop not in declared_at], detected, options),
-            *detected,
+            *map(_with_own_limit, detected),
             *(Known(endpoint.describe(template), []) for endpoint in unplaced if not _is_named(endpoint, options)),
         ]
 
@@ -117,23 +142,54 @@ class Streams:
         if own:
             # The source shows whose stream this is.
             paths = [path for path in paths if sources[path] or not _ends_at_a_service(path)]
-        if not paths:
-            inside = [one for found in at_hop.values() for one in found if one.path[0].at.proxy.tier is Tier.APP]
-            sources = {one.path: [one] for one in inside if same_route(one.endpoint.path or "", stream.path or "")}
-            paths = list(sources)
-        completed = grouped((_traits(sources[path]), self._into_app(walk, path, sources[path])) for path in paths)
-        for traits, own_paths in completed.items() or [(_traits([]), [])]:
+        whole = (found for path in paths or [()] for found in self._into_app(walk, path, request, sources.get(path)))
+        for traits, own_paths in grouped(whole).items() or [(Traits(), [])]:
             yield Known(_completed(stream, traits), own_paths)
 
-    def _into_app(self, walk: Walk, path: Path, sources: Sequence[Shown]) -> Path:
-        last, catalogue = path[-1], self._graph.catalogue
-        if last.at.proxy.tier is Tier.APP:
-            return path
-        if sources:
-            return path + tuple(leg for leg in sources[0].path if leg.at.proxy.tier is Tier.APP)
-        service = last.link and last.link.service
-        runs = catalogue.runs(service) if service else None
-        return walk.into(path, service, runs.roots[0], last.forward.sent) if service and runs else path
+    def _into_app(
+        self, walk: Walk, path: Path, request: Request, shown: Sequence[Shown] | None
+    ) -> Iterator[tuple["Traits", Path]]:
+        """A declared stream's path, on into the program that answers it. An empty one starts at the program."""
+        catalogue, service = self._graph.catalogue, path[-1].link and path[-1].link.service if path else None
+        sent, runs = path[-1].forward.sent if path else request, catalogue.runs(service) if service else None
+        roots = runs.roots if runs else ()
+        if not service and self._only_program and self._ends_in_source(walk, path):
+            roots = self._only_program
+        endpoints = [one.endpoint for one in shown or ()] or self._answering(sent, roots, service, path)
+        by_root = grouped((catalogue.programs.root_of(one.file), one) for one in endpoints if one.file)
+        if path and not (by_root or roots):
+            yield _traits(endpoints), path
+        for root in list(by_root or roots[:1])[: 1 if path else None]:
+            own = by_root.get(root, [])
+            if whole := walk.into(path, service or catalogue.source(root), root, sent, next(iter(own), None)):
+                yield _traits(endpoints if path else own), whole
+
+    def _ends_in_source(self, walk: Walk, path: Path) -> bool:
+        """Where no file names the service: there is no proxy, or this is the only upstream."""
+        if not path:
+            return not self._graph.has_proxy
+        is_foreign = any(Request(host=target.host).public_host for target in path[-1].forward.targets)
+        return not (is_foreign or path[-1].link) and self.placer(walk).says_what_is_behind(path[-1])
+
+    def _answering(self, request: Request, roots: Sequence[str], service: Service | None, path: Path) -> list[Endpoint]:
+        """The routes in the source that fit a declared request. Past a proxy, only where it leads to that source."""
+        if not (self._reads_source and request.path) or (path and not roots):
+            return []
+        from sselint.app.lookup import answering
+
+        graph = self._graph
+
+        def may_answer(file: str) -> bool:
+            return graph.catalogue.programs.root_of(file) in roots if service else not graph.projects.is_aside(file)
+
+        return answering(graph.project, request, self._endpoints, may_answer)
+
+    @cached_property
+    def _only_program(self) -> list[str]:
+        programs, projects = self._graph.catalogue.programs, self._graph.projects
+        roots = [root for root in programs.roots if not projects.is_aside(root)] if self._reads_source else []
+        roots = list(filter(programs.serves, roots)) if roots[1:] else roots
+        return [] if roots[1:] else roots
 
     def _is_ruled_out(self, path: Path) -> bool:
         link = path[-1].link
@@ -175,14 +231,16 @@ class Traits(NamedTuple):
     evidence: tuple[Evidence, ...] = ()
 
 
-def _traits(shown: Sequence[Shown]) -> Traits:
-    return _traits_of([one.endpoint.describe(Stream()) for one in shown if one.endpoint.path])
+def _traits(endpoints: Sequence[Endpoint]) -> Traits:
+    return _traits_of([one.describe(Stream()) for one in endpoints if one.path])
 
 
 def _traits_of(sources: Sequence[Stream]) -> Traits:
     if not sources:
         return Traits()
-    headers = tuple(sources[0].origin_headers.items()) if all(one.origin_headers for one in sources) else ()
+    headers = tuple(
+        pair for pair in sources[0].origin_headers.items() if all(pair in one.origin_headers.items() for one in sources)
+    )
     heartbeat = max(one.heartbeat or 0 for one in sources) if all(one.heartbeat for one in sources) else None
     content_type = sources[0].content_type if len({one.content_type for one in sources}) == 1 else EVENT_STREAM
     evidence = tuple(reason for reason in sources[0].evidence if reason.is_trait and (headers or heartbeat))
@@ -193,11 +251,24 @@ def _completed(stream: Stream, traits: Traits) -> Stream:
     """The user's own words stand."""
     return replace(
         stream,
-        origin_headers=stream.origin_headers or dict(traits.headers),
+        origin_headers={**dict(traits.headers), **stream.origin_headers},
         heartbeat=stream.heartbeat or traits.heartbeat,
         content_type=traits.content_type if stream.content_type == EVENT_STREAM else stream.content_type,
         evidence=stream.evidence + traits.evidence * (not (stream.origin_headers and stream.heartbeat)),
     )
+
+
+def _with_own_limit(known: Known) -> Known:
+    """A stream that its own handler ends on purpose lasts no longer, and is silent no longer."""
+    stream, paths = known
+    limits = [next(filter(None, (leg.forward.hop.max_duration for leg in path)), None) for path in paths]
+    times = [(limit.value, limit.span) for limit in limits if limit and limit.value]
+    if stream.max_duration or not times or len(times) < len(paths):
+        return known
+    seconds, span = max(times, key=lambda time: time[0])
+    evidence = (*stream.evidence, Evidence(f"its handler ends it after {format_duration(seconds)}", span, True))
+    own = replace(stream, max_duration=seconds, think_gap=min(stream.think_gap, seconds), evidence=evidence)
+    return Known(own, paths)
 
 
 def _ends_at_a_service(path: Path) -> bool:
@@ -231,9 +302,12 @@ def _serving(path: Path, at_hop: dict[Hop, list[Shown]]) -> list[Shown]:
     ]
 
 
-def _is_declared(shown: Shown, declared_at: dict[Hop, list[Path]]) -> bool:
+def _is_declared(shown: Shown, declared_at: dict[Hop, list[Path]], options: Options) -> bool:
     """A declaration speaks for its own method, host and path only."""
-    hops = {leg.forward.hop for leg in shown.path if leg.link and leg.link.certainty is LinkCertainty.STATED}
+    outer = [leg for leg in shown.path if leg.at.proxy.tier > Tier.APP]
+    if not outer:
+        return _is_named(shown.endpoint, options)
+    hops = {leg.forward.hop for leg in outer if leg.link and leg.link.certainty is LinkCertainty.STATED}
     declared = declared_at.get(_last_proxy(shown.path).forward.hop, ())
     same = [path for path in declared if _is_same_request(shown, path)]
     return bool(same) and hops <= {leg.forward.hop for path in same for leg in path}
@@ -241,7 +315,7 @@ def _is_declared(shown: Shown, declared_at: dict[Hop, list[Path]]) -> bool:
 
 def _is_named(endpoint: Endpoint, options: Options) -> bool:
     declared = (stream for stream in options.streams or () if endpoint.method in (None, stream.method))
-    return any(same_route(endpoint.path or "", stream.path or "") for stream in declared)
+    return any(endpoint.takes(stream.path or "") for stream in declared)
 
 
 def _detected(shown: Iterable[Shown], options: Options) -> list[Known]:
@@ -249,7 +323,7 @@ def _detected(shown: Iterable[Shown], options: Options) -> list[Known]:
 
     def address(one: Shown) -> object:
         endpoint, request = one.endpoint, one.path[0].forward.request
-        traits = endpoint.content_type, bool(endpoint.headers), endpoint.heartbeat
+        traits = endpoint.content_type, frozenset(endpoint.headers.items()), endpoint.heartbeat
         return with_parameters(request.path or "", endpoint.path or ""), endpoint.method, is_sure(one.path), traits
 
     template, found = options.template(Certainty.DETECTED), []

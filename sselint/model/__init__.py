@@ -7,7 +7,7 @@ from sselint.model.grades import Certainty, Kind, LinkCertainty, Severity, Verdi
 from sselint.model.hop import Forward, Hop, Proxy, Target, Tier
 from sselint.model.http import Request, Response
 from sselint.model.options import Options, Suppression
-from sselint.model.platform import Checks, Platform, Sign
+from sselint.model.platform import Arrival, Checks, Platform, Sign
 from sselint.model.problem import InputError, Problem
 from sselint.model.report import Report, Trace
 from sselint.model.service import Link, Service
@@ -16,6 +16,7 @@ from sselint.model.span import Edit, Label, Source, Span
 from sselint.model.stream import Evidence, Stream
 
 __all__ = [
+    "Arrival",
     "Behaviour",
     "Buffering",
     "Cache",

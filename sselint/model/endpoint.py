@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sselint.model.http import EVENT_STREAM
 from sselint.model.stream import Evidence, Stream
@@ -45,6 +45,8 @@ class Endpoint:
     # An MCP server that is started by itself, not mounted in an app, and the port that it is given.
     runs_alone: bool = False
     port: int | None = None
+    # The handler's `app.handlers.Code`. None where only a page, a document or unparsed text shows the stream.
+    code: Any = None
 
     def at(self, address: Address) -> "Endpoint":
         written = address.path.lstrip("/") if address.path.lstrip("/").startswith(UNKNOWN) else address.path
@@ -52,6 +54,10 @@ class Endpoint:
         path = _tidy("/" + written.lstrip(UNKNOWN + "/"))
         known = whole or bool(_PLACEHOLDER.sub("", path).strip("/"))
         return replace(self, path=path if known else None, method=address.method, whole=whole)
+
+    def takes(self, path: str) -> bool:
+        """Whether a request's path fits as much as is known of this one."""
+        return bool(self.path) and (same_route if self.whole else ends_alike)(self.path or "", path)
 
     def describe(self, template: Stream) -> Stream:
         """The user's own heartbeat stands over one that was read."""

@@ -36,6 +36,8 @@ class Hop:
     is_named_by_path = False
     # The same hop in another deployment, which stands for this one in reports.
     shown_as: "Hop | None" = None
+    # For a stream's own handler: the time after which it ends the stream on purpose.
+    max_duration: Setting[float] | None = None
 
     def __init__(self, name: str, span: Span) -> None:
         self.name = name

@@ -42,7 +42,7 @@ class Options:
     include_map: Mapping[str, str] = field(default_factory=dict)
     # Application source to search for streams, beyond the paths that are judged.
     app_paths: Sequence[str] = ()
-    # Search the source for streams even where there is no proxy to judge them at.
+    # Has no effect, since the source is always searched. Callers may still pass it.
     lists_streams: bool = False
     # The files are not trusted: read nothing outside this directory, and run nothing.
     confine_to: str | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from sselint.model.endpoint import Endpoint
 from sselint.model.finding import Finding, Snippet, Step
 from sselint.model.grades import Certainty, Kind
 from sselint.model.hop import Forward, Hop, Proxy
@@ -47,6 +48,20 @@ class Sign(NamedTuple):
     like: Stream | None = None
 
 
+class Arrival(NamedTuple):
+    """A stream's request at the service that runs the program at `root`."""
+
+    service: Service
+    root: str
+    request: Request
+    # The route that answers it, where the source shows that.
+    endpoint: Endpoint | None
+    # The hops that it has passed, from the client inwards.
+    passed: Sequence[Hop]
+    # The project has no proxy, so only a hop inside the app can show that the stream was judged.
+    is_direct: bool
+
+
 class Platform:
     """All that was read of one platform. Its package exports `read(project) -> Platform`."""
 
@@ -61,8 +76,8 @@ class Platform:
         """The proxies at which a request arrives, going by its host and port. `among` are those that it is sent to."""
         return [proxy for proxy in self.proxies if among is None or proxy in among]
 
-    def inside(self, service: Service, root: str) -> Sequence[Proxy]:
-        """The hops within a service that runs the program at `root`, such as its app server, outermost first."""
+    def inside(self, arrival: Arrival) -> Sequence[Proxy]:
+        """The hops within a service, such as its app server, outermost first."""
         return ()
 
     def signs(self, samples: Sequence[tuple[Proxy, Any]]) -> Iterable[Sign] | None:

@@ -3,6 +3,7 @@
 # By the name that `platforms=` and `order` use. Reports list them in this order, from the app outwards.
 PACKAGES = {
     "gunicorn": "gunicorn",
+    "servers": "apps",
     "vercel": "vercel",
     "serverless": "aws.serverless",
     "nginx": "nginx",

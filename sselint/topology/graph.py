@@ -50,7 +50,8 @@ class Graph:
         self.platforms = platforms
         self.catalogue = catalogue_of(project)
         self.platform_of = {proxy: platform for platform in platforms for proxy in platform.proxies}
-        self.projects = Projects(project, self.catalogue, (proxy.home for proxy in self.platform_of))
+        self.projects = Projects(project, self.catalogue, [proxy.home for proxy in self.platform_of])
+        self.has_proxy = any(one.complete for one in platforms) or any(one.tier > Tier.APP for one in self.platform_of)
         self.instances = cache(self._instances)
         self._resolved: dict[object, list[Destination]] = {}
 

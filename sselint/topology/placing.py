@@ -127,7 +127,7 @@ class Placer:
     def into_app(self, path: Path, root: str, endpoint: Endpoint) -> Path:
         service = (path and path[-1].link and path[-1].link.service) or self._catalogue.source(root)
         sent = path[-1].forward.sent if path else Request(endpoint.path if endpoint.whole else None, endpoint.method)
-        return self._walk.into(path, service, root, sent)
+        return self._walk.into(path, service, root, sent, endpoint)
 
     def _options(self, endpoint: Endpoint, root: str) -> list[Option]:
         linked = [

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from sselint.model import Forward, Hop, Link, Proxy, Request, Service, Target, Tier
+from sselint.model import Arrival, Endpoint, Forward, Hop, Link, Proxy, Request, Service, Target, Tier
 from sselint.model.index import grouped
 from sselint.topology.graph import GUESSED, INFERRED, STATED, Destination, Graph, Instance, Leg
 
@@ -78,11 +78,15 @@ class Walk:
                 paths += (usual and self._joined(leg, *usual, alike, seen)) or [(leg._replace(link=to and to.link),)]
         return list(dict.fromkeys(paths))
 
-    def into(self, path: Path, service: Service, root: str, request: Request) -> Path:
+    def into(self, path: Path, service: Service, root: str, request: Request, endpoint: Endpoint | None) -> Path:
         """A path that ends at a service, with the hops that stand within the service."""
-        for proxy in (proxy for platform in self.graph.platforms for proxy in platform.inside(service, root)):
-            for leg in self.taking(Instance(proxy, service), request)[:1]:
-                path += (leg._replace(link=Link(STATED, "it serves this source", service)),)
+        graph = self.graph
+        for platform in graph.platforms:
+            passed = [leg.forward.hop for leg in path]
+            for proxy in platform.inside(Arrival(service, root, request, endpoint, passed, not graph.has_proxy)):
+                graph.platform_of[proxy] = platform
+                for leg in self.taking(Instance(proxy, service), request)[:1]:
+                    path += (leg._replace(link=Link(STATED, "it serves this source", service)),)
         return path
 
     def _joined(

@@ -153,12 +153,6 @@ def test_nginx_reads_source_only_with_app(workspace):
     assert (missing["status"], missing["problems"][0]["file"]) == (2, "nowhere")
 
 
-def test_streams_without_a_proxy_are_nothing_to_check(workspace):
-    workspace.write({"main.py": PINGING})
-    assert "nothing to check" in workspace.report("check")["problems"][0]["message"]
-    assert workspace.run("check", "--allow-empty").exit_code == 0
-
-
 def test_an_empty_list_of_streams_overrules_the_source(workspace):
     files = {"nginx.conf": server(BUFFERING % ""), "main.py": app("/sse"), ".sselint.yaml": "streams: []"}
     assert judged(workspace, files) == {}
@@ -275,7 +269,7 @@ def test_a_declared_sample_stands_for_a_route_with_parameters(workspace):
     assert [line.split("  ")[0] for line in listing.splitlines() if "think gap" in line] == ["POST /api/rooms/1/send"]
 
 
-def test_without_a_proxy_only_a_listing_searches_the_source(workspace):
+def test_without_a_proxy_the_source_is_still_searched(workspace):
     workspace.write({"main.py": app("/send")})
-    assert "0 streams" in workspace.run("check").stdout
+    assert "1 stream" in workspace.run("check").stdout
     assert "POST /send" in workspace.run("routes").stdout

@@ -22,7 +22,7 @@ def command(directory: str, to_stdout: bool) -> None:
         raise InputError(
             "exists already and was left as it is; `sselint init --print` shows what would be written", path
         )
-    project = Project([directory], Options(lists_streams=True))
+    project = Project([directory], Options())
     # The comments name files as seen from the config file.
     project.cwd = os.path.realpath(directory)
     report = judge_project(project)

@@ -22,7 +22,7 @@ def command(paths: tuple[str, ...], **values: Any) -> None:
     # The process ends with the listing, so nothing needs collecting.
     gc.disable()
     paths = paths or (".",)
-    report = judge_project(project_from(paths, values, lists_streams=True))
+    report = judge_project(project_from(paths, values))
     write((json_report if values["format_name"] == "json" else routes).render(report))
     gc.freeze()
     sys.exit(2 if report.problems else 0)

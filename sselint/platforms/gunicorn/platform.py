@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from sselint.model import (
+    Arrival,
     Behaviour,
     Forward,
     Hop,
@@ -11,7 +12,6 @@ from sselint.model import (
     Proxy,
     Request,
     Response,
-    Service,
     Setting,
     Span,
     Tier,
@@ -70,8 +70,9 @@ class Gunicorn(Platform):
         place = word_in(command.span, r"\bgunicorn\b")
         return Workers(Server(command, place, total_limit(project, command, place)))
 
-    def inside(self, service: Service, root: str) -> Sequence[Proxy]:
+    def inside(self, arrival: Arrival) -> Sequence[Proxy]:
         """Where several commands may be the one that serves the stream, the most lenient is taken."""
+        service, root = arrival.service, arrival.root
         names = self._catalogue.programs.files_in.get(root, ())
         if not any(name.endswith(".py") or name in ("requirements.txt", "pyproject.toml", "Pipfile") for name in names):
             return ()

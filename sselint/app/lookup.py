@@ -1,0 +1,101 @@
+"""From a request to the route in the source that answers it, whether or not that route is seen to stream."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from sselint.app.constants import assigned_to
+from sselint.app.files import GO, JAVA, PYTHON, SCRIPT, SourceFile
+from sselint.app.handlers import Code
+from sselint.app.routes import file_route
+from sselint.app.search import searched_in
+from sselint.app.served import Servers, servers_of
+from sselint.app.syntax import FUNCTIONS, NAMES, Node, syntax_of
+from sselint.model import Endpoint, Evidence, Request
+from sselint.model.endpoint import Address, same_route
+from sselint.sources.project import Project
+
+_MAX_FILES = 40
+_MAX_LITERALS = 40
+# Calls whose path stands for all that lies below it.
+_TAKES_SUBTREE = ("use", "mount")
+
+
+def answering(
+    project: Project, request: Request, streams: Sequence[Endpoint], may_answer: Callable[[str], bool]
+) -> list[Endpoint]:
+    """Among the `streams` that were found, else among all routes. `may_answer` is asked about each file."""
+    path = request.path or ""
+
+    def allows(one: Endpoint) -> bool:
+        return may_answer(one.file) and (not request.method or one.method in (None, request.method))
+
+    if found := [one for one in streams if one.takes(path) and allows(one)]:
+        return sorted([one for one in found if one.whole] or found, key=lambda one: not one.code)
+    servers, steps = servers_of(searched_in(project)), [step for step in path.split("/") if step]
+    # The longest route wins, so the search starts with the last word.
+    for word in (step for step in reversed(steps) if "{" not in step):
+        files = (file for language in (GO, PYTHON, SCRIPT, JAVA) for file in _spelling(servers, language, word))
+        routes = (one for file in files if may_answer(file.path) for one in _routes(servers, file, word))
+        if found := [
+            one for one, subtree in routes if allows(one) and (one.takes(path) or _is_above(one, subtree, path))
+        ]:
+            return [_with_headers(servers, max(found, key=lambda one: (one.whole, len(one.path or ""))))]
+    return []
+
+
+def _with_headers(servers: Servers, endpoint: Endpoint) -> Endpoint:
+    return replace(endpoint, headers=servers.traits.headers(endpoint.code.trail, endpoint, endpoint.code.route))
+
+
+def _is_above(route: Endpoint, takes_subtree: bool, path: str) -> bool:
+    prefix = re.sub(r"/\{\w*\}$", "", route.path or "").rstrip("/")
+    start = "/".join(path.split("/")[: prefix.count("/") + 1])
+    return takes_subtree and route.whole and bool(prefix) and same_route(prefix, start)
+
+
+def _spelling(servers: Servers, language: str, word: str) -> list[SourceFile]:
+    codebase = servers.symbols.codebase
+    named = [file for file in codebase.files(SCRIPT) if word in file.path] if language == SCRIPT else []
+    return list(dict.fromkeys([*named, *codebase.holding(language, f"/{word}".encode(), f"{word}/".encode())]))[
+        :_MAX_FILES
+    ]
+
+
+def _routes(servers: Servers, file: SourceFile, word: str) -> Iterator[tuple[Endpoint, bool]]:
+    """Those that spell a word, each with whether it also takes the paths below its own."""
+    if address := file_route(file):
+        root = syntax_of(file).root
+        yield _endpoint(address, Code(root, (root,), None)), "[..." in file.path
+    for literal in islice(re.finditer(rb"""["'`/]%s["'`/]""" % re.escape(word.encode()), file.data), _MAX_LITERALS):
+        node = next((one for one in syntax_of(file).at(literal.start() + 1).ancestors() if one.call), None)
+        if node is None or node.call is None:
+            continue
+        if function := _decorated_by(node):
+            code = Code(function, (function,), function)
+            yield from ((_endpoint(one, code), "path" in one.path) for one in servers.routes.decorated(function))
+        elif node.call.args[1:]:
+            handler = node.call.args[-1]
+            code = Code(handler, _behind(servers, handler), node)
+            for one in servers.routes.registered(node, handler):
+                is_open = re.search(r"\*\w*$|\.\.\.\}$", one.path) or (file.language == GO and one.path.endswith("/"))
+                yield _endpoint(one, code), bool(is_open) or node.call.name.lower() in _TAKES_SUBTREE
+
+
+def _decorated_by(call: Node) -> Node | None:
+    holder = call.parent.parent if call.parent and call.parent.kind in ("decorator", "modifiers") else None
+    function = holder and (holder.field("definition") or holder)
+    return function if function and function.kind in FUNCTIONS else None
+
+
+def _behind(servers: Servers, handler: Node) -> tuple[Node, ...]:
+    """The handler as the route writes it, after the function or value that it names."""
+    named = handler.call.callee if handler.call else handler
+    name = servers.symbols.definition(named) if named.kind in NAMES or named.member else None
+    return (*filter(None, [name and assigned_to(name)]), handler)
+
+
+def _endpoint(address: Address, code: Code) -> Endpoint:
+    place = code.route or code.start
+    return Endpoint(place.file.path, (Evidence("its route", place.span),), code=code).at(address)

@@ -100,7 +100,7 @@ class Judge:
         if options.client_idle_timeout:
             stops.append(_Stop(Forward(self._client(options), path[0].forward.request), None, _INSIDE))
         for (proxy, _), forward, link in path:
-            platform, counts = graph.platform_of[proxy], graph.options_of[proxy] is options
+            platform, counts = graph.platform_of[proxy], graph.options_of(proxy) is options
             is_aside = not options.all_routes and graph.projects.is_aside(proxy.home)
             if forward.behind:
                 stops.append(_Stop(forward, platform, _INSIDE, counts, is_aside))

@@ -9,14 +9,15 @@ _DEPLOYMENTS_NAMED = 3
 
 def place(finding: Finding, hop: Hop | None = None) -> None:
     """Move it from the text that was read to the written value, or else to the template. `hop` is its own."""
-    span = finding.read_at = finding.span
+    span = finding.span
+    finding.deployment = (hop.deployment if hop else "") or span.source.deployment
     if span.source.is_rendered and not finding.written and not (hop and span == hop.span):
         from sselint.sources.origins import written_at
 
         finding.written = written_at(span, finding.limit)
-    if deployment := (hop and hop.deployment) or span.source.deployment:
-        finding.deployments[deployment] = None
-    if not (finding.written or span.source.is_rendered or any(one.span.source.is_rendered for one in finding.related)):
+    if finding.written or span.source.is_rendered:
+        finding.read_at = span
+    elif not (finding.related and any(one.span.source.is_rendered for one in finding.related)):
         return
     used = span.in_file
     finding.span = finding.written.in_file if finding.written else used
@@ -28,7 +29,7 @@ def place(finding: Finding, hop: Hop | None = None) -> None:
 
 
 def name_deployments(finding: Finding) -> None:
-    if names := list(finding.deployments):
+    if (finding.deployment or finding.alike) and (names := finding.deployments):
         more = f" and {len(names) - _DEPLOYMENTS_NAMED:,} more" if names[_DEPLOYMENTS_NAMED:] else ""
         finding.message += f" (deployed by {', '.join(names[:_DEPLOYMENTS_NAMED])}{more})"
 

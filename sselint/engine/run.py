@@ -4,8 +4,10 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from itertools import chain
+from operator import attrgetter
 
 from sselint.engine.assuming import Assumer
 from sselint.engine.judging import Judge
@@ -52,16 +54,19 @@ def judge_platforms(
     project: Project, platforms: list[Platform], *, searches: bool = False, remembered: Sequence[Sign] = ()
 ) -> Report:
     """Judge what was read from files or from a live account. `remembered` are streams that the files no longer show."""
-    report = Report(project.options, project.root, platforms, [hop for one in platforms for hop in one.hops])
-    graph, suppressions = Graph(project, platforms), Suppressions(project.claimed.values())
-    streams = Streams(graph, _endpoints(project, report) if searches else (), remembered)
+    report = Report(project.options, project.root, platforms)
+    graph = Graph(project, platforms)
+    streams = Streams(graph, _endpoints(project) if searches else None, remembered)
+    governed = grouped((id(graph.options_of(proxy)), proxy) for proxy in graph.platform_of)
+    samples = grouped((id(graph.options_of(leg.at.proxy)), leg) for leg in graph.samples)
+    configs, known = project.all_options(), list[Trace]()
+    # The hops inside an app, and so the files that may hold comments, are known only once its streams are.
+    placed = [streams.known(one, set(governed.get(id(one), ())) if configs[1:] else None) for one in configs]
+    report.hops = [hop for one in platforms for hop in one.hops]
+    suppressions = Suppressions(project.claimed.values())
     judge = Judge(graph, report, suppressions)
-    governed = grouped((id(project.options_for(proxy.home)), proxy) for proxy in graph.platform_of)
-    samples = grouped((id(project.options_for(leg.at.proxy.home)), leg) for leg in graph.samples)
-    known: list[Trace] = []
-    for options in project.all_options():
-        within = set(governed.get(id(options), ())) if len(project.all_options()) > 1 else None
-        for stream, paths in streams.known(options, within):
+    for options, own in zip(configs, placed, strict=True):
+        for stream, paths in own:
             known.append(judge.judge(stream, paths, options, asked=stream.certainty is Certainty.DECLARED))
             report.traces.append(known[-1])
         Assumer(graph, streams, judge, report, options).assume(samples.get(id(options), ()))
@@ -77,7 +82,7 @@ def judge_platforms(
         # A template has the same fault in each deployment.
         kept = first.setdefault((finding.rule, finding.span, finding.anchor, finding.message), finding)
         if kept is not finding and finding.as_read.source.is_rendered:
-            kept.deployments |= finding.deployments
+            kept.joined_by(finding)
             continue
         report.governed[finding] = project.options_for(finding.anchor.source.path)
         found[finding] = suppressions.covering(finding, report.governed[finding])
@@ -87,12 +92,8 @@ def judge_platforms(
     return report
 
 
-def _endpoints(project: Project, report: Report) -> list[Endpoint]:
-    """Searching the source takes time, and without a hop there is nothing to judge its streams by."""
-    options = project.options
-    if not (options.lists_streams or options.app_paths or report.hops) or all(
-        one.streams == [] for one in project.all_options()
-    ):
+def _endpoints(project: Project) -> list[Endpoint]:
+    if all(one.streams == [] for one in project.all_options()):
         return []
     from sselint.app.search import endpoints_of
 
@@ -109,9 +110,8 @@ def _about_streams(report: Report, project: Project, known: Sequence[Trace], str
         return
     routed = {trace.stream.label for trace in known if trace.paths}
     lost = {trace.stream.label: trace for trace in known if not trace.paths}
-    if unplaced := [
-        _title(trace) for trace in known if not trace.paths and trace.stream.certainty is Certainty.DETECTED
-    ]:
+    detected = (trace for trace in known if trace.stream.certainty is Certainty.DETECTED)
+    if unplaced := [_title(trace) for trace in detected if streams.misses_the_proxies(trace)]:
         more = f" and {len(unplaced) - _UNPLACED_NAMED:,} more" if unplaced[_UNPLACED_NAMED:] else ""
         project.notices.append(f"no route here is known to carry {', '.join(unplaced[:_UNPLACED_NAMED])}{more}")
     for label, trace in lost.items():
@@ -138,7 +138,7 @@ def _title(trace: Trace) -> str:
 
 
 def _list_findings(report: Report, found: dict[Finding, Suppression | None]) -> None:
-    for finding in sorted(_identified(list(found), report.root), key=lambda finding: -finding.severity):
+    for finding in sorted(_identified(list(found), report.root), key=attrgetter("severity"), reverse=True):
         if not is_selected(finding, report.governed.get(finding, report.options)):
             continue
         name_deployments(finding)
@@ -202,22 +202,22 @@ def _read(name: str, project: Project) -> Platform:
     return Platform()
 
 
-def _identified(findings: list[Finding], root: str) -> Iterator[Finding]:
-    """Give each finding an identity that holds no line number, no wording and no working directory."""
+def _identified(findings: list[Finding], root: str) -> list[Finding]:
+    """In the order of their places, each with all that its identity needs."""
     by_place = grouped((finding.hop or finding.anchor, finding) for finding in findings)
-    groups = sorted(by_place.values(), key=lambda group: (group[0].anchor.file, group[0].anchor.start))
-    seen: dict[str, int] = {}
+    groups = sorted(by_place.values(), key=lambda group: ((anchor := group[0].anchor).source.name, anchor.start))
+    name_of = cache(lambda source: shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name)
+    counts: dict[tuple[str, str, str], int] = {}
     for group in groups:
-        hop, source = group[0].hop, group[0].anchor.source
-        file = shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name
-        route = f"{hop.context}\0{hop.name}" if hop else ""
-        own: set[str] = set()
+        hop = group[0].hop
+        home = name_of(group[0].anchor.source) + (f"\0{hop.context}\0{hop.name}" if hop else "\0")
+        own: set[tuple[str, str, str]] = set()
         for finding in group:
-            identity = f"{finding.rule}\0{file}\0{route}\0{finding.subject}"
+            key = finding.rule, home, finding.subject
             # The same fault in a further deployment must not take the number of a twin route's.
-            if identity in own and finding.deployments:
-                identity += f"\0{next(iter(finding.deployments))}"
-            own.add(identity)
-            seen[identity] = seen.get(identity, -1) + 1
-            finding.identity = f"{identity}\0{seen[identity]}"
-            yield finding
+            if key in own and finding.deployments:
+                key = finding.rule, f"{home}\0{finding.deployments[0]}", finding.subject
+            own.add(key)
+            finding.home = key[1]
+            finding.repeat = counts[key] = counts.get(key, -1) + 1
+    return list(chain.from_iterable(groups))

@@ -10,6 +10,7 @@ from itertools import chain
 from operator import attrgetter
 
 from sselint.engine.assuming import Assumer
+from sselint.engine.dormant import if_enabled
 from sselint.engine.judging import Judge
 from sselint.engine.origins import carry_edits_back, name_deployments, place
 from sselint.engine.stream_checks import impatient_clients, place_of, unrouted, ways_around
@@ -56,7 +57,8 @@ def judge_platforms(
     """Judge what was read from files or from a live account. `remembered` are streams that the files no longer show."""
     report = Report(project.options, project.root, platforms)
     graph = Graph(project, platforms)
-    streams = Streams(graph, _endpoints(project) if searches else None, remembered)
+    endpoints = _endpoints(project) if searches else None
+    streams = Streams(graph, endpoints, remembered)
     governed = grouped((id(graph.options_of(proxy)), proxy) for proxy in graph.platform_of)
     samples = grouped((id(graph.options_of(leg.at.proxy)), leg) for leg in graph.samples)
     configs, known = project.all_options(), list[Trace]()
@@ -71,7 +73,9 @@ def judge_platforms(
             report.traces.append(known[-1])
         Assumer(graph, streams, judge, report, options).assume(samples.get(id(options), ()))
     about_files = [finding for platform in platforms for finding in platform.findings]
-    about_files += _about_streams(report, project, known, streams)
+    notes, waiting = if_enabled(project, platforms, endpoints) if known or endpoints else ([], set())
+    known = [trace for trace in known if trace.paths or trace.stream.label not in waiting]
+    about_files += [*notes, *_about_streams(report, project, known, streams)]
     found = {
         finding: key[-1] for key, finding in judge.worst.items() if not (key[-1] and (*key[:-1], None) in judge.worst)
     }

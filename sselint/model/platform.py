@@ -88,6 +88,10 @@ class Platform:
         """What the shared checks cannot find at one of its hops."""
         return []
 
+    def dormant(self) -> "Platform | None":
+        """The routes that its files hold but do not switch on, as they would be."""
+        return None
+
     def notices(self) -> Iterable[str]:
         """What was assumed for want of input."""
         return ()

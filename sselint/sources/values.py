@@ -11,6 +11,8 @@ from sselint.model import InputError, Origin, Setting, Source, Span
 from sselint.sources.nodes import Node
 
 UNKNOWN_PART = "${...}"
+# The same in rendered text. It is plain in YAML, and every reader takes it for a placeholder.
+UNKNOWN_WORD = "__UNKNOWN__"
 MAX_TEXT = 2**22
 _NUMBER = re.compile(r"\s*[-+]?[0-9]{1,18}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?\s*")
 # Stands for an unknown part while text is parsed: it must be plain in YAML wherever it falls.

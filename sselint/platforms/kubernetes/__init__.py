@@ -5,6 +5,7 @@ import os
 from sselint.model import Platform
 from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, YAML_SUFFIXES, candidates
+from sselint.sources.helm import chart_homes
 from sselint.sources.project import Project
 from sselint.sources.resources import find_resources
 
@@ -16,6 +17,7 @@ _ROUTING = (
     *(b"Ingress", b"HTTPRoute", b"VirtualServer", b"aws-load-balancer", b"service.k8s.aws"),
     *(b"route.openshift.io", b"kind: Route", b"VirtualService", b"HTTPProxy", b"AIGatewayRoute", b"MCPRoute"),
 )
+_RELEASES = (b"ingress:", b'ingress":', b"HelmRelease", b"valueFiles")
 _SUPPORTING = (
     *(
         b"containers",
@@ -48,15 +50,20 @@ def read(project: Project) -> Platform:
     kustomizations = [path for path in paths if os.path.basename(path) in KUSTOMIZATION_NAMES]
     if not (
         kustomizations
-        or any(candidates(project, _SUFFIXES, _ROUTING))
+        or chart_homes(project)
+        or any("helmfile" in path[-100:] for path in project.named + project.found)
+        or any(candidates(project, _SUFFIXES, _ROUTING + _RELEASES))
         or find_resources(project, _TERRAFORM_ROUTING, quiet=_TERRAFORM_QUIET)
     ):
         return Platform()
+    from sselint.platforms.kubernetes.charts import Charted
+    from sselint.platforms.kubernetes.manifests import Cluster
     from sselint.platforms.kubernetes.platform import Kubernetes
-    from sselint.platforms.kubernetes.reading import read_cluster
+    from sselint.platforms.kubernetes.reading import read_manifests
 
     sources = candidates(project, _SUFFIXES, _ROUTING + _SUPPORTING)
     resources = find_resources(
         project, _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING, siblings=True, quiet=_TERRAFORM_QUIET
     )
-    return Kubernetes(project, read_cluster(project, sources, kustomizations, resources))
+    manifests, charted = read_manifests(project, sources, kustomizations, resources), Charted(project)
+    return Kubernetes(project, Cluster(manifests + charted.manifests(manifests)), charted)

@@ -31,6 +31,11 @@ class KubernetesHop(Hop):
     def context(self) -> str:
         return self.manifest.overlay_name
 
+    @property
+    def deployment(self) -> str:
+        # A lone values file is named by the finding's own place.
+        return self.manifest.deployment * (self.manifest.deployment != self.span.file)
+
     def regions(self) -> Sequence[Span]:
         return (self.region,)
 
@@ -69,6 +74,11 @@ class UnknownIngress(KubernetesHop):
             message = "nothing says which controller serves this Ingress, so its limits are not known"
         severity = Severity.NOTE if step.certainty is Certainty.ASSUMED else Severity.WARNING
         advice = "add its IngressClass to the input if sselint knows its controller; else measure it with sselint probe"
+        if self.manifest.spec.unknown:
+            message, advice = (
+                "this route is not rendered, so its limits are not known",
+                "pipe `helm template` to sselint check -",
+            )
         return [
             Finding(severity, Verdict.UNKNOWN, message, self.span, advice=advice, rule="kubernetes-unknown-controller")
         ]

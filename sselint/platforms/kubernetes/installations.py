@@ -109,7 +109,7 @@ class Installations:
         self._overlays = {ingress.overlay for ingress in cluster.all("Ingress")} - {""}
         self._bases: defaultdict[str, set[Span]] = defaultdict(set)
         for ingress in cluster.all("Ingress"):
-            self._bases[ingress.graph].add(ingress.span)
+            self._bases[ingress.graph].add(ingress.span.in_file)
         self._places = cache(lambda *user: (self._fitting(self._all, *user), self._fitting(self._started, *user)))
 
     def _find(self) -> Iterator[Installation]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -28,9 +28,14 @@ class Manifest:
     is_terraform: bool = False
     # False for one that was read only because it lies beside a named file.
     in_input: bool = True
-    # The Kustomize overlay that makes it, if that patches it.
+    # Made up from the values of a chart that is elsewhere.
+    is_values: bool = False
+    # The Helm release that deploys it, and the directory of its chart.
+    deployment: str = ""
+    chart: str = ""
+    # The Kustomize overlay that makes it, if that patches it. For a release, its environment.
     overlay: str = ""
-    # The outermost kustomization that deploys it, if any.
+    # The outermost kustomization or the release that deploys it, if any.
     graph: str = ""
     # The files that a generated ConfigMap is made of, each with its key.
     files: Sequence[tuple[str, str]] = ()
@@ -56,11 +61,13 @@ class Manifest:
 
     @cached_property
     def directory(self) -> str:
+        if self.deployment:
+            return self.chart or os.path.dirname(self.graph)
         return self.overlay or os.path.dirname(self.span.source.path or "")
 
     @property
     def overlay_name(self) -> str:
-        return f"overlay {os.path.basename(self.overlay)}" if self.overlay else ""
+        return f"overlay {os.path.basename(self.overlay)}" if self.overlay and not self.deployment else ""
 
     @property
     def spec(self) -> Value:
@@ -95,6 +102,9 @@ class Cluster:
     def all(self, *kinds: str) -> list[Manifest]:
         return [manifest for kind in kinds for manifest in self._by_kind.get(kind, ())]
 
+    def all_but(self, kinds: Collection[str]) -> list[Manifest]:
+        return self.all(*(kind for kind in self._by_kind if kind not in kinds))
+
     def find(self, kind: str, name: Value, near: Manifest, namespace: str = "") -> Manifest | None:
         """The object that `name` points at, from `near`."""
         return next(iter(self._places(kind, frozenset(name.links), namespace).nearest(near)), None)
@@ -114,7 +124,19 @@ class Places:
                 self._under.setdefault(directory, []).append(manifest)
 
     def nearest(self, near: Manifest) -> Sequence[Manifest]:
-        return next(filter(None, map(self._under.get, ((near.graph or "-",), *ancestors(near.directory), ""))), ())
+        for place in ((near.graph or "-",), *ancestors(near.directory), ""):
+            found = self._under.get(place, ())
+            if near.deployment:
+                found = [one for one in found if one.graph == near.graph or not _are_alternatives(one, near)]
+            if found:
+                return found
+        return ()
+
+
+def _are_alternatives(one: Manifest, other: Manifest) -> bool:
+    """Whether they are of two releases of one chart, or of two environments."""
+    is_apart = one.overlay and other.overlay and one.overlay != other.overlay
+    return bool(one.deployment and (is_apart or (one.chart and one.chart == other.chart)))
 
 
 def label_set(mapping: Value) -> Labels:

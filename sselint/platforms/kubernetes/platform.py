@@ -8,6 +8,7 @@ from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign,
 from sselint.model.index import grouped
 from sselint.platforms.kubernetes.balancers import Balancer, Balancers
 from sselint.platforms.kubernetes.changes import Remedy, plan_edits
+from sselint.platforms.kubernetes.charts import Charted
 from sselint.platforms.kubernetes.contour import contour_rules
 from sselint.platforms.kubernetes.gateways import Gateways
 from sselint.platforms.kubernetes.hops import Rule
@@ -23,6 +24,7 @@ from sselint.platforms.kubernetes.routing import Router
 from sselint.platforms.kubernetes.traefik import Traefik
 from sselint.platforms.kubernetes.virtual_servers import virtual_server_rules
 from sselint.platforms.kubernetes.workloads import Workloads
+from sselint.sources.helm import ROUTES
 from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
 from sselint.topology.catalogue import catalogue_of
@@ -39,7 +41,9 @@ def _skip_unread(project: Project, cluster: Cluster) -> None:
 
 
 class Kubernetes(Platform):
-    def __init__(self, project: Project, cluster: Cluster) -> None:
+    def __init__(self, project: Project, cluster: Cluster, charted: Charted, *, is_dormant: bool = False) -> None:
+        self._project, self._cluster, self._charted = project, cluster, charted
+        self.complete = charted.has_dormant
         installations, balancers = Installations(cluster), Balancers(cluster)
         traefik = Traefik(project, cluster)
         rules = [
@@ -52,11 +56,14 @@ class Kubernetes(Platform):
         rules += istio_rules(project, cluster, has_other_routes=bool(rules))
         _skip_unread(project, cluster)
         refuse_nested_locations(rules)
+        for rule in rules if is_dormant else ():
+            # Whoever enables a route also names its host.
+            rule.site, rule.host = rule.host or "", None
         by_hop = grouped((rule.hop, rule) for rule in rules)
         first: dict[object, Hop] = {}
         for hop, own in by_hop.items():
-            # Kustomizations that take a base as it is deploy the same hop.
-            shown = first.setdefault((hop.name, hop.context, hop.span) if hop.manifest.graph else hop, hop)
+            # Kustomizations that take a base as it is, and the releases of a chart, deploy the same hop.
+            shown = first.setdefault((hop.name, hop.context, hop.span.in_file) if hop.manifest.graph else hop, hop)
             hop.rules, hop.shown_as = own, None if shown is hop else shown
             for span in hop.files():
                 project.claim(span.source)
@@ -72,6 +79,12 @@ class Kubernetes(Platform):
         }
         self._remedies = dict(faults.values())
         self.findings = list(self._remedies)
+
+    def dormant(self) -> Platform | None:
+        if not self._charted.has_dormant:
+            return None
+        manifests = dict.fromkeys([*self._charted.dormant(), *self._cluster.all_but(ROUTES)])
+        return Kubernetes(self._project, Cluster(manifests), self._charted, is_dormant=True)
 
     def _targets(self, rule: Rule) -> Sequence[Target]:
         if isinstance(rule.hop, Balancer) and self._controlled and _CONTROLLER_SERVICE.search(rule.service.partial):
@@ -96,7 +109,14 @@ class Kubernetes(Platform):
         return without_loss(finding, step.forward.hop.remedy(finding, step)) if step else self._remedies[finding]
 
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
-        plan_edits({finding: self._remedy(finding) for finding in findings})
+        plan_edits({finding: self._in_values(finding, self._remedy(finding)) for finding in findings})
+
+    def _in_values(self, finding: Finding, remedy: Remedy) -> Remedy:
+        if not finding.step:
+            return remedy
+        manifest, is_for_all = finding.step.forward.hop.manifest, len(finding.deployments) > 1
+        changes = [self._charted.in_values(change, manifest, is_for_all=is_for_all) for change in remedy.changes]
+        return remedy._replace(changes=changes)
 
     def emit(self, findings: Sequence[Finding]) -> Iterator[Snippet]:
         """The annotations of each object, which also serve where there is no file to edit, as for a chart."""

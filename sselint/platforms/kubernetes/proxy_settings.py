@@ -136,7 +136,7 @@ def refused_by_nginx(controller: NginxController, key: str, slots: Sequence[Slot
 def _is_of_another_type(slot: Slot) -> bool:
     """Whether the API server gets a string for a boolean, or the reverse. Helm and Terraform convert it themselves."""
     node = slot.value.syntax
-    if slot.manifest.is_terraform or not isinstance(node, Node):
+    if slot.manifest.is_terraform or slot.manifest.is_values or not isinstance(node, Node):
         return False
     if slot.is_boolean:
         return node.is_string

@@ -9,21 +9,18 @@ from functools import cache
 from sselint.model import InputError, Source, Span
 from sselint.platforms.kubernetes.installations import sets_startup
 from sselint.platforms.kubernetes.kustomize import apply_overlays
-from sselint.platforms.kubernetes.manifests import HELM_VALUES, Cluster, Manifest, entry_span
+from sselint.platforms.kubernetes.manifests import HELM_VALUES, Manifest, entry_span
 from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
 from sselint.platforms.kubernetes.templates import is_chart_template, is_templated, leave_out, manifest_value
 from sselint.platforms.kubernetes.workloads import KINDS as WORKLOAD_KINDS
 from sselint.sources.documents import read_documents
+from sselint.sources.helm import ROUTES, is_rendered
 from sselint.sources.project import Project
 from sselint.sources.resources import Resource, is_infrastructure
 from sselint.sources.values import Value
 
 # Each starts with a literal, which makes the search of a large file many times faster.
 _KIND = r"""kind(?<![\w-]kind)["']?\s*:\s*["']?(?:{})["']?[ \t]*(?:[,}}#\r\n]|$)"""
-_ROUTES = (
-    *("Ingress", "HTTPRoute", "VirtualServer", "VirtualServerRoute"),
-    *("Route", "VirtualService", "HTTPProxy", "IngressRoute", "AIGatewayRoute", "MCPRoute"),
-)
 _OTHERS = (
     *("IngressClass", "IngressClassParams", "ConfigMap", "Service", *WORKLOAD_KINDS),
     *("BackendConfig", "Middleware", "IngressController"),
@@ -66,18 +63,18 @@ _EMBEDDED_VALUES: dict[str, list[tuple[str, ...]]] = {
         (*source, "helm", key) for source in (("source",), ("sources",)) for key in ("values", "valuesObject")
     ],
 }
-_ROUTE_KIND = re.compile(_KIND.format(f"(?:{'|'.join(_ROUTES)})(?:List)?"))
+_ROUTE_KIND = re.compile(_KIND.format(f"(?:{'|'.join(sorted(ROUTES))})(?:List)?"))
 _OTHER_KIND = re.compile(_KIND.format("|".join([*_OTHERS, *_EMBEDDED_VALUES])))
 
 
-def read_cluster(
+def read_manifests(
     project: Project, sources: Iterable[Source], kustomizations: Sequence[str], resources: Iterable[Resource]
-) -> Cluster:
+) -> list[Manifest]:
     templates: list[Source] = []
 
     @cache
     def manifests_in(source: Source) -> list[Manifest]:
-        if _may_hold_manifests(project, source):
+        if not is_rendered(project, source.path, templates_only=True) and _may_hold_manifests(project, source):
             with project.reading():
                 if (manifests := _from_file(source)) is not None:
                     return [_with_chart_version(project, manifest) for manifest in manifests]
@@ -95,7 +92,7 @@ def read_cluster(
         for manifest in _from_terraform(resource):
             manifest.in_input, manifest.aliases = resource.in_input, frozenset(resource.aliases)
             manifests.append(manifest)
-    return Cluster(manifests)
+    return manifests
 
 
 def _may_hold_manifests(project: Project, source: Source) -> bool:
@@ -118,7 +115,7 @@ def _from_file(source: Source) -> list[Manifest] | None:
         return None
     try:
         documents = [manifest_value(node) for node in read_documents(source)]
-        return [manifest for body in documents for manifest in _from_document(body, body.span)]
+        return [manifest for body in documents for manifest in from_document(body, body.span)]
     except InputError:
         if is_templated(source):
             return None
@@ -127,23 +124,23 @@ def _from_file(source: Source) -> list[Manifest] | None:
         return []
 
 
-def _from_document(body: Value, region: Span, implied_kind: str = "") -> Iterator[Manifest]:
+def from_document(body: Value, region: Span, implied_kind: str = "") -> Iterator[Manifest]:
     kind, version = body["kind"].text or implied_kind, body["apiVersion"].text
     if kind.endswith("List") or (body.is_list and not implied_kind):
         for item in body.items if body.is_list else body["items"].items:
-            yield from _from_document(item, item.span, "" if body.is_list else kind.removesuffix("List"))
+            yield from from_document(item, item.span, "" if body.is_list else kind.removesuffix("List"))
     elif kind == "Template":
         for item in body["objects"].items:
             if item["kind"].text != kind:
-                yield from _from_document(item, item.span)
+                yield from from_document(item, item.span)
     elif kind in _EMBEDDED_VALUES:
         for path in _EMBEDDED_VALUES[kind]:
-            for manifest in _from_values(body["spec"].get(*path).decoded(), _chart_version(body["spec"])):
+            for manifest in from_values(body["spec"].get(*path).decoded(), _chart_version(body["spec"])):
                 manifest.is_partial = _has_more_values(body["spec"])
                 yield manifest
     elif not kind:
-        yield from _from_values(body)
-    elif kind in _ROUTES + _OTHERS and (version is None or version.startswith(_API_GROUPS.get(kind, ""))):
+        yield from from_values(body)
+    elif kind in (*ROUTES, *_OTHERS) and (version is None or version.startswith(_API_GROUPS.get(kind, ""))):
         yield Manifest(kind, body, entry_span(body["kind"]) if body["kind"] else region, region)
 
 
@@ -175,7 +172,7 @@ def _chart_version(spec: Value) -> Value | None:
     return None
 
 
-def _from_values(values: Value, version: Value | None = None) -> Iterator[Manifest]:
+def from_values(values: Value, version: Value | None = None) -> Iterator[Manifest]:
     """A controller's chart may stand alone or be a dependency of another."""
     for chart in (values, *(below for name, below in values.entries.items() if "nginx" in name)):
         controller = chart["controller"]
@@ -191,7 +188,7 @@ def _from_terraform(resource: Resource) -> Iterator[Manifest]:
         if "nginx" in resource["chart"].partial:
             yield from _from_release(resource)
     elif body := resource["manifest"] or resource["yaml_body"].decoded():
-        for manifest in _from_document(body, resource.region):
+        for manifest in from_document(body, resource.region):
             manifest.span = resource.span
             yield manifest
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from sselint.model import Problem, Source
 from sselint.sources.nodes import Node
 from sselint.sources.project import Project
-from sselint.sources.values import Value, document_value, unknown
+from sselint.sources.values import UNKNOWN_WORD, Value, document_value, unknown
 from sselint.sources.walk import ancestors
 
 # A tag where YAML expects a key or a value. Rendered manifests hold tags too, but inside strings.
@@ -24,7 +24,11 @@ def manifest_value(node: Node) -> Value:
         return unknown(node.span, "a template fills it in")
     if node.text and hides_a_value(node.text):
         return unknown(node.span, "a template fills it in").but(template=node.text)
-    return document_value(node, manifest_value)
+    value = document_value(node, manifest_value)
+    if node.is_mapping and node.source.is_rendered and UNKNOWN_WORD in node.entries:
+        value.data = {key: own for key, own in value.entries.items() if key != UNKNOWN_WORD}
+        value.rest = manifest_value(node.entries[UNKNOWN_WORD])
+    return value
 
 
 def hides_a_value(text: str) -> bool:
@@ -36,7 +40,7 @@ def is_templated(source: Source) -> bool:
 
 
 def is_chart_template(source: Source) -> bool:
-    if "{{" not in source.text or _is_values(source):
+    if "{{" not in source.text or source.is_rendered or _is_values(source):
         return False
     # `helm template` heads each document with its origin.
     return bool(_chart_of(source) or ("# Source: " not in source.text and _has_bare_helm_tag(source.text)))

@@ -12,13 +12,16 @@ from sselint.platforms.nginx.reading.checkout import Checkout
 from sselint.platforms.nginx.reading.documents import BEFORE_BRACE, Library, is_site
 from sselint.platforms.nginx.reading.dump import split_dump
 from sselint.platforms.nginx.reading.includes import DiskIncludes, DumpIncludes, Includes, is_host_config
+from sselint.platforms.nginx.reading.mounts import PROGRAM
 from sselint.platforms.nginx.reading.partials import Partials
 from sselint.platforms.nginx.reading.syntax import Document
 from sselint.platforms.nginx.reading.version import version_of
 from sselint.platforms.nginx.surroundings import narrow_to
 from sselint.platforms.nginx.tree import Tree
+from sselint.sources.helm import is_rendered, rendered_configs
 from sselint.sources.project import STDIN, Project
 from sselint.sources.walk import INERT_SUFFIXES, is_within
+from sselint.topology.catalogue import catalogue_of
 
 # In a directory, files of these kinds are not searched for configs. Naming one still reads it.
 _OTHER_KINDS = INERT_SUFFIXES | frozenset(
@@ -55,7 +58,7 @@ class Forest:
         self.trees: list[Tree] = []
 
         candidates: list[Document] = []
-        for path in project.named:
+        for path in (path for path in project.named if not self._is_printed(path)):
             with project.reading():
                 candidates += self._named(path)
         # nginx.conf alone says what runs on a host, so the keys and password files beside it need not be readable.
@@ -65,6 +68,9 @@ class Forest:
         found = (
             [path for top in project.directories for path in project.glance(top)] if self._is_host else project.found
         )
+        for source in rendered_configs(project, "_pass"):
+            with project.reading():
+                candidates += self.library.any_in(source, insist=False)
         # Main configs first: what they include need not be searched.
         candidates += self._search([path for path in found if path.endswith(os.sep + "nginx.conf")])
         self._plant([document for document in candidates if _rank(document) == 0])
@@ -121,7 +127,7 @@ class Forest:
                 project.skip("this link leads to the host's own config; name it to have it read", project.name_of(path))
                 continue
             try:
-                if not self._has_sign(path):
+                if not self._has_sign(path) or self._is_printed(path):
                     continue
                 source = project.read(path)
             except InputError as error:
@@ -143,6 +149,13 @@ class Forest:
                 with project.reading():
                     documents += self.library.whole(source) if may_be_site else self._configs_in(source)
         return documents
+
+    def _is_printed(self, path: str) -> bool:
+        """Whether a chart prints it, and no container of Compose's runs it as it is."""
+        project = self._project
+        if not is_rendered(project, path):
+            return False
+        return "/templates/" in path or not catalogue_of(project).running(Span(project.read(path)), PROGRAM)
 
     def _has_sign(self, path: str) -> bool:
         start = self._project.read_bytes(path, _SEARCH_BYTES)

@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 from sselint.model import Span
 from sselint.sources.nodes import Node
 from sselint.sources.rendering import Rendering
-from sselint.sources.values import Value
+from sselint.sources.values import UNKNOWN_WORD, Value
 
 # Stands in text for a part that is not known.
 HOLE = "\ue000"
-# A hole as it is printed. It is plain text in YAML, and every reader takes it for a placeholder.
-UNKNOWN_WORD = "__UNKNOWN__"
 
 
 class Run(NamedTuple):

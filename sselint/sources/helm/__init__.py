@@ -3,11 +3,16 @@
 import os
 from typing import TYPE_CHECKING
 
+from sselint.model import Source
 from sselint.sources.project import STDIN, Project
 
 if TYPE_CHECKING:
     from sselint.sources.helm.deployments import Deployments
 
+ROUTES = frozenset(
+    {"Ingress", "HTTPRoute", "VirtualServer", "VirtualServerRoute", "Route", "VirtualService", "HTTPProxy"}
+    | {"IngressRoute", "AIGatewayRoute", "MCPRoute"}
+)
 CHART_FILE = os.sep + "Chart.yaml"
 
 
@@ -26,6 +31,20 @@ def chart_homes(project: Project) -> list[str]:
         project.shared[_Homes] = _Homes(sorted(homes))
     found: list[str] = project.shared[_Homes]
     return found
+
+
+def is_rendered(project: Project, path: str | None, *, templates_only: bool = False) -> bool:
+    """Whether a file is judged as its chart prints it, and so is not to be read by itself."""
+    if not (path and path.startswith(tuple(home + os.sep for home in chart_homes(project)))):
+        return False
+    deployments = deployments_of(project)
+    return deployments.is_template(path) or (not templates_only and path in deployments.printed_from)
+
+
+def rendered_configs(project: Project, *needles: str) -> list[Source]:
+    """What the charts print that holds a proxy's config, and one of the needles."""
+    sources = deployments_of(project).configs() if chart_homes(project) else []
+    return [source for source in sources if any(needle in source.text for needle in needles)]
 
 
 def deployments_of(project: Project) -> "Deployments":

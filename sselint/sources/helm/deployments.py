@@ -9,14 +9,15 @@ from functools import cache, cached_property
 from sselint.model import InputError, Source
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.gotemplate.regexes import Regexes
+from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart, Shelf
 from sselint.sources.helm.printing import Deployment, Part
 from sselint.sources.helm.releases import Release, Releases
 from sselint.sources.helm.scopes import Scope
-from sselint.sources.helm.templates import PROXY, ROUTES, Library, Names
+from sselint.sources.helm.templates import PROXY, Library, Names
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project
-from sselint.sources.walk import is_within
+from sselint.sources.rendering import Rendered
 
 _INGRESS_BLOCK = re.compile(r"""(?m)^[ \t]*["']?\w*[iI]ngress(?:es)?["']?:[ \t]*(?:[#{&\r\n])""")
 _MANIFEST = re.compile(r"(?m)^(?:- )?(?:kind|apiVersion):")
@@ -142,6 +143,9 @@ class Deployments:
 
     def _list_failures(self) -> None:
         for deployment in self.all:
+            if names := [name for name, _ in deployment.top.missing()]:
+                reason = f"the charts that it depends on are not in the checkout: {', '.join(names)}"
+                self._project.skip(reason, deployment.chart.files["Chart.yaml"]().name)
             for part, error in deployment.failed.items():
                 own = deployment.kinds(part)
                 if not own or own & {*ROUTES, PROXY} or re.search("ingress|route|nginx", part.file.name):
@@ -159,24 +163,21 @@ class Deployments:
                     first.setdefault((part.file, part.scope.prefix), (one, part))
         return list(first.values())
 
-    def configs(self) -> list[Source]:
+    def configs(self) -> list[Rendered]:
         """The rendered text that holds a proxy's config."""
         return [output.source for one in self.routed for output in one.routing if PROXY in output.kinds]
 
     @cached_property
-    def _printed_from(self) -> set[str | None]:
-        sources = {piece.at.source for one in self.all for out in one.routing for piece in out.source.pieces}
-        return {source.path for source in sources}
+    def printed_from(self) -> set[str | None]:
+        """The files whose own text is in a proxy's config that a chart prints."""
+        pieces = (piece for source in self.configs() for piece in source.pieces if piece.is_copy)
+        return {piece.at.source.path for piece in pieces}
 
     @cached_property
-    def _failed(self) -> set[str]:
-        return {one.chart.home for one in self.all for part in one.failed if PROXY in one.kinds(part)}
+    def _template_directories(self) -> tuple[str, ...]:
+        charts = {chart for one in self.all for chart in one.top.charts()}
+        return tuple(os.path.join(chart.home, "templates", "") for chart in charts)
 
-    def speaks_for(self, path: str) -> bool:
-        """Whether a file is judged as its chart prints it, and so is not to be read by itself."""
-        if path in self._printed_from:
-            return True
-        rendered = {one.chart.home for one in self.all} - self._failed
-        return any(
-            is_within(path, home) and re.search(r"/templates/|/values[^/]*$", path[len(home) :]) for home in rendered
-        )
+    def is_template(self, path: str) -> bool:
+        """Whether it is one of a chart that is rendered."""
+        return path.startswith(self._template_directories)

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 from sselint.model import InputError, Span
 from sselint.model.problem import SkippedInputError
 from sselint.sources.budget import Budget
-from sselint.sources.gotemplate.data import HOLE, Unknown, print_to, spliced, unknown_in
+from sselint.sources.gotemplate.data import HOLE, Table, Unknown, joined, print_to, spliced, unknown_in
 from sselint.sources.gotemplate.evaluation import Evaluator, Record
 from sselint.sources.gotemplate.regexes import Regexes
+from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart
 from sselint.sources.helm.releases import Release
 from sselint.sources.helm.scopes import Scope
-from sselint.sources.helm.templates import ANY_KIND, BALANCER, PROXY, ROUTES, File, Names, kinds_in, words_in
-from sselint.sources.helm.values import left_open
+from sselint.sources.helm.templates import ANY_KIND, BALANCER, PROXY, File, Names, kinds_in, words_in
+from sselint.sources.helm.values import as_table, left_open, over
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered, Rendering
 
@@ -56,6 +57,8 @@ class Output(NamedTuple):
     part: Part
     source: Rendered
     kinds: set[str]
+    # It is printed only where the cluster has its kind of route.
+    needs_api: bool
 
 
 class Deployment:
@@ -113,12 +116,12 @@ class Deployment:
         outputs = (output for part in self._parts if self._may_route(part) for output in self._render(part))
         return [output for output in outputs if output.kinds & {*ROUTES, PROXY, BALANCER}]
 
-    def supporting(self, routing: list[Output]) -> list[Output]:
-        """The Services and policies, and the workloads of the charts that those routes lead into."""
+    def supporting(self, routing: list[Output], elsewhere: str) -> list[Output]:
+        """The Services and policies, and the workloads of the charts that these routes or those `elsewhere` reach."""
         outputs = [one for part in self._parts if self.kinds(part) & _BESIDE_ROUTES for one in self._render(part)]
-        text = "".join(output.source.text for output in routing)
+        text = elsewhere + "".join(output.source.text for output in routing)
         reached = {output.part.scope for output in routing if PROXY in output.kinds}
-        for part, source, kinds in outputs:
+        for part, source, kinds, _ in outputs:
             if "Service" in kinds and any(name in text for name in _SERVICE_NAME.findall(source.text)):
                 reached.add(part.scope)
         proxies = {output.part.scope for output in routing if PROXY in output.kinds}
@@ -142,6 +145,29 @@ class Deployment:
         for table, key, old in changed:
             table[key] = old
         return outputs
+
+    def probed(self) -> tuple[dict[str, tuple[Table, str]], list[Output]]:
+        """The routes, with a marker in each map of annotations. By marker: the map's table, and its key there."""
+        homes: dict[str, tuple[Table, str]] = {}
+        waiting = [("", self.top.values)]
+        while waiting:
+            name, table = waiting.pop()
+            keys = {key for key in table if key.lower().endswith("annotations") and not key.startswith("common")}
+            for key in sorted(keys | ({"annotations"} if re.search("(?i)ingress|route", name) else set())):
+                homes.update({f"marker-{len(homes)}": (table, key)} if table.nodes else {})
+            waiting += [(key, one) for key, one in table.items() if isinstance(one, Table) and key != "global"]
+        before = [(table, dict(table)) for table, _ in homes.values()]
+        for marker, (table, key) in homes.items():
+            table[key] = over(as_table(table.get(key)), Table({marker: "x"}))
+        outputs: list[Output] = []
+        for part in dict.fromkeys(output.part for output in self.routing):
+            with suppress(InputError):
+                self._has_route_apis = self._outputs[part][-1].needs_api
+                outputs += self._print(part)
+        for table, entries in before:
+            table.clear()
+            table.update(entries)
+        return homes, outputs
 
     def _has_api(self, api: str) -> bool:
         self._asked_for_api |= bool(_ROUTE_API.search(api))
@@ -178,7 +204,7 @@ class Deployment:
         evaluator = Evaluator(self._names.templates.get, budget, self._regexes)
         about = {"Name": f"{scope.prefix}/{name}", "BasePath": f"{scope.prefix}/templates"}
         text = evaluator.render(template, {**scope.objects(self._shared), "Template": about})
-        kinds = kinds_in(text)
+        text, kinds = text if text.endswith("\n") else joined([text, "\n"]), kinds_in(text)
         if any(kinds_in(doubted) & {*ROUTES, PROXY} - kinds for doubted in evaluator.doubted):
             raise SkippedInputError("what this template prints depends on a condition that is not known", start)
         if HOLE in text and not kinds and re.search(f"(?m)^(?:kind: *)?{HOLE}", text):
@@ -192,7 +218,7 @@ class Deployment:
         if kinds:
             out = Rendering(start.source, budget)
             print_to(out, _as_yaml(text) if HOLE in text else text, start)
-            yield Output(part, out.source(self.release.title), kinds)
+            yield Output(part, out.source(self.release.title), kinds, self._has_route_apis)
 
 
 def _as_yaml(text: str) -> str:

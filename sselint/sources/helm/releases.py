@@ -44,6 +44,11 @@ class Release:
     # Values of it that were not read: where each is named, and why.
     unread: list[tuple[str, Span]] = field(default_factory=list)
 
+    @property
+    def graph(self) -> str:
+        """Tells it from every other release. As a path, it lies beside the file that deploys it."""
+        return f"{self.file}#{self.name} {self.chart.name if self.chart else ''}"
+
     def add(self, source: Source) -> "Release":
         """Lay a values file over those that it has. Raises InputError."""
         self.values = over(self.values, table_in(source))
@@ -226,5 +231,5 @@ def _roots(source: Source) -> list[Node]:
 
 
 def _nearest(nodes: list[Node], to: Node) -> Node | None:
-    here = to.source.path or ""
-    return max(nodes, key=lambda node: len(os.path.commonprefix([node.source.path or "", here])), default=None)
+    here = to.source.path or os.sep
+    return max(nodes, key=lambda node: len(os.path.commonpath([node.source.path or os.sep, here])), default=None)

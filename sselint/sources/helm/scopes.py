@@ -75,6 +75,19 @@ class Scope:
         for child in self.children:
             yield from child.all()
 
+    def missing(self) -> Iterator[tuple[str, Table]]:
+        """The enabled dependencies that are not in the checkout, each with its values."""
+        for scope in self.all():
+            for one, child in scope._children:
+                if child is None and scope.is_enabled(one.entry):
+                    yield one.name, as_table(scope.values.get(one.name))
+
+    def charts(self) -> Iterator[Chart]:
+        """Its own and those of its dependencies, enabled or not."""
+        yield self.chart
+        for _, child in self._children:
+            yield from child.charts() if child else ()
+
     def objects(self, shared: Mapping[str, Any]) -> dict[str, Any]:
         """`shared` are those of the whole release."""
         subcharts = {child.name: child.objects(shared) for child in self.children}

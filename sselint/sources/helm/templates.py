@@ -10,10 +10,6 @@ from sselint.sources.gotemplate.data import copy_of
 from sselint.sources.gotemplate.evaluation import Template
 from sselint.sources.helm.charts import Chart
 
-ROUTES = frozenset(
-    {"Ingress", "HTTPRoute", "VirtualServer", "VirtualServerRoute", "Route", "VirtualService", "HTTPProxy"}
-    | {"IngressRoute", "AIGatewayRoute", "MCPRoute"}
-)
 # In place of a kind: one that an action prints, a proxy's config, and a Service that makes a load balancer.
 ANY_KIND, PROXY, BALANCER = "{{", "proxy", "balancer"
 _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")

@@ -1,0 +1,166 @@
+"""The objects that Helm releases deploy."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from sselint.model import InputError, Source, Span
+from sselint.platforms.kubernetes.changes import Change
+from sselint.platforms.kubernetes.ingress_values import ingresses_in, value_of
+from sselint.platforms.kubernetes.manifests import Manifest
+from sselint.platforms.kubernetes.reading import from_document, from_values
+from sselint.platforms.kubernetes.templates import manifest_value
+from sselint.sources.gotemplate.data import Table
+from sselint.sources.helm import ROUTES, deployments_of
+from sselint.sources.helm.printing import Deployment, Output
+from sselint.sources.helm.releases import Release
+from sselint.sources.helm.templates import PROXY
+from sselint.sources.project import Project
+from sselint.sources.values import Value, document_value, unknown
+from sselint.sources.walk import is_within
+from sselint.sources.yaml_nodes import read_yaml
+
+
+def _unread(template: Source) -> Manifest:
+    """Stands for a route that could not be rendered, which any request may take."""
+    span = Span(template)
+    hidden = unknown(span, "the template is not read")
+    metadata = Value({"name": Value(f"in {os.path.basename(template.name)}", span), "annotations": hidden}, span)
+    return Manifest("Ingress", Value({"metadata": metadata, "spec": hidden}, span), span, span, is_partial=True)
+
+
+class Charted:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._deployments = deployments_of(project)
+        self._printed_by: dict[Manifest, Deployment] = {}
+        self._read: dict[Source, list[Manifest]] = {}
+
+    def manifests(self, others: Sequence[Manifest]) -> list[Manifest]:
+        """`others` are those of the plain files, whose routes may lead into a chart."""
+        routed = self._deployments.routed
+        manifests = [manifest for one in routed for manifest in self._of(one, one.routing)]
+        manifests += [manifest for manifest, is_enabled in self._blocks if is_enabled]
+        for one in self._deployments.all:
+            failed = (part.file.template.place.source for part in one.failed if one.kinds(part) & ROUTES)
+            manifests += self._placed(map(_unread, failed), one.release)
+        elsewhere = "".join(one.region.text for one in others if one.kind in ROUTES)
+        for deployment in routed + self._unrouted() * bool(manifests or elsewhere):
+            manifests += self._supporting(deployment, deployment.routing, elsewhere)
+        for reason, span in (unread for release in self._deployments.releases for unread in release.unread):
+            self._project.skip(reason, span)
+        for deployment, part in self._deployments.dormant:
+            is_route, file = deployment.kinds(part) & ROUTES, part.file.template.place.source.name
+            if is_route:
+                self._project.notices.append(f"no values file enables {file}")
+            else:
+                self._project.skip("no values file enables this template, which holds a proxy's config", file)
+        return manifests
+
+    def _unrouted(self) -> list[Deployment]:
+        """One for each chart that has no route. It may hold a Gateway, a policy or a controller."""
+        routed = {one.chart for one in self._deployments.routed}
+        return list({one.chart: one for one in reversed(self._deployments.all) if one.chart not in routed}.values())
+
+    def _supporting(self, deployment: Deployment, routing: list[Output], elsewhere: str = "") -> list[Manifest]:
+        manifests = self._of(deployment, deployment.supporting(routing, elsewhere))
+        if routing and (values := deployment.top.values).nodes:
+            manifests += self._placed(from_values(value_of(values, values.nodes[0].span)), deployment.release)
+        return manifests
+
+    @property
+    def has_dormant(self) -> bool:
+        routes = (deployment.kinds(part) & ROUTES for deployment, part in self._deployments.dormant)
+        return any(routes) or any(not is_enabled for _, is_enabled in self._blocks)
+
+    def dormant(self) -> list[Manifest]:
+        """The routes that are switched off, as they would be, with what they lead to."""
+        manifests = [manifest for manifest, is_enabled in self._blocks if not is_enabled]
+        outputs: dict[Deployment, list[Output]] = {}
+        for deployment, part in self._deployments.dormant:
+            outputs.setdefault(deployment, []).extend(deployment.switched_on(part))
+        for deployment, own in outputs.items():
+            manifests += self._of(deployment, own) + self._supporting(deployment, own + deployment.routing)
+        return manifests
+
+    def _of(self, deployment: Deployment, outputs: Iterable[Output]) -> list[Manifest]:
+        manifests = []
+        for output in outputs:
+            if output.source not in self._read:
+                self._read[output.source] = own = self._placed(self._parsed(output), deployment.release)
+                self._printed_by.update(dict.fromkeys(own, deployment))
+            manifests += self._read[output.source]
+        return manifests
+
+    def _parsed(self, output: Output) -> Iterator[Manifest]:
+        """A route that is not clear from the text is listed as skipped."""
+        project, source, is_route = self._project, output.source, output.kinds & ROUTES
+        try:
+            bodies = [manifest_value(node) for node in read_yaml(source)]
+        except InputError as error:
+            if is_route or PROXY in output.kinds:
+                project.skip_for(error, f", as {source.deployment} renders it")
+            yield from [_unread(source.template)] if is_route else ()
+            return
+        for body in bodies:
+            for manifest in from_document(body, body.span) if body["kind"] else ():
+                manifest.in_input = self._is_input(source)
+                spec = manifest.spec
+                if manifest.kind in ROUTES and (hidden := next((v for v in (spec, spec["rules"]) if v.unknown), None)):
+                    project.skip(f"a part of this {manifest.kind} is not known", hidden.span)
+                    yield _unread(source.template)
+                else:
+                    yield manifest
+
+    def _is_input(self, template: Source) -> bool:
+        """Naming one template asks for that alone. Naming any other file of a chart asks for all."""
+        project, path = self._project, template.path or ""
+        inputs = [*project.directories, *map(project.real_path, project.named)]
+        return any(is_within(path, one) or f"{os.sep}templates{os.sep}" not in one + os.sep for one in inputs)
+
+    def _placed(self, manifests: Iterable[Manifest], release: Release) -> list[Manifest]:
+        placed = list(manifests)
+        for manifest in placed:
+            manifest.graph, manifest.overlay = release.graph, release.environment
+            manifest.deployment, manifest.chart = release.title, release.chart.home if release.chart else ""
+        return placed
+
+    @cached_property
+    def _blocks(self) -> list[tuple[Manifest, bool]]:
+        """The Ingresses of the charts that are elsewhere, each with whether it is enabled."""
+        given: list[tuple[Release, str, Table]] = [
+            (release, release.name * (release.name != Release.name), release.values)
+            for release in self._deployments.releases
+            if not release.chart
+        ]
+        given += [(one.release, *missing) for one in self._deployments.all for missing in one.top.missing()]
+        blocks = []
+        for release, name, values in given:
+            unread = release.unread[0][0] if release.unread else ""
+            for source in release.sources[:1] or [node.source for node in values.nodes[:1]]:
+                own = list(ingresses_in(value_of(values, Span(source)), (name,), unread))
+                self._placed((manifest for manifest, _ in own), release)
+                blocks += own
+        return blocks
+
+    def in_values(self, change: Change, manifest: Manifest, *, is_for_all: bool) -> Change:
+        """An annotation that a chart's object lacks is added to the values that it takes its annotations from."""
+        if manifest not in self._printed_by or change.mapping is not manifest.annotations or change.mapping[change.key]:
+            return change
+        deployment = self._printed_by[manifest]
+        takers: dict[str, list[str]] = {}
+        homes, probed = deployment.probed()
+        for one in (one for probe in probed for one in self._parsed(probe)):
+            for key in one.annotations.entries.keys() & homes.keys():
+                takers.setdefault(key, []).append(one.title)
+        # A longer wait takes nothing from the other objects that have these annotations.
+        fitting = [
+            key for key, own in takers.items() if manifest.title in own and ("timeout" in change.key or not own[1:])
+        ]
+        if not fitting:
+            return change
+        table, key = homes[min(fitting, key=lambda key: (len(takers[key]), key))]
+        # The weakest file holds for every deployment, but a dependency's own is not the place for it.
+        nodes = [node for node in table.nodes if os.path.dirname(node.source.path or "") == deployment.chart.home]
+        mapping: Value = document_value(nodes[0] if is_for_all and nodes else table.nodes[-1])[key]
+        return change._replace(mapping=mapping)

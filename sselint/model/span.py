@@ -1,6 +1,8 @@
 """Text that was read, and places in it."""
 
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -23,7 +25,7 @@ class Source:
         self.is_private = False
         # By the offset of a value that is written here, the placeholders that take it.
         self.uses: dict[int, dict[Span, None]] = {}
-        self._line_starts: list[int] = []
+        self._line_starts: Sequence[int] = ()
 
     def in_file(self, start: int, end: int) -> "Span":
         return Span(self, start, end)
@@ -33,9 +35,9 @@ class Source:
         return self.text[start:end]
 
     @property
-    def line_starts(self) -> list[int]:
+    def line_starts(self) -> Sequence[int]:
         if not self._line_starts:
-            self._line_starts = [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])]
+            self._line_starts = array("L", accumulate([len(line) + 1 for line in self.text.split("\n")], initial=0))
         return self._line_starts
 
     def position(self, offset: int) -> tuple[int, int]:

@@ -16,9 +16,7 @@ from sselint.review.matching import new_findings, new_suppressions, pair_hops
 from sselint.review.settings import Configs, Request, Revision, deferred_changes, revision_of
 from sselint.review.snapshot import Snapshot
 from sselint.sources.config_files import Load
-from sselint.sources.project import Project, shown_path
-
-_LEADS_OUT = "leads out of the checkout, so it is not read"
+from sselint.sources.project import LEADS_OUT, Project, shown_path
 
 
 class Side(NamedTuple):
@@ -144,7 +142,7 @@ class Comparison:
         known = {*at_base, *self._present_paths()}
         for path in self._paths:
             if not self._snapshot.holds(path):
-                yield Problem(_LEADS_OUT, path)
+                yield Problem(LEADS_OUT, path)
             elif path not in known:
                 yield Problem("no such file or directory in either commit", path)
 
@@ -206,7 +204,7 @@ class Comparison:
                 # A link to /etc/nginx/sites-available stands for the checkout's own file of that name.
                 is_config = path.endswith(".conf") and os.path.basename(path) not in names
                 if path in judged or (is_config and not self._head.project.is_excluded(self._snapshot.path(path))):
-                    yield Problem(_LEADS_OUT, path)
+                    yield Problem(LEADS_OUT, path)
 
     def _from_root(self, problems: Iterable[Problem]) -> Iterator[Problem]:
         root = self._snapshot.root

@@ -55,7 +55,7 @@ def may_show_signs(source: Source) -> bool:
 
 
 def comments_in(regions: Iterable[Span]) -> Iterator[Span]:
-    for source, start, end in (region.with_comments() for region in regions):
+    for source, start, end in map(Span.with_comments, regions):
         if source.text.find("#", start, end) >= 0:
             yield from (Span(source, *comment.span()) for comment in _COMMENT.finditer(source.text, start, end))
 

@@ -7,6 +7,7 @@ from sselint.model import Certainty, Evidence
 from sselint.model.http import ACCEL
 from sselint.platforms.nginx.reading.syntax import Directive
 from sselint.platforms.nginx.route import Route, TcpRoute, split_target
+from sselint.platforms.nginx.tree import Tree
 from sselint.sources.signs import comments_in, may_show_signs, signs_in
 
 _OLLAMA_PORT = ":11434"
@@ -31,9 +32,13 @@ def evidence_for(route: Route) -> tuple[Certainty, list[Evidence]]:
 
 
 def _is_ollama(route: Route) -> bool:
-    target, upstreams = route.pass_directive, route.server.tree.upstreams
-    group = upstreams and upstreams.get(split_target(target.value).authority.lower())
-    return any(_OLLAMA_PORT in entry.raw for entry in (group.entries if group else [target]))
+    target, groups = route.pass_directive, _ollama_groups(route.server.tree)
+    return _OLLAMA_PORT in target.raw or (bool(groups) and split_target(target.value).authority.lower() in groups)
+
+
+@lru_cache(maxsize=1)
+def _ollama_groups(tree: Tree) -> set[str]:
+    return {name for name, group in tree.upstreams.items() for entry in group.entries if _OLLAMA_PORT in entry.raw}
 
 
 def _is_object_store(route: Route) -> bool:

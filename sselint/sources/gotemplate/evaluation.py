@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -26,6 +25,7 @@ from sselint.sources.gotemplate.data import (
     truth,
     unknown_in,
 )
+from sselint.sources.gotemplate.holes import outline
 from sselint.sources.gotemplate.printing import shown
 from sselint.sources.gotemplate.regexes import Regexes
 from sselint.sources.gotemplate.syntax import (
@@ -53,7 +53,6 @@ _TAKE_UNKNOWN = {*strings.LAYOUT, *functions.CHOOSING, "set", "unset", "required
 _GO_THROUGH = {*strings.LAYOUT, *functions.COPYING, *functions.COMPARING, "urlquery"}
 _ITEMS_A_STEP = 8
 _SWITCHES = ("enabled", "enable", "create")
-_YAML_LINE = re.compile(r"""([ \t]*+)((?:- ++)*+)((?:[\w./-]++|"[^"]*+"):(?!\S))?[ \t]*+(.*)""", re.DOTALL)
 # A variable's value, and the unknown condition under which it was declared.
 Scope = dict[str, list[Any]]
 
@@ -184,7 +183,7 @@ class Evaluator:
             arms.append(self._in_doubt(holds, otherwise, dot, scope))
             self.doubted += arms
             is_same = arms[0] == arms[1]
-            out.append(arms[0] if is_same else self._printed(_outline(arms, holds), subject))
+            out.append(arms[0] if is_same else self._printed(outline(arms, holds), subject))
         elif not holds:
             self._statements(otherwise, dot, scope, out)
         elif keyword != "range":
@@ -351,24 +350,3 @@ def _required(_: object, value: Any) -> Any:
 
 def _lookup(*_: object) -> Unknown:
     return Unknown("lookup reads it from the cluster")
-
-
-def _outline(arms: Sequence[str], doubt: Unknown) -> str:
-    """What stands for text that may or may not be printed: each of its outermost lines, with a hole for the value."""
-    if not any("\n" in arm for arm in arms):
-        return hole(doubt)
-    parts: list[str] = []
-    for arm in arms:
-        lines, depth = arm.split("\n"), len(arm)
-        last = max((index for index, line in enumerate(lines) if line.strip()), default=0)
-        for index, line in enumerate(lines):
-            found = _YAML_LINE.match(line)
-            margin, dashes, key, rest = found.groups("") if found else ("",) * 4
-            if not line.strip() or rest.startswith(("#", "---")):
-                parts += ["\n" * bool(index), margin * (index == len(lines) - 1), "---" * line.startswith("---")]
-            elif len(margin) <= depth:
-                depth = len(margin) if index or margin or dashes or key else depth
-                # What follows the arm may be the value of its last key.
-                value = "" if key and not rest and index == last else hole(doubt)
-                parts += ["\n" * bool(index), margin, dashes, f"{key} " * bool(key), value]
-    return joined(parts)

@@ -7,7 +7,7 @@ from typing import Any
 from sselint.model import Span
 from sselint.sources.gotemplate.data import Run, Table, Text, Unknown, placed, text_of
 from sselint.sources.nodes import Node
-from sselint.sources.values import document_value
+from sselint.sources.values import UNKNOWN_WORD, document_value
 
 _FLAGS = {
     spelling: flag
@@ -34,11 +34,11 @@ def scalar_of(node: Node) -> str | bool | float:
 
 
 def data_of(node: Node) -> Any:
-    if node.is_flow and node.source.text.startswith("{{", node.span.start):
+    if node.text == UNKNOWN_WORD or (node.is_flow and node.source.text.startswith("{{", node.span.start)):
         return Unknown("a template fills it in")
     if node.is_mapping:
         table = Table((key, data_of(below)) for key, below in node.entries.items())
-        table.nodes = (node,)
+        table.nodes, table.rest = (node,), table.pop(UNKNOWN_WORD, None) and Unknown("a template fills it in")
         return table
     if node.text is None:
         return [data_of(item) for item in node.items] if node.is_list else None

@@ -122,6 +122,8 @@ def _unquoted(written: str) -> str:
 def _number(written: str) -> int | float:
     if re.fullmatch(r"[-+]?0[0-7_]+", written):
         return int(written, 8)
+    if "p" in written.lower():
+        return float.fromhex(written)
     number = float(written) if re.search(r"^[^xX]*[.eE]", written) else int(written, 0)
     if isinstance(number, int) and abs(number) > 2**63:
         raise ValueError
@@ -265,7 +267,7 @@ class _Parser:
                 if kind == "string":
                     return Literal(_unquoted(written), start, end)
                 return Literal(ord(_unquoted(written)) if kind == "rune" else _number(written), start, end)
-            except (ValueError, KeyError, TypeError):
+            except (ValueError, KeyError, TypeError, OverflowError):
                 raise self.error("this action holds a stray character, or a bad number or escape") from None
         if tokens and tokens[-1][0] == "field" and tokens[-1][2] == end:
             return Chain(base, tuple(tokens.pop()[1].split(".")[1:]))

@@ -1,6 +1,7 @@
 """Helm charts and their values, rendered without the `helm` program."""
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from sselint.model import Source
@@ -13,7 +14,8 @@ ROUTES = frozenset(
     {"Ingress", "HTTPRoute", "VirtualServer", "VirtualServerRoute", "Route", "VirtualService", "HTTPProxy"}
     | {"IngressRoute", "AIGatewayRoute", "MCPRoute"}
 )
-CHART_FILE = os.sep + "Chart.yaml"
+# Some projects make Chart.yaml from a template when they release.
+CHART_FILE = re.compile(r"Chart(?:[-._](?:template|tmpl|tpl))?\.yaml(?:\.(?:in|template|tmpl|tpl))?")
 
 
 class _Homes(list[str]):
@@ -25,12 +27,13 @@ def chart_homes(project: Project) -> list[str]:
     if _Homes not in project.shared:
         files = (os.path.dirname(project.real_path(path)) for path in project.named if path != STDIN)
         above = {home for start in (*project.directories, *files) for home in project.upwards(start)}
-        homes = {home for home in above if os.path.isfile(home + CHART_FILE)}
+        homes = {home for home in above if os.path.isfile(os.path.join(home, "Chart.yaml"))}
         if not project.sole_platform or not all(top.startswith("/etc/") for top in project.directories):
-            homes.update(os.path.dirname(path) for path in project.found if path.endswith(CHART_FILE))
+            found = (os.path.split(path) for path in project.found if "/Chart" in path)
+            homes.update(home for home, name in found if CHART_FILE.fullmatch(name))
         project.shared[_Homes] = _Homes(sorted(homes))
-    found: list[str] = project.shared[_Homes]
-    return found
+    known: list[str] = project.shared[_Homes]
+    return known
 
 
 def is_rendered(project: Project, path: str | None, *, templates_only: bool = False) -> bool:
@@ -38,7 +41,7 @@ def is_rendered(project: Project, path: str | None, *, templates_only: bool = Fa
     if not (path and path.startswith(tuple(home + os.sep for home in chart_homes(project)))):
         return False
     deployments = deployments_of(project)
-    return deployments.is_template(path) or (not templates_only and path in deployments.printed_from)
+    return deployments.is_template(path) if templates_only else deployments.speaks_for(path)
 
 
 def rendered_configs(project: Project, *needles: str) -> list[Source]:

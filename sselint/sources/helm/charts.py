@@ -13,6 +13,7 @@ from sselint.model import Source
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.sources.gotemplate.data import Table
+from sselint.sources.helm import CHART_FILE
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project, decode
 
@@ -124,6 +125,8 @@ class Shelf:
             elif project.holds(home) and not self._is_searched(home) and os.path.isfile(f"{home}/Chart.yaml"):
                 paths = list(project.glance(home))
             files = {path[len(home) + 1 :]: partial(project.read, path, origin=path) for path in paths or ()}
+            for name in list(filter(CHART_FILE.fullmatch, files)):
+                files.setdefault("Chart.yaml", files[name])
             self._charts[home] = Chart(self, home, _unignored(files)) if "Chart.yaml" in files else None
         return self._charts[home]
 

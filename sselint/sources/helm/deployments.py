@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 
 from sselint.model import InputError, Source
+from sselint.model.index import grouped
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
-from sselint.sources.gotemplate.regexes import Regexes
 from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart, Shelf
 from sselint.sources.helm.printing import Deployment, Part
 from sselint.sources.helm.releases import Release, Releases
 from sselint.sources.helm.scopes import Scope
-from sselint.sources.helm.templates import PROXY, Library, Names
+from sselint.sources.helm.templates import PROXY, SUFFIXES, Library, Names
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered
@@ -36,7 +36,6 @@ class Deployments:
         self._shelf = Shelf(project, homes)
         self._library = cache(Library)
         self._names = cache(Names)
-        self._regexes = Regexes()
 
     @cached_property
     def _charts(self) -> list[Chart]:
@@ -128,7 +127,7 @@ class Deployments:
         deployments = []
         for release in (release for release in self.releases if release.chart):
             with self._skipping():
-                deployments.append(Deployment(self._project, release, self._parts_of, self._regexes))
+                deployments.append(Deployment(self._project, release, self._parts_of))
         return deployments
 
     @cached_property
@@ -142,10 +141,10 @@ class Deployments:
         return list(first.values())
 
     def _list_failures(self) -> None:
+        for chart, names in grouped((one.chart, name) for one in self.all for name, _ in one.top.missing()).items():
+            reason = f"the charts that it depends on are not in the checkout: {', '.join(dict.fromkeys(names))}"
+            self._project.skip(reason, chart.files["Chart.yaml"]().name)
         for deployment in self.all:
-            if names := [name for name, _ in deployment.top.missing()]:
-                reason = f"the charts that it depends on are not in the checkout: {', '.join(names)}"
-                self._project.skip(reason, deployment.chart.files["Chart.yaml"]().name)
             for part, error in deployment.failed.items():
                 own = deployment.kinds(part)
                 if not own or own & {*ROUTES, PROXY} or re.search("ingress|route|nginx", part.file.name):
@@ -168,7 +167,7 @@ class Deployments:
         return [output.source for one in self.routed for output in one.routing if PROXY in output.kinds]
 
     @cached_property
-    def printed_from(self) -> set[str | None]:
+    def _printed_from(self) -> set[str | None]:
         """The files whose own text is in a proxy's config that a chart prints."""
         pieces = (piece for source in self.configs() for piece in source.pieces if piece.is_copy)
         return {piece.at.source.path for piece in pieces}
@@ -180,4 +179,10 @@ class Deployments:
 
     def is_template(self, path: str) -> bool:
         """Whether it is one of a chart that is rendered."""
-        return path.startswith(self._template_directories)
+        return path.endswith(SUFFIXES) and path.startswith(self._template_directories)
+
+    def speaks_for(self, path: str) -> bool:
+        """Whether a file's config is judged as its chart prints it. One that cannot be rendered is read as it lies."""
+        is_printed = path in self._printed_from
+        failed = (part.file.template.place.source.path for one in self.all for part in one.failed)
+        return is_printed or (self.is_template(path) and path not in failed)

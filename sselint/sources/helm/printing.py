@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from sselint.model import InputError, Span
+from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.sources.budget import Budget
-from sselint.sources.gotemplate.data import HOLE, Table, Unknown, joined, print_to, spliced, unknown_in
+from sselint.sources.gotemplate.data import HOLE, Table, Unknown, joined, print_to, unknown_in
 from sselint.sources.gotemplate.evaluation import Evaluator, Record
+from sselint.sources.gotemplate.holes import as_yaml
 from sselint.sources.gotemplate.regexes import Regexes
 from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart
@@ -43,8 +45,6 @@ _BESIDE_ROUTES = frozenset(
 _WORKLOADS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "Rollout", ANY_KIND})
 _CONTROLLER = re.compile("nginx|traefik|contour")
 _SERVICE_NAME = re.compile(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
-_LINE = re.compile(r"(?m)^( *+)([^\s#][^\n]*)")
-_BLOCK_HEADER = re.compile(r"[:-] +[|>][-+0-9]*\s*$")
 _MAX_SWITCHES = 3
 
 
@@ -64,13 +64,10 @@ class Output(NamedTuple):
 class Deployment:
     """A release of a chart that is here. Only the templates that can matter are rendered, when they are asked for."""
 
-    def __init__(
-        self, project: Project, release: Release, names: Callable[[Scope], tuple[Names, list[Part]]], regexes: Regexes
-    ) -> None:
+    def __init__(self, project: Project, release: Release, names: Callable[[Scope], tuple[Names, list[Part]]]) -> None:
         """Raises InputError."""
         assert release.chart
         self._project = project
-        self._regexes = regexes
         self.release = release
         self.chart: Chart = release.chart
         self.top = Scope(self.chart, self.chart.name, release.values)
@@ -114,7 +111,20 @@ class Deployment:
     def routing(self) -> list[Output]:
         """What holds a route, or a proxy's config."""
         outputs = (output for part in self._parts if self._may_route(part) for output in self._render(part))
-        return [output for output in outputs if output.kinds & {*ROUTES, PROXY, BALANCER}]
+        wanted = (output for output in outputs if output.kinds & {*ROUTES, PROXY, BALANCER})
+        # One config may include another, so those of a chart are read as one text.
+        alike = grouped((one.part.scope if one.kinds == {PROXY, "ConfigMap"} else id(one), one) for one in wanted)
+        return [self._joined(own) if own[1:] else own[0] for own in alike.values()]
+
+    def _joined(self, outputs: list[Output]) -> Output:
+        first = outputs[0]
+        out = Rendering(first.source, Budget(self._project, first.source.name))
+        for _, source, _, _ in outputs:
+            out.copy(Span(source, 0, len(source.text)))
+            out.add("---\n", Span(source.template))
+        for output in outputs:
+            self._outputs[output.part] = []
+        return first._replace(source=out.source(self.release.title))
 
     def supporting(self, routing: list[Output], elsewhere: str) -> list[Output]:
         """The Services and policies, and the workloads of the charts that these routes or those `elsewhere` reach."""
@@ -160,7 +170,7 @@ class Deployment:
         for marker, (table, key) in homes.items():
             table[key] = over(as_table(table.get(key)), Table({marker: "x"}))
         outputs: list[Output] = []
-        for part in dict.fromkeys(output.part for output in self.routing):
+        for part in dict.fromkeys(output.part for output in self.routing if output.kinds & ROUTES):
             with suppress(InputError):
                 self._has_route_apis = self._outputs[part][-1].needs_api
                 outputs += self._print(part)
@@ -201,7 +211,7 @@ class Deployment:
         scope, (name, template) = part
         start = Span(template.place.source)
         budget = Budget(self._project, start)
-        evaluator = Evaluator(self._names.templates.get, budget, self._regexes)
+        evaluator = Evaluator(self._names.templates.get, budget, self._project.shared.setdefault(Regexes, Regexes()))
         about = {"Name": f"{scope.prefix}/{name}", "BasePath": f"{scope.prefix}/templates"}
         text = evaluator.render(template, {**scope.objects(self._shared), "Template": about})
         text, kinds = text if text.endswith("\n") else joined([text, "\n"]), kinds_in(text)
@@ -217,29 +227,5 @@ class Deployment:
             self.silent.pop(part, None)
         if kinds:
             out = Rendering(start.source, budget)
-            print_to(out, _as_yaml(text) if HOLE in text else text, start)
+            print_to(out, as_yaml(text), start)
             yield Output(part, out.source(self.release.title), kinds, self._has_route_apis)
-
-
-def _as_yaml(text: str) -> str:
-    """A hole on a line of its own becomes an entry or an item, as its neighbours are, so that the rest can be read."""
-    lines, changes, block = list(_LINE.finditer(text)), [], -1
-    # Whether the last line at each depth is a list's item.
-    is_item: dict[int, bool] = {}
-    for index, line in enumerate(lines):
-        depth, content = len(line[1]), line[2].rstrip()
-        if 0 <= block < depth:
-            continue
-        block = depth if _BLOCK_HEADER.search(content) else -1
-        is_item = {above: flag for above, flag in is_item.items() if above <= depth}
-        if content.strip(HOLE):
-            is_item[depth] = content.startswith("- ")
-            # The keys of a list's item begin after its dash.
-            is_item.update({depth + 2: False} if is_item[depth] else {})
-            continue
-        after = next((one for one in lines[index + 1 : index + 20] if one[2].strip(HOLE + " \r")), None)
-        starts_list = after and len(after[1]) == depth and after[2].startswith("- ") and not after[2].startswith("---")
-        opens = index > 0 and lines[index - 1][2].rstrip().endswith(":") and len(lines[index - 1][1]) == depth
-        is_item[depth] = bool(is_item.get(depth) or starts_list or opens)
-        changes.append((line.start(2), line.start(2), "- " if is_item[depth] else f"{HOLE}: "))
-    return spliced(text, changes)

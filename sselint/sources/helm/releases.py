@@ -15,7 +15,8 @@ from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.gotemplate.data import Table, Unknown, placed, print_to
 from sselint.sources.gotemplate.scalars import data_of, resolved
 from sselint.sources.helm.charts import Chart, Shelf
-from sselint.sources.helm.values import as_table, over, table_in, with_parameter
+from sselint.sources.helm.helmfiles import environments_in, rendered
+from sselint.sources.helm.values import as_table, left_open, over, table_in, with_parameter
 from sselint.sources.nodes import Node
 from sselint.sources.rendering import Rendering
 from sselint.sources.values import document_value
@@ -23,7 +24,7 @@ from sselint.sources.yaml_nodes import read_yaml
 
 NEEDLES = (b"helm.toolkit.fluxcd.io", b"argoproj.io", b"helm.cattle.io")
 HELMFILE = re.compile(r"/helmfile(?:\.d/[^/]+|[^/]*)\.ya?ml(?:\.gotmpl)?$")
-_RELEASE_NAME = re.compile(r"\{\{(?:`\{\{)? *\.Release\.Name *(?:\}\}`)?\}\}")
+_RELEASE_NAME = re.compile(r"\{\{ *\.Release\.Name *\}\}")
 _KIND = re.compile(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart)\b""")
 
 
@@ -47,7 +48,7 @@ class Release:
     @property
     def graph(self) -> str:
         """Tells it from every other release. As a path, it lies beside the file that deploys it."""
-        return f"{self.file}#{self.name} {self.chart.name if self.chart else ''}"
+        return f"{self.file}#{self.name} {self.environment} {self.chart.name if self.chart else ''}"
 
     def add(self, source: Source) -> "Release":
         """Lay a values file over those that it has. Raises InputError."""
@@ -82,11 +83,21 @@ class Releases:
         release.name = name or release.name
         return release
 
-    def _add_file(self, release: Release, path: str, named_at: Node, *, may_lack: bool = False) -> None:
+    def _add_file(
+        self,
+        release: Release,
+        path: str,
+        named_at: Node,
+        *,
+        may_lack: bool = False,
+        objects: dict[str, Any] | None = None,
+    ) -> None:
         project, path = self._project, os.path.normpath(path.replace("\0", ""))
         try:
             if project.holds(path) and self._shelf.is_listed(path):
-                release.add(project.read(path, origin=named_at.source.path))
+                source = project.read(path, origin=named_at.source.path)
+                whole = Span(source, 0, len(source.text))
+                release.add(rendered(project, whole, objects) if path.endswith(".gotmpl") else source)
             elif not may_lack or "{{" in path:
                 release.unread.append(("this values file is not in the checkout", named_at.span))
         except InputError as error:
@@ -201,26 +212,42 @@ class Releases:
         return release
 
     def _helmfile(self, source: Source) -> Iterator[Release]:
-        home, roots = os.path.dirname(source.path or ""), _roots(source)
-        if not roots and (releases := re.search(r"(?m)^releases:", source.text)):
-            self._project.skip(
-                "this helmfile is a template, so its releases are not read", Span(source, *releases.span())
-            )
-        for node in (one for root in roots for one in root.items_at("releases") if one.text_at("installed") != "false"):
-            release = self._release(
-                "release", node, node.text_at("name"), os.path.join(home, node.text_at("chart") or "-")
-            )
-            release.namespace = node.text_at("namespace") or release.namespace
-            for values in node.items_at("values"):
-                if values.text is None:
-                    self._add_inline(release, values)
-                else:
-                    path = release.name.join(_RELEASE_NAME.split(values.text))
-                    self._add_file(release, os.path.join(home, path), values)
-            for key in ("set", "setString"):
-                for one in node.items_at(key):
-                    self._set(release, one.text_at("name"), one.get("value"), is_text=key == "setString")
-            yield release
+        project, home = self._project, os.path.dirname(source.path or "")
+        for environment, settings in environments_in(project, source):
+            state = Release("", "")
+            self._add_values(state, settings.items_at("values") if settings else (), home, None)
+            # Values can also come from a parent helmfile or the command line.
+            values = left_open(state.values, Unknown("the environment gives it"))
+            objects = {"Values": values, "StateValues": values, "Environment": {"Name": environment, "Values": values}}
+            # In a release's own fields, helmfile fills this in later.
+            objects["Release"] = {"Name": "{{ .Release.Name }}"}
+            try:
+                roots = read_yaml(rendered(project, Span(source, 0, len(source.text)), objects))
+            except InputError as error:
+                project.skip_for(error, ", so its releases are not read")
+                continue
+            for node in (one for root in roots for one in root.items_at("releases")):
+                if node.text_at("installed") != "false":
+                    yield self._helmfile_release(node, home, objects, environment * bool(settings))
+
+    def _helmfile_release(self, node: Node, home: str, objects: dict[str, Any], environment: str) -> Release:
+        release = self._release("release", node, node.text_at("name"), os.path.join(home, node.text_at("chart") or "-"))
+        release.namespace, release.environment = node.text_at("namespace") or release.namespace, environment
+        release.title += f" in {environment}" * bool(environment)
+        own = {"Name": release.name, "Namespace": release.namespace}
+        self._add_values(release, node.items_at("values"), home, {**objects, "Release": own})
+        for key in ("set", "setString"):
+            for one in node.items_at(key):
+                self._set(release, one.text_at("name"), one.get("value"), is_text=key == "setString")
+        return release
+
+    def _add_values(self, release: Release, listed: Iterable[Node], home: str, objects: dict[str, Any] | None) -> None:
+        for values in listed:
+            if values.text is None:
+                self._add_inline(release, values)
+            else:
+                path = os.path.join(home, release.name.join(_RELEASE_NAME.split(values.text)))
+                self._add_file(release, path, values, objects=objects)
 
 
 def _roots(source: Source) -> list[Node]:

@@ -12,10 +12,11 @@ from sselint.sources.helm.charts import Chart
 
 # In place of a kind: one that an action prints, a proxy's config, and a Service that makes a load balancer.
 ANY_KIND, PROXY, BALANCER = "{{", "proxy", "balancer"
+SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
 _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
 _NAME = re.compile(r'"([^"\s]{1,200})"')
 _WORDS = {
-    PROXY: ("_pass ", "static_resources", "reverse_proxy ", "ProxyPass", "default_backend ", "use_backend "),
+    PROXY: ("_pass ", "proxy_read_timeout ", "proxy_buffering ", "worker_connections ", "static_resources"),
     BALANCER: ("aws-load-balancer", "service.k8s.aws"),
 }
 
@@ -48,7 +49,7 @@ class Library:
         self.files = [
             File(name, template)
             for name, template in reversed(self.templates.items())
-            if not (name.rpartition("/")[2].startswith("_") or name.endswith("NOTES.txt") or chart.is_library)
+            if name.endswith(SUFFIXES) and not (name.rpartition("/")[2].startswith("_") or chart.is_library)
         ]
         # Each with the offset at which the next begins, by the file that holds it.
         self.definitions = {name: list(_extents(template)) for name, template in self.templates.items()}

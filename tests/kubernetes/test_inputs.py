@@ -87,20 +87,12 @@ def test_misshapen_fields_give_no_traceback(workspace: Workspace) -> None:
         assert report["hops"] or report["status"] == 2
 
 
-@pytest.mark.parametrize("path", ["chart", "chart/templates/ingress.yaml"])
-def test_a_chart_alone_is_not_called_clean(workspace: Workspace, path: str) -> None:
-    shutil.copytree(CHART, workspace.path / "chart")
-    report = workspace.report("check", path)
+def test_a_template_that_is_in_no_chart_is_not_called_clean(workspace: Workspace) -> None:
+    shutil.copy(CHART / "templates/ingress.yaml", workspace.path)
+    report = workspace.report("check", "ingress.yaml")
     assert report["status"] == 2
-    assert "helm template ./chart | sselint check -" in report["problems"][0]["message"]
-
-
-def test_a_chart_does_not_fail_the_hook(workspace: Workspace) -> None:
-    shutil.copytree(CHART, workspace.path / "chart")
-    workspace.write({".sselint.yaml": "streams: [/mcp]"})
-    result = workspace.run("check", "--allow-empty")
-    assert result.exit_code == 0
-    assert "helm template ./chart" in result.stdout
+    assert "helm template CHART | sselint check -" in report["problems"][0]["message"]
+    assert workspace.run("check", "--allow-empty", "--stream", "/mcp").exit_code == 0
 
 
 def test_terraform_is_judged_and_fixed(workspace: Workspace) -> None:
@@ -184,14 +176,11 @@ def test_each_overlays_patch_gets_its_own_fix(workspace: Workspace) -> None:
     assert [(workspace.path / name / "patch.yaml").read_text() for name in ("dev", "prod")] == [patch, patch]
 
 
-def test_a_chart_is_listed_once_and_its_values_never(workspace: Workspace) -> None:
+def test_the_values_of_a_chart_are_not_taken_for_a_template(workspace: Workspace) -> None:
     shutil.copytree(CHART, workspace.path / "chart")
-    shutil.copy(CHART / "templates/ingress.yaml", workspace.path / "chart/templates/second.yaml")
     values = 'extra:\n  - |\n    kind: Ingress\n    name: {{ include "name" . }}\n'
-    workspace.write({"chart/values-prod.yaml": values, "k8s.yaml": ingress(PATIENT)})
-    lines = workspace.run("check", "--stream", "/mcp").stdout.splitlines()
-    (notice,) = [line for line in lines if "not checked:" in line]
-    assert "like 1 more in its chart; run helm template ./chart |" in notice
+    workspace.write({"chart/values-prod.yaml": values})
+    assert workspace.report("check", "--stream", "/mcp")["skipped"] == []
 
 
 def test_annotations_in_a_list_are_not_read_as_if_they_applied(workspace: Workspace) -> None:

@@ -68,12 +68,18 @@ def test_renaming_a_faulty_resource_makes_nothing_new(repo, name, text, old):
     assert repo.workspace.report("check")["status"] == 1
 
 
-def test_an_edited_helm_template_is_not_passed_as_clean(repo):
+def test_an_edited_template_is_not_passed_as_clean(repo):
     template = INGRESS.replace("name: chat\n", "name: {{ .Release.Name }}\n")
-    base = {"chart/Chart.yaml": "name: chat\n", "chart/templates/ingress.yaml": template}
-    review = repo.change({"chart/templates/ingress.yaml": template.replace("600", "30")}, base).review()
+    review = repo.change({"k8s/ingress.yaml": template.replace("600", "30")}, {"k8s/ingress.yaml": template}).review()
     assert review.status == 0
-    assert "### Changed, but not checked\n\n- `chart/templates/ingress.yaml:4`" in review.body
+    assert "### Changed, but not checked\n\n- `k8s/ingress.yaml:4`" in review.body
+
+
+def test_a_shorter_timeout_in_the_values_of_a_chart(repo):
+    chart = {"c/Chart.yaml": "name: chat\n", "c/templates/ingress.yaml": INGRESS.replace("600", "{{ .Values.wait }}")}
+    review = repo.change({"c/values.yaml": "wait: 30\n"}, {**chart, "c/values.yaml": "wait: 600\n"}).review()
+    assert review.status == 1
+    assert "c/values.yaml:1" in review.body
 
 
 def test_a_new_endpoint_behind_an_untouched_route(repo):

@@ -236,7 +236,7 @@ def test_input_that_is_not_judged_is_listed_as_skipped_alone(checkout, name):
 
 
 def test_a_skipped_input_does_not_excuse_an_unrouted_stream(checkout):
-    checkout.write({"c/Chart.yaml": "name: c", "c/templates/a.yaml": INGRESS % ("{{ .Release.Name }}", 1)})
+    checkout.write({"c/templates/a.yaml": INGRESS % ("{{ .Release.Name }}", 1)})
     report = checkout.report("check", "--stream", "/evnts")
     assert (report["status"], report["rules"]) == (1, {"stream-unrouted": "error"})
     assert skipped(report) == ["c/templates/a.yaml"]

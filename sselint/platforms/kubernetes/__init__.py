@@ -66,4 +66,4 @@ def read(project: Project) -> Platform:
         project, _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING, siblings=True, quiet=_TERRAFORM_QUIET
     )
     manifests, charted = read_manifests(project, sources, kustomizations, resources), Charted(project)
-    return Kubernetes(project, Cluster(manifests + charted.manifests(manifests)), charted)
+    return Kubernetes(project, Cluster(charted.manifests(manifests)), charted)

@@ -1,24 +1,33 @@
 """The objects that Helm releases deploy."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from sselint.model import InputError, Source, Span
 from sselint.platforms.kubernetes.changes import Change
 from sselint.platforms.kubernetes.ingress_values import ingresses_in, value_of
-from sselint.platforms.kubernetes.manifests import Manifest
-from sselint.platforms.kubernetes.reading import from_document, from_values
+from sselint.platforms.kubernetes.manifests import HELM_VALUES, Manifest
+from sselint.platforms.kubernetes.reading import from_document, from_values, with_chart_version
 from sselint.platforms.kubernetes.templates import manifest_value
+from sselint.sources.candidates import DOCUMENT_SUFFIXES
 from sselint.sources.gotemplate.data import Table
 from sselint.sources.helm import ROUTES, deployments_of
 from sselint.sources.helm.printing import Deployment, Output
 from sselint.sources.helm.releases import Release
-from sselint.sources.helm.templates import PROXY
+from sselint.sources.helm.templates import PROXY, ROUTE
+from sselint.sources.helm.values import texts_in
 from sselint.sources.project import Project
 from sselint.sources.values import Value, document_value, unknown
-from sselint.sources.walk import is_within
+from sselint.sources.walk import INERT_SUFFIXES, is_within
 from sselint.sources.yaml_nodes import read_yaml
+from sselint.topology.images import known_image
+
+_NO_SOURCE = (*DOCUMENT_SUFFIXES, *INERT_SUFFIXES, ".tpl", ".txt", ".conf", ".tgz", ".gotmpl", ".sh", ".toml", ".ini")
+_STREAM_WORD = re.compile(
+    r"(?i)(?<![a-z])(?:sse|mcp|events?(?! *\{)|stream|completions|sent|ollama|vllm|litellm|n8n|mercure)|流式"
+)
 
 
 def _unread(template: Source) -> Manifest:
@@ -37,40 +46,59 @@ class Charted:
         self._read: dict[Source, list[Manifest]] = {}
 
     def manifests(self, others: Sequence[Manifest]) -> list[Manifest]:
-        """`others` are those of the plain files, whose routes may lead into a chart."""
+        """With `others`, which are those of the plain files. Their routes may lead into a chart."""
         routed = self._deployments.routed
         manifests = [manifest for one in routed for manifest in self._of(one, one.routing)]
         manifests += [manifest for manifest, is_enabled in self._blocks if is_enabled]
         for one in self._deployments.all:
-            failed = (part.file.template.place.source for part in one.failed if one.kinds(part) & ROUTES)
+            failed = (part.file.source for part in one.failed if one.kinds(part) & {ROUTE})
             manifests += self._placed(map(_unread, failed), one.release)
         elsewhere = "".join(one.region.text for one in others if one.kind in ROUTES)
+        may_stream = self._may_stream(elsewhere + "".join(out.source.text for one in routed for out in one.routing))
         for deployment in routed + self._unrouted() * bool(manifests or elsewhere):
-            manifests += self._supporting(deployment, deployment.routing, elsewhere)
+            manifests += self._supporting(deployment, deployment.routing, elsewhere if may_stream else None)
         for reason, span in (unread for release in self._deployments.releases for unread in release.unread):
             self._project.skip(reason, span)
         for deployment, part in self._deployments.dormant:
-            is_route, file = deployment.kinds(part) & ROUTES, part.file.template.place.source.name
+            is_route, file = deployment.kinds(part) & {ROUTE}, part.file.source.name
             if is_route:
                 self._project.notices.append(f"no values file enables {file}")
             else:
                 self._project.skip("no values file enables this template, which holds a proxy's config", file)
-        return manifests
+        # A controller's values count as each deployment merges them, and not file by file.
+        merged = {node.source for one in routed for node in one.top.values.nodes}
+        return [one for one in others if one.kind != HELM_VALUES or one.span.source not in merged] + manifests
+
+    def _may_stream(self, routes: str) -> bool:
+        """Whether anything could show a stream. If not, it does not matter where the routes lead."""
+        project = self._project
+        if (
+            any(one.streams or one.all_routes or one.app_paths for one in project.all_options())
+            or project.whole_checkout
+        ):
+            return True
+        images = (text for one in self._deployments.all for text in texts_in(one.top.values) if "/" in text[:100])
+        has_source = any(not path.endswith(_NO_SOURCE) and "." in os.path.basename(path)[1:] for path in project.found)
+        return bool(has_source or _STREAM_WORD.search(routes) or any(map(known_image, images)))
 
     def _unrouted(self) -> list[Deployment]:
         """One for each chart that has no route. It may hold a Gateway, a policy or a controller."""
         routed = {one.chart for one in self._deployments.routed}
         return list({one.chart: one for one in reversed(self._deployments.all) if one.chart not in routed}.values())
 
-    def _supporting(self, deployment: Deployment, routing: list[Output], elsewhere: str = "") -> list[Manifest]:
-        manifests = self._of(deployment, deployment.supporting(routing, elsewhere))
+    def _supporting(self, deployment: Deployment, routing: list[Output], elsewhere: str | None = "") -> list[Manifest]:
+        routes = None if elsewhere is None else elsewhere + "".join(output.source.text for output in routing)
+        manifests = self._of(deployment, deployment.supporting(routing, routes))
         if routing and (values := deployment.top.values).nodes:
-            manifests += self._placed(from_values(value_of(values, values.nodes[0].span)), deployment.release)
+            controllers = from_values(value_of(values, values.nodes[0].span))
+            manifests += self._placed(
+                (with_chart_version(self._project, one) for one in controllers), deployment.release
+            )
         return manifests
 
     @property
     def has_dormant(self) -> bool:
-        routes = (deployment.kinds(part) & ROUTES for deployment, part in self._deployments.dormant)
+        routes = (deployment.kinds(part) & {ROUTE} for deployment, part in self._deployments.dormant)
         return any(routes) or any(not is_enabled for _, is_enabled in self._blocks)
 
     def dormant(self) -> list[Manifest]:
@@ -94,7 +122,7 @@ class Charted:
 
     def _parsed(self, output: Output) -> Iterator[Manifest]:
         """A route that is not clear from the text is listed as skipped."""
-        project, source, is_route = self._project, output.source, output.kinds & ROUTES
+        project, source, is_route = self._project, output.source, ROUTE in output.kinds
         try:
             bodies = [manifest_value(node) for node in read_yaml(source)]
         except InputError as error:
@@ -141,7 +169,10 @@ class Charted:
                 own = list(ingresses_in(value_of(values, Span(source)), (name,), unread))
                 self._placed((manifest for manifest, _ in own), release)
                 blocks += own
-        return blocks
+        enabled = {(one.title, one.directory) for one, is_enabled in blocks if is_enabled}
+        return [
+            (one, is_enabled) for one, is_enabled in blocks if is_enabled or (one.title, one.directory) not in enabled
+        ]
 
     def in_values(self, change: Change, manifest: Manifest, *, is_for_all: bool) -> Change:
         """An annotation that a chart's object lacks is added to the values that it takes its annotations from."""

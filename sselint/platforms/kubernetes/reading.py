@@ -77,7 +77,7 @@ def read_manifests(
         if not is_rendered(project, source.path, templates_only=True) and _may_hold_manifests(project, source):
             with project.reading():
                 if (manifests := _from_file(source)) is not None:
-                    return [_with_chart_version(project, manifest) for manifest in manifests]
+                    return [with_chart_version(project, manifest) for manifest in manifests]
                 if _says(source, _ROUTE_KIND):
                     templates.append(source)
         return []
@@ -144,7 +144,7 @@ def from_document(body: Value, region: Span, implied_kind: str = "") -> Iterator
         yield Manifest(kind, body, entry_span(body["kind"]) if body["kind"] else region, region)
 
 
-def _with_chart_version(project: Project, values: Manifest) -> Manifest:
+def with_chart_version(project: Project, values: Manifest) -> Manifest:
     """From the Chart.yaml beside a file of values, which is ingress-nginx's own or depends on it."""
     file = values.span.source.path
     if values.kind != HELM_VALUES or values.body["version"] or not file:

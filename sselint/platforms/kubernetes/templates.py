@@ -1,8 +1,7 @@
-"""Manifests that something still has to fill in. Nothing is rendered here."""
+"""Manifests that something still has to fill in."""
 
 import os
 import re
-import shlex
 from collections.abc import Collection, Iterable
 
 from sselint.model import Problem, Source
@@ -65,29 +64,11 @@ def _chart_of(source: Source) -> str | None:
 
 def leave_out(project: Project, templates: Iterable[Source], named: Collection[str]) -> None:
     """A template that the user names is a problem. One that is merely found must not fail every commit."""
-    found: dict[object, list[Source]] = {}
     for source in templates:
-        if source.path is None or source.path in named:
-            project.problems.append(_not_checked(project, source, 0))
+        if _HELM_TAG.search(source.text):
+            what = "Helm template, in no chart that could be read; run helm template CHART | sselint check -"
         else:
-            found.setdefault(_chart_of(source) or source, []).append(source)
-    project.skipped += [_not_checked(project, first, len(others)) for first, *others in found.values()]
-
-
-def _as_argument(chart: str) -> str:
-    """Helm takes a/b for a repository's chart where there is no such directory, but never ./a/b."""
-    return chart if chart == "." else os.path.join(".", chart)
-
-
-def _not_checked(project: Project, source: Source, others: int) -> Problem:
-    """`others` counts the further templates of its chart that hold a route."""
-    chart = _chart_of(source)
-    if chart or _HELM_TAG.search(source.text):
-        directory = shlex.quote(_as_argument(project.name_of(chart))) if chart else "CHART"
-        what, render = "an unrendered Helm template", f"run helm template {directory} | sselint check -"
-    else:
-        what, render = "an unrendered template", "render it, and pipe the result to sselint check -"
-    if others:
-        what += f", like {others} more in its chart"
-    tag = _BARE_TAG.search(source.text)
-    return Problem(f"not checked: this is {what}; {render}", source.name, source.position(tag.end() if tag else 0)[0])
+            what = "template; render it, and pipe the result to sselint check -"
+        line = source.position(tag.end() if (tag := _BARE_TAG.search(source.text)) else 0)[0]
+        listing = project.problems if source.path is None or source.path in named else project.skipped
+        listing.append(Problem(f"not checked: this is an unrendered {what}", source.name, line))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sselint.model import Span
@@ -106,7 +107,15 @@ def joined(parts: Iterable[str], separator: str = "") -> str:
     parts = [one for part in parts for one in (separator, part)][1:] if separator else list(parts)
     if len(parts) == 1:
         return parts[0]
-    return text_of("".join(parts), [run for part in parts if part for run in runs_of(part)])
+    runs: list[Run] = []
+    for part in filter(None, parts):
+        runs += part.runs if type(part) is Text else _unplaced(len(part))
+    return text_of("".join(parts), runs)
+
+
+@lru_cache(maxsize=256)
+def _unplaced(length: int) -> tuple[Run]:
+    return (Run(length),)
 
 
 def spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
@@ -139,7 +148,12 @@ def _part(run: Run, offset: int, length: int) -> Run:
 
 def cut(text: str, start: int, end: int) -> str:
     start, end = min(start, end, len(text)), min(end, len(text))
-    return text if end - start == len(text) else spliced(text, [(0, start, ""), (end, len(text), "")])
+    if end - start == len(text):
+        return text
+    runs = runs_of(text)
+    if len(runs) == 1:
+        return text_of(text[start:end], [_part(runs[0], start, end - start)])
+    return spliced(text, [(0, start, ""), (end, len(text), "")])
 
 
 def substituted(text: str, pattern: str, new: str | Callable[[re.Match[str]], str]) -> str:
@@ -154,7 +168,7 @@ def copy_of(span: Span) -> Text:
 def print_to(out: Rendering, text: str, default: Span) -> None:
     """`default` is the place of what no action printed."""
     position = 0
-    for length, at, is_copy, value, _ in runs_of(text):
+    for length, at, is_copy, value, _ in _merged(runs_of(text)):
         part = text[position : position + length]
         position += length
         if at and is_copy:
@@ -165,6 +179,17 @@ def print_to(out: Rendering, text: str, default: Span) -> None:
             out.fill(value, at or default, part)
         else:
             out.add(part, at or default)
+
+
+def _merged(runs: list[Run]) -> list[Run]:
+    """What one action adds is one piece, however many functions made it."""
+    merged: list[Run] = []
+    for run in runs:
+        if merged and not run.is_copy and run.value is None and merged[-1][1:4] == run[1:4]:
+            merged[-1] = Run(merged[-1].length + run.length, run.at)
+        else:
+            merged.append(run)
+    return merged
 
 
 def truth(value: Any) -> bool | Unknown:

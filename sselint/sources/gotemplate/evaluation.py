@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -47,8 +48,8 @@ from sselint.sources.values import literal
 
 _NO_VALUE = "<no value>"
 _FAILURES = (TemplateError, TypeError, ValueError, AttributeError, LookupError, ArithmeticError)
-_FUNCTIONS = strings.LAYOUT | strings.INSPECTING | functions.CHOOSING | functions.SHALLOW
-_FUNCTIONS |= functions.COPYING | functions.COMPARING
+FUNCTIONS = strings.LAYOUT | strings.INSPECTING | functions.CHOOSING | functions.SHALLOW
+FUNCTIONS |= functions.COPYING | functions.COMPARING
 _TAKE_UNKNOWN = {*strings.LAYOUT, *functions.CHOOSING, "set", "unset", "required", "include", "tpl", "fail"}
 _GO_THROUGH = {*strings.LAYOUT, *functions.COPYING, *functions.COMPARING, "urlquery"}
 _ITEMS_A_STEP = 8
@@ -72,6 +73,8 @@ class Template:
         self.place = place
         self.definition = definition
         self._parts: dict[tuple[int, int], str] = {}
+        self._spans: dict[tuple[int, int], Span] = {}
+        self._constants: dict[int, Any] = {}
 
     @cached_property
     def body(self) -> list[Statement]:
@@ -92,9 +95,21 @@ class Template:
         return self._parts[start, end]
 
     def span(self, start: int, end: int) -> Span:
-        runs = runs_of(self.part(start, max(end, start + 1)))
-        first = runs[0] if runs else Run(0)
-        return first.value.span if first.value is not None else first.at or self.place
+        if (start, end) not in self._spans:
+            first, *_ = runs_of(self.part(start, max(end, start + 1))) or [Run(0)]
+            self._spans[start, end] = first.value.span if first.value is not None else first.at or self.place
+        return self._spans[start, end]
+
+    def constant(self, term: Literal) -> Any:
+        value, start, end = term
+        if start not in self._constants:
+            is_text = isinstance(value, str)
+            written = self.span(start + is_text, end - is_text)
+            if isinstance(value, str) and written.text == value and ("\n" in value or "{{" in value):
+                self._constants[start] = self.part(start + 1, end - 1)
+            else:
+                self._constants[start] = placed(value, literal(written) if written.text == str(value) else None)
+        return self._constants[start]
 
 
 class _Jump(Exception):
@@ -113,9 +128,11 @@ class Evaluator:
         self._doubt: Unknown | None = None
         # What was printed under such conditions, and is in the output only as holes.
         self.doubted: list[str] = []
+        # An action that follows such text is left out, for speed.
+        self.needless: re.Pattern[str] | None = None
         # The last switch that was found to be off: a mapping and its key.
         self.last_switch: tuple[dict[str, Any], str] | None = None
-        self._functions = _FUNCTIONS | regexes.functions()
+        self._functions = FUNCTIONS | regexes.functions()
         self._functions |= {"include": self._include, "tpl": self._tpl, "set": self._set, "unset": self._unset}
         self._functions |= {"required": _required, "fail": lambda _: "", "lookup": _lookup}
 
@@ -142,9 +159,11 @@ class Evaluator:
         return self._paid(joined(out))
 
     def _paid(self, result: Any) -> Any:
+        """Small values are covered by the step that made them."""
         if isinstance(result, str):
-            self._budget.step(len(runs_of(result)) // _ITEMS_A_STEP + len(result) // 200)
-        elif isinstance(result, (list, dict)):
+            if len(result) > 64:
+                self._budget.step(len(runs_of(result)) // _ITEMS_A_STEP + len(result) // 200)
+        elif isinstance(result, (list, dict)) and len(result) >= _ITEMS_A_STEP:
             self._budget.step(len(result) // _ITEMS_A_STEP)
         return result
 
@@ -154,6 +173,8 @@ class Evaluator:
             if type(statement) is Verbatim:
                 out.append(self._paid(self._template.part(*statement)))
             elif type(statement) is Pipeline:
+                if self.needless and out and not statement.variables and self.needless.search(out[-1][-80:]):
+                    continue
                 value = self._pipeline(statement, dot, scope)
                 if not statement.variables:
                     out.append(self._printed(value, statement))
@@ -168,7 +189,10 @@ class Evaluator:
                 raise _Jump(statement[0])
 
     def _printed(self, value: Any, action: Pipeline) -> str:
-        self._weigh([value])
+        if isinstance(value, str):
+            self._paid(value)
+        else:
+            self._weigh([value])
         text, at = _NO_VALUE if value is None else shown(value), self._template.span(action.start, action.end)
         return text_of(
             text, [run if run.at else Run(run.length, at, False, run.value, run.why) for run in runs_of(text)]
@@ -259,12 +283,7 @@ class Evaluator:
                     value = Unknown(f".{name} is asked of a value that has no fields")
             return value
         if type(term) is Literal:
-            value, start, end = term
-            is_text = isinstance(value, str)
-            written = self._template.span(start + is_text, end - is_text)
-            if is_text and written.text == value and ("\n" in value or "{{" in value):
-                return self._template.part(start + 1, end - 1)
-            return placed(value, literal(written) if written.text == str(value) else None)
+            return self._template.constant(term)
         if type(term) is Function:
             name = term.name
             if name not in self._functions and name.startswith("must"):

@@ -49,7 +49,17 @@ class Chart:
 
     @cached_property
     def defaults(self) -> Table:
-        return self._table("values.yaml")
+        """A null counts as not set, unless it is there to delete a dependency's default."""
+        table = self._table("values.yaml")
+        waiting, kept = [table], {one.name for one in self.dependencies}
+        while waiting:
+            own = waiting.pop()
+            for key in [key for key, value in own.items() if value is None]:
+                del own[key]
+            waiting += [
+                one for key, one in own.items() if isinstance(one, Table) and not (own is table and key in kept)
+            ]
+        return table
 
     @property
     def name(self) -> str:

@@ -14,7 +14,7 @@ from sselint.sources.helm.charts import Chart, Shelf
 from sselint.sources.helm.printing import Deployment, Part
 from sselint.sources.helm.releases import Release, Releases
 from sselint.sources.helm.scopes import Scope
-from sselint.sources.helm.templates import PROXY, SUFFIXES, Library, Names
+from sselint.sources.helm.templates import PROXY, ROUTE, SUFFIXES, Library, Names
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered
@@ -158,7 +158,7 @@ class Deployments:
         first: dict[object, tuple[Deployment, Part]] = {}
         for one in self.all:
             for part in one.silent:
-                if part.file not in printed and one.kinds(part) & {*ROUTES, PROXY}:
+                if part.file not in printed and one.kinds(part) & {ROUTE, PROXY}:
                     first.setdefault((part.file, part.scope.prefix), (one, part))
         return list(first.values())
 
@@ -184,5 +184,5 @@ class Deployments:
     def speaks_for(self, path: str) -> bool:
         """Whether a file's config is judged as its chart prints it. One that cannot be rendered is read as it lies."""
         is_printed = path in self._printed_from
-        failed = (part.file.template.place.source.path for one in self.all for part in one.failed)
+        failed = (part.file.source.path for one in self.all for part in one.failed)
         return is_printed or (self.is_template(path) and path not in failed)

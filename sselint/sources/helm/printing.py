@@ -40,12 +40,15 @@ _BESIDE_ROUTES = frozenset(
         "Gateway",
         "GatewayClass",
     }
-    | {"ListenerSet", "BackendTrafficPolicy", "ClientTrafficPolicy", "LoadBalancerConfiguration", "Service"}
+    | {"ListenerSet", "BackendTrafficPolicy", "ClientTrafficPolicy", "LoadBalancerConfiguration"}
 )
 _WORKLOADS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "Rollout", ANY_KIND})
 _CONTROLLER = re.compile("nginx|traefik|contour")
 _SERVICE_NAME = re.compile(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
+_MAY_HOLD_CONFIG = re.compile(r"^values\.yaml$|^(?!templates/|charts/).*(?:conf|nginx|envoy|proxy)")
 _MAX_SWITCHES = 3
+# What a workload has under these keys says nothing of where a request goes.
+_NEEDLESS = re.compile(r"(?:checksum\S*|[aA]ffinity|[sS]ecurityContext|Probe|resources|tolerations|nodeSelector):\s*\Z")
 
 
 class Part(NamedTuple):
@@ -89,23 +92,22 @@ class Deployment:
         texts = [source.text for source in self.release.sources]
         for chart in {scope.chart for scope in self.top.all()}:
             for name, read in chart.files.items():
-                if name == "values.yaml" or re.search(
-                    r"^(?!templates/|charts/).*(?:conf|nginx|envoy|Caddy|proxy)", name
-                ):
+                if _MAY_HOLD_CONFIG.search(name):
                     with suppress(InputError):
                         texts.append(read().text)
         return {word for text in texts if words_in(text) for word in words_in(re.sub(r"(?m)^\s*+#.*", "", text))}
 
     def _may_route(self, part: Part) -> bool:
         kinds = self.kinds(part)
-        if (
-            kinds & ROUTES
-            or kinds <= {ANY_KIND, PROXY}
-            or (ANY_KIND in kinds and "containers:" not in part.file.template.text)
-        ):
+        if kinds & ROUTES:
+            return True
+        if part.file.is_workload:
+            # It leads to a ConfigMap only for its checksum.
+            kinds = kinds_in(part.file.template.text)
+        elif ANY_KIND in kinds or kinds <= {PROXY}:
             return True
         carried = {PROXY} if kinds & {"ConfigMap", "Secret"} else {BALANCER} if "Service" in kinds else set()
-        return bool(carried and (carried & kinds or carried & self._given_words))
+        return bool(carried and (carried & self.kinds(part) or carried & self._given_words))
 
     @cached_property
     def routing(self) -> list[Output]:
@@ -126,20 +128,21 @@ class Deployment:
             self._outputs[output.part] = []
         return first._replace(source=out.source(self.release.title))
 
-    def supporting(self, routing: list[Output], elsewhere: str) -> list[Output]:
-        """The Services and policies, and the workloads of the charts that these routes or those `elsewhere` reach."""
-        outputs = [one for part in self._parts if self.kinds(part) & _BESIDE_ROUTES for one in self._render(part)]
-        text = elsewhere + "".join(output.source.text for output in routing)
-        reached = {output.part.scope for output in routing if PROXY in output.kinds}
-        for part, source, kinds, _ in outputs:
-            if "Service" in kinds and any(name in text for name in _SERVICE_NAME.findall(source.text)):
-                reached.add(part.scope)
-        proxies = {output.part.scope for output in routing if PROXY in output.kinds}
+    def supporting(self, routing: list[Output], routes: str | None) -> list[Output]:
+        """The policies and a controller's config. With the text of `routes`, also the Services and workloads behind."""
+        wanted = _BESIDE_ROUTES if routes is None else {*_BESIDE_ROUTES, "Service"}
+        outputs = [one for part in self._parts if self.kinds(part) & wanted for one in self._render(part)]
+        proxies = {output.part.scope for output in routing if PROXY in output.kinds and routes}
+        reached = proxies | {
+            part.scope
+            for part, source, kinds, _ in outputs
+            if routes and "Service" in kinds and any(name in routes for name in _SERVICE_NAME.findall(source.text))
+        }
         for part in self._parts:
             is_controller, kinds = _CONTROLLER.search(part.scope.chart.name), self.kinds(part)
-            if (kinds & _WORKLOADS and (is_controller or part.scope in reached) and not kinds & {"Job", "CronJob"}) or (
-                "ConfigMap" in kinds and (is_controller or part.scope in proxies or "proxy-" in part.file.template.text)
-            ):
+            is_run = kinds & _WORKLOADS and part.scope in reached and not kinds & {"Job", "CronJob"}
+            is_config = "ConfigMap" in kinds and (part.scope in proxies or "proxy-" in part.file.template.text)
+            if is_run or is_config or (is_controller and kinds & {*_WORKLOADS, "ConfigMap"}):
                 outputs += self._render(part)
         return [output for output in {id(one): one for one in outputs}.values() if output not in routing]
 
@@ -212,9 +215,10 @@ class Deployment:
         start = Span(template.place.source)
         budget = Budget(self._project, start)
         evaluator = Evaluator(self._names.templates.get, budget, self._project.shared.setdefault(Regexes, Regexes()))
+        evaluator.needless = _NEEDLESS if part.file.is_workload else None
         about = {"Name": f"{scope.prefix}/{name}", "BasePath": f"{scope.prefix}/templates"}
         text = evaluator.render(template, {**scope.objects(self._shared), "Template": about})
-        text, kinds = text if text.endswith("\n") else joined([text, "\n"]), kinds_in(text)
+        text, kinds = joined([text, "\n"]), kinds_in(text)
         if any(kinds_in(doubted) & {*ROUTES, PROXY} - kinds for doubted in evaluator.doubted):
             raise SkippedInputError("what this template prints depends on a condition that is not known", start)
         if HOLE in text and not kinds and re.search(f"(?m)^(?:kind: *)?{HOLE}", text):

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from sselint.model import Span
+from sselint.model import InputError, Source, Span
+from sselint.model.index import grouped
 from sselint.sources.gotemplate.data import copy_of
 from sselint.sources.gotemplate.evaluation import Template
+from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart
 
-# In place of a kind: one that an action prints, a proxy's config, and a Service that makes a load balancer.
-ANY_KIND, PROXY, BALANCER = "{{", "proxy", "balancer"
+# In place of a kind: one that an action prints, any route, a proxy's config, and a Service with a load balancer.
+ANY_KIND, ROUTE, PROXY, BALANCER = "{{", "route", "proxy", "balancer"
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
 _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
 _NAME = re.compile(r'"([^"\s]{1,200})"')
@@ -26,7 +29,10 @@ def words_in(text: str) -> set[str]:
 
 
 def kinds_in(text: str) -> set[str]:
-    return {*_KIND.findall(text), *words_in(text)}
+    kinds = {*_KIND.findall(text), *words_in(text)}
+    # A policy names the kind of its route too, but not at the margin.
+    is_route = kinds & ROUTES and ROUTES.intersection(re.findall(r"""(?m)^kind: *["']?(\w+)""", text))
+    return kinds | {ROUTE} if is_route else kinds
 
 
 class File(NamedTuple):
@@ -35,6 +41,14 @@ class File(NamedTuple):
     # As `templates/ingress.yaml`.
     name: str
     template: Template
+
+    @property
+    def source(self) -> Source:
+        return self.template.place.source
+
+    @property
+    def is_workload(self) -> bool:
+        return "containers:" in self.template.text
 
 
 class Library:
@@ -75,12 +89,24 @@ class Names:
             self.templates[path] = library.templates[name]
             for defined, template, end in library.definitions[name]:
                 self.templates[defined], self._ends[template] = template, end
+        # A template may print another file of its chart, which it names in full or in part.
+        self._files = grouped(
+            (known_as, read)
+            for _, library in libraries
+            for name, read in library.chart.files.items()
+            if not name.startswith(("templates/", "charts/", "values"))
+            for known_as in {name, name.partition("/")[2]}
+        )
         self._own = cache(self._look_at)
         self.kinds = cache(self._kinds)
 
     def _look_at(self, template: Template) -> tuple[set[str], set[Template]]:
         text = template.text[template.definition or 0 : self._ends.get(template)]
-        return kinds_in(text), {self.templates[name] for name in _NAME.findall(text) if name in self.templates}
+        names, kinds = set(_NAME.findall(text)), kinds_in(text)
+        for read in (read for name in names for read in self._files.get(name, ())):
+            with suppress(InputError):
+                kinds |= kinds_in(read().text)
+        return kinds, {self.templates[name] for name in names if name in self.templates}
 
     def _kinds(self, template: Template) -> set[str]:
         """Those that it spells, or that any definition spells which it leads to by name."""

@@ -1,7 +1,7 @@
 """Values files, and how Helm lays one over another: maps merge, lists replace, and null deletes."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from sselint.model import InputError, Source
@@ -32,6 +32,11 @@ def at(value: Any, *path: str) -> Any:
     for key in path:
         value = as_table(value).get(key)
     return value
+
+
+def texts_in(table: Table) -> Iterator[str]:
+    for value in table.values():
+        yield from texts_in(value) if isinstance(value, Table) else [value] if isinstance(value, str) else ()
 
 
 def over(base: Table, top: Table, keeps_null: Collection[str] | None = None) -> Table:

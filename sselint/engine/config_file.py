@@ -117,6 +117,7 @@ _TOP_LEVEL: Readers = {
     "nginx_version": lambda node: version_value(_text(node), node.span),
     "exclude": _texts,
     "include_map": _text_map,
+    "vars": lambda node: {_text(key): value for key, value in _pairs(node)},
     "select": _rules,
     "ignore": _rules,
     "fail_on": lambda node: severity_value(_text(node), node.span),

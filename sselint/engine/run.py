@@ -29,9 +29,10 @@ from sselint.model import (
 )
 from sselint.model.index import grouped
 from sselint.model.problem import NothingToCheck
-from sselint.platforms import PACKAGES
+from sselint.platforms import PACKAGES, WORKLOADS
 from sselint.sources.project import NOT_CHECKED, Project, shown_path
 from sselint.sources.unread import list_unread
+from sselint.topology.catalogue import catalogue_of
 from sselint.topology.graph import Graph
 from sselint.topology.walk import is_called
 
@@ -46,6 +47,7 @@ def judge_project(project: Project, names: Sequence[str] = PLATFORMS) -> Report:
     project.sole_platform = proxies[0] if len(proxies) == 1 else None
     if not project.sole_platform:
         list_unread(project)
+    catalogue_of(project).read_workloads = lambda: import_module(f"sselint.platforms.{WORKLOADS}").containers(project)
     with collector_paused():
         return judge_platforms(project, [_read(name, project) for name in proxies], searches=APP in names)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sselint.model.grades import Certainty, Severity
 from sselint.model.span import Span
@@ -40,6 +40,8 @@ class Options:
     exclude: Sequence[str] = ()
     # Paths as nginx sees them, to paths in the checkout.
     include_map: Mapping[str, str] = field(default_factory=dict)
+    # Values for the names in templates that no file holds, as the config file's nodes.
+    vars: Mapping[str, Any] = field(default_factory=dict)
     # Application source to search for streams, beyond the paths that are judged.
     app_paths: Sequence[str] = ()
     # Has no effect, since the source is always searched. Callers may still pass it.

@@ -1,8 +1,8 @@
 """The programs that requests end at, and the links that lead to them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sselint.model.grades import LinkCertainty
 from sselint.model.span import Span
@@ -55,8 +55,14 @@ class Service:
     build: Build | None = None
     command: Sequence[str] = ()
     command_span: Span | None = None
-    # A value is None where it is not known.
+    # What its definition spells in place. A value is None where it is not known.
     environment: Mapping[str, str | None] = field(default_factory=dict)
+    # The same as `sources.values.Value`s that know where they are written, with those of env files too. Like the
+    # arguments of its build, they are looked up only for a template that needs them.
+    variables: Callable[[], Mapping[str, Any]] | None = None
+    arguments: Callable[[], Mapping[str, Any]] | None = None
+    # Fills in the variables in a part of the Compose file that defines it.
+    interpolate: Callable[[Span], Span] | None = None
     labels: Mapping[str, ContainerLabel] = field(default_factory=dict)
     # From paths in the container to the files and directories of the checkout that are mounted there.
     mounts: Mapping[str, str] = field(default_factory=dict)

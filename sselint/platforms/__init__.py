@@ -1,5 +1,7 @@
 """The proxies that sselint reads. Each package exports `read(project) -> Platform`, and registers here."""
 
+# The module whose `containers(project)` are those of Kubernetes workloads.
+WORKLOADS = "kubernetes.containers"
 # By the name that `platforms=` and `order` use. Reports list them in this order, from the app outwards.
 PACKAGES = {
     "gunicorn": "gunicorn",

@@ -82,7 +82,7 @@ class Configs:
         spans = [entry.span for entry in options.suppress]
         spans += [evidence.span for stream in options.streams or () for evidence in stream.evidence if evidence.span]
         spans += [span for span in (options.client_idle_timeout or (0, None))[1:] if span]
-        for span in spans:
+        for span in (*spans, *(node.span for node in options.vars.values())):
             span.source.name = name
         return Settings(options, (name, text))
 

@@ -5,11 +5,16 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
-from sselint.model import InputError, Service
+from sselint.model import InputError, Service, Span
 from sselint.model.service import Build, ContainerLabel, PublishedPort
 from sselint.sources.documents import Node, read_documents
 from sselint.sources.project import Project
+
+if TYPE_CHECKING:
+    from sselint.sources.compose_variables import Interpolation
 
 _BASE = re.compile(r"(?i)(?:docker[-_])?compose\.ya?ml")
 _OVERRIDE = re.compile(r"(?i).*[-_.]override\.ya?ml")
@@ -21,6 +26,22 @@ _EVERY_INTERFACE = ("", "0.0.0.0", "::", "[::]")
 _MAX_DEPTH = 10
 # What one file says of a service, the file's whole document, and the directory that its paths start from.
 Part = tuple[Node, Node, str]
+
+
+class _Values:
+    """Most runs ask for none, and so read no env file."""
+
+    def __init__(self, project: Project, path: str, home: str) -> None:
+        self._project, self.path, self._home = project, path, home
+
+    @cached_property
+    def of(self) -> "Interpolation":
+        from sselint.sources.compose_variables import Interpolation
+
+        return Interpolation(self._project, self.path, self._home)
+
+    def span(self, span: Span) -> Span:
+        return self.of.span(span) if "$" in span.text else span
 
 
 class ComposeFiles:
@@ -42,7 +63,8 @@ class ComposeFiles:
             )
             under = defined[base] if base != path and (is_partial or _OVERRIDE.fullmatch(path)) else {}
             if path not in overridden and path not in self._included:
-                yield from (_service(name, under.get(name, []) + own.get(name, []), path) for name in under | own)
+                values = _Values(self._project, path, os.path.dirname(base))
+                yield from (_service(name, under.get(name, []) + own.get(name, []), values) for name in under | own)
 
     def _document(self, path: str) -> Node | None:
         if path not in self._documents:
@@ -87,9 +109,11 @@ def _text(node: Node, *keys: str) -> str:
     return _VARIABLE.sub(lambda found: "$" if found[1] is None else found[1], written) if "$" in written else written
 
 
-def _service(name: str, parts: Sequence[Part], graph: str) -> Service:
+def _service(name: str, parts: Sequence[Part], values: _Values) -> Service:
     """A later part replaces single values, and adds to lists and mappings."""
-    service = Service(name, graph=graph)
+    service = Service(name, graph=(graph := values.path), interpolate=values.span)
+    service.variables = cache(lambda: values.of.environment([(node, home) for node, _, home in parts]))
+    service.arguments = cache(lambda: values.of.listed([node.get("build", "args") for node, _, _ in parts]))
     hosts, mounts, environment, words = {name}, dict[str, str](), dict[str, str | None](), dict[str, list[str]]()
     for node, document, home in parts:
         service.span = node.key_span
@@ -103,7 +127,7 @@ def _service(name: str, parts: Sequence[Part], graph: str) -> Service:
             service.build = _build(node, home, service.build)
         for key in ("entrypoint", "command"):
             if written := node.get(key):
-                words[key], service.command_span = _words(written), written.span
+                words[key], service.command_span = _words(written, values), values.span(written.span)
         environment.update(_variables(node.get("environment")))
         service.labels = {**service.labels, **_labels(node.get("labels")), **_labels(node.get("deploy", "labels"))}
         mounts.update({os.path.normpath(there): _beside(home, here) for here, there in _volumes(node, document)})
@@ -125,9 +149,13 @@ def _build(node: Node, home: str, earlier: Build | None) -> Build:
     return Build(context, dockerfile, _text(node, "build", "target") or (earlier.stage if earlier else ""))
 
 
-def _words(node: Node) -> list[str]:
+def _words(node: Node, values: _Values) -> list[str]:
+    def text(one: Node) -> str:
+        known = values.of.value(one).text if "$" in (one.text or "") else None
+        return _text(one) if known is None else known
+
     with suppress(ValueError):
-        return list(map(_text, node.items)) if node.is_list else shlex.split(_text(node))
+        return list(map(text, node.items)) if node.is_list else shlex.split(text(node))
     return []
 
 

@@ -6,9 +6,14 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sselint.model import Source, Span
+
+if TYPE_CHECKING:
+    from sselint.sources.budget import Budget
+    from sselint.sources.values import Value
+    from sselint.sources.variables import Variables
 
 _INSTRUCTION = re.compile(
     r"(?im)^[ \t]*(FROM|ARG|ENV|COPY|ADD|WORKDIR|CMD|ENTRYPOINT)[ \t]+"
@@ -16,6 +21,11 @@ _INSTRUCTION = re.compile(
 )
 _CONTINUATION = re.compile(r"\\[ \t]*\r?\n(?:[ \t]*#.*\n)*")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^${}]*))?\}|(\w+))")
+_WORD = (
+    r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>(?:\$\{[^}\n]*+\}|\\[^\r\n]|[^\s\\])*+))"""
+)
+_PAIR = re.compile(rf"(?m)^[ \t]*#.*|(?<!\S)(?P<name>[\w.-]++)(?:={_WORD})?")
+_OLD_PAIR = re.compile(r"(?P<name>[\w.-]++)[ \t]++" + _WORD.partition("(?P<bare>")[0] + r"(?P<bare>.*\S))")
 
 
 class Written(NamedTuple):
@@ -40,12 +50,36 @@ class Stage:
         # The stages and images that it copies from.
         self.uses: list[str] = list(parent.uses) if parent else []
         self.environment: dict[str, Written] = dict(parent.environment) if parent else {}
+        # Each ARG and ENV that bears on it. Those before the first FROM are GLOBAL.
+        self.assignments: list[tuple[str, Span]] = list(parent.assignments) if parent else []
         self.start: dict[str, tuple[list[str], Span]] = dict(parent.start) if parent else {}
         self.workdir: str = parent.workdir if parent else "/"
 
     @property
     def command(self) -> list[str]:
         return [word for key in ("ENTRYPOINT", "CMD") if key in self.start for word in self.start[key][0]]
+
+    def variables(self, given: "Variables", budget: "Budget", *, at_build: bool = False) -> "dict[str, Value]":
+        """The image's, or those of a RUN. `given` are the build's arguments. Raises OverBudgetError."""
+        from sselint.sources.values import literal
+        from sselint.sources.variables import Dialect, Substitution
+
+        scopes: dict[str, dict[str, Value]] = {"GLOBAL": {}, "ARG": {}, "ENV": {}}
+        for instruction, (source, start, end) in self.assignments:
+            budget.step(sum(map(len, scopes.values())) // 100)
+            seen = scopes["GLOBAL"] if instruction == "GLOBAL" else scopes["ARG"] | scopes["ENV"]
+            old = instruction == "ENV" and _OLD_PAIR.match(source.text, start, end)
+            for pair in [old] if old else _PAIR.finditer(source.text, start, end):
+                name, kind = pair["name"], pair.lastgroup
+                if instruction != "ENV" and name in given:
+                    scopes[instruction][name] = given[name]
+                elif kind == "name" and name in scopes["GLOBAL"]:
+                    scopes[instruction][name] = scopes["GLOBAL"][name]
+                elif kind and kind != "name":
+                    value = literal(Span(source, *pair.span(kind)))
+                    substitution = Substitution(Dialect.SHELL, seen, budget)
+                    scopes[instruction][name] = value if kind == "single" else substitution.value(value)
+        return scopes["ARG"] | scopes["ENV"] if at_build else scopes["ENV"]
 
 
 class Dockerfile:
@@ -56,6 +90,7 @@ class Dockerfile:
         self._last: Stage | None = None
         self._count = 0
         self._arguments: dict[str, str] = {}
+        self._globals: list[tuple[str, Span]] = []
         for found in _INSTRUCTION.finditer(source.text):
             self._apply(found[1].upper(), _CONTINUATION.sub(" ", found[2]), Span(source, *found.span(2)))
 
@@ -85,10 +120,13 @@ class Dockerfile:
     def _apply(self, instruction: str, rest: str, span: Span) -> None:
         stage, written = self._last, _words(self._expanded(rest))
         words = [word for word in written if not word.startswith("--")]
+        if instruction in ("ARG", "ENV"):
+            (stage.assignments if stage else self._globals).append((instruction if stage else "GLOBAL", span))
         if instruction == "ARG":
             self._arguments.update(word.partition("=")[::2] for word in words if "=" in word)
         elif instruction == "FROM" and words:
             self._last = Stage(Written(words[0], span), self._stages.get(words[0].lower()))
+            self._last.assignments = self._last.assignments or list(self._globals)
             self._stages.update(dict.fromkeys([str(self._count), *map(str.lower, words[2:3])], self._last))
             self._count += 1
         elif stage is None or not (words or instruction in ("CMD", "ENTRYPOINT")):
@@ -112,6 +150,11 @@ def _assignment(line: Span, name: str) -> Span:
     """One variable's part of an ENV, whose others may be secrets."""
     found = re.search(rf"""(?<![\w-]){re.escape(name)}[= \t]\s*(?:"[^"]*"|\S*)""", line.text)
     return Span(line.source, line.start + found.start(), line.start + found.end()) if found else line
+
+
+def command_words(span: Span) -> list[str]:
+    """Those of a CMD or an ENTRYPOINT, with its variables left for the container's shell."""
+    return _words(_CONTINUATION.sub(" ", span.text))
 
 
 def _words(text: str) -> list[str]:

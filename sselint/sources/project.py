@@ -15,7 +15,7 @@ from sselint.model import InputError, Options, Problem, Source, Span
 from sselint.model.problem import SkippedInputError
 from sselint.sources.config_files import ConfigFiles, Load
 from sselint.sources.exclusion import exclusion
-from sselint.sources.walk import INERT_SUFFIXES, ancestors, checkout_of, is_within, walk
+from sselint.sources.walk import INERT_SUFFIXES, ancestors, checkout_of, git_ignored, is_within, walk
 
 STDIN = "-"
 MAX_FILE_BYTES = 256 * 2**20
@@ -211,6 +211,18 @@ class Project:
 
     def holds(self, path: str) -> bool:
         return is_within(os.path.realpath(path), self.root)
+
+    def has_say(self, path: str) -> bool:
+        """Whether a file of values is in the checkout, and neither excluded nor ignored by git."""
+        if path in self._regular:
+            return True
+        if "\0" in path or not (self.holds(path) and os.path.isfile(path)) or self.is_excluded(path):
+            return False
+        return self._ignored.isdisjoint(above for one in (path, self.real_path(path)) for above in ancestors(one))
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return git_ignored(self.root)
 
     def files_in(self, directory: str) -> list[str]:
         with suppress(OSError):

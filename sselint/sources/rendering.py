@@ -110,7 +110,7 @@ class Rendering:
             self.add(text, at)
         elif "\n" in text.strip():
             self._lines(text, written.span, at)
-        elif written.text and written.text in text:
+        elif written.text and _is_within(written.text, text):
             before, own, after = text.partition(written.text)
             self.add(before, at)
             for part, piece in _literals(own, written, at):
@@ -151,6 +151,12 @@ class Rendering:
     def value(self) -> Value:
         """The same as a value, as for an include or a variable that is made of others. Its span can be cut up."""
         return literal(Span(self.source(), 0, self._length))
+
+
+def _is_within(own: str, text: str) -> bool:
+    """As it is within quotes or before a unit, and not as 6 is within 360."""
+    before, found, after = text.partition(own)
+    return bool(found) and not (before[-1:].isalnum() or after[:1].isdigit())
 
 
 def _parts(span: Span) -> Iterator[tuple[str, Piece]]:

@@ -42,7 +42,7 @@ def walk(
     follow: Callable[[str], Iterable[str]],
 ) -> Iterator[str]:
     """Regular files, and what `follow` gives for each link, in a fixed order. `skip` gets a directory with a slash."""
-    ignored = _git_ignored(top)
+    ignored = git_ignored(top)
     pending = [top]
     while pending:
         directory = pending.pop()
@@ -65,7 +65,7 @@ def walk(
         pending += reversed(below)
 
 
-def _git_ignored(top: str) -> set[str]:
+def git_ignored(top: str) -> set[str]:
     """What git ignores under `top`. Nothing, if git ignores `top` itself: the user asked for it by name."""
     if not checkout_of(top):
         return set()

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from sselint.model import InputError, Link, LinkCertainty, Service, Span
+from sselint.model import InputError, Link, LinkCertainty, Service, Source, Span
 from sselint.model.index import grouped
 from sselint.model.service import Build
 from sselint.sources.programs import Programs, plain_name
@@ -18,6 +18,7 @@ from sselint.topology.images import carries_no_stream, known_image, repository, 
 
 if TYPE_CHECKING:
     from sselint.sources.dockerfile import Dockerfile, Stage
+    from sselint.sources.values import Value
 
 T = TypeVar("T")
 _COMPOSE_FILE = re.compile(r"(?i)(?:.*[-_.])?compose(?:[-_.].*)?\.ya?ml")
@@ -63,6 +64,9 @@ class Catalogue:
         self._project = project
         self._holders: dict[str, list[Service]] = {}
         self._indexed = 0
+        self._variables: dict[tuple[Service, bool], dict[str, Value]] = {}
+        # Reads the containers of Kubernetes workloads, which a proxy may need before that platform is read.
+        self.read_workloads: Callable[[], Iterable[Service]] = list
         self._dockerfile = cache(self._read_dockerfile)
         self.build_of = cache(self._build_of)
         self.mounts = cache(self._mounts)
@@ -195,20 +199,36 @@ class Catalogue:
 
     def running(self, config: Span, program: str) -> list[Service]:
         """The containers in which a program, given as a regex, reads a config. Flags and labels are one too."""
-        if program and (own := self._by_span.get(config)):
+        if program and (own := self._by_span.get(config.in_file)):
             return own
-        for service in self.services[self._indexed :]:
+        new = self.services[self._indexed :]
+        self._indexed += len(new)
+        return self._among(self._index(new, self._holders), config, program)
+
+    def holding(self, config: Span, program: str) -> list[Service]:
+        """The same, with the containers of workloads that no platform has added yet: all that may fill it in."""
+        return list(dict.fromkeys(self.running(config, program) + self._among(self._workloads, config, program)))
+
+    @cached_property
+    def _workloads(self) -> dict[str, list[Service]]:
+        return self._index(self.read_workloads(), {})
+
+    def _index(self, services: Iterable[Service], holders: dict[str, list[Service]]) -> dict[str, list[Service]]:
+        for service in services:
             for place in {*self.mounts(service).values(), *(span.source.name for span in service.embedded)}:
-                self._holders.setdefault(place, []).append(service)
-            self._indexed += 1
-        if not (self._holders and program):
+                holders.setdefault(place, []).append(service)
+        return holders
+
+    def _among(self, holders: Mapping[str, list[Service]], config: Span, program: str) -> list[Service]:
+        if not (holders and program):
             return []
         source, found = config.source, []
-        for service in self._holders.get(source.name, ()):
-            if any(span.source is source and span.start <= config.start < span.end for span in service.embedded):
+        for service in holders.get(source.name, ()):
+            places = ((span, one) for span in service.embedded for one in (config, config.in_file))
+            if any(span.source is one.source and span.start <= one.start < span.end for span, one in places):
                 found.append(service)
         for origin in ancestors(source.path) if source.path else ():
-            for service in self._holders.get(origin, ()):
+            for service in holders.get(origin, ()):
                 targets = [there for there, here in self.mounts(service).items() if here == origin]
                 if re.search(program, " ".join([*targets, self.base_image(service)[0]])):
                     found.append(service)
@@ -230,14 +250,40 @@ class Catalogue:
             (tag for tag in self.tags_for(config, program) if tag.version), key=lambda tag: tag.version, default=None
         )
 
-    def variants(self, config: Span, program: str) -> Iterator[tuple[dict[str, str | None], list[Service], set[str]]]:
-        """Each set of variables that a config runs under, with its containers, and its graphs if there are others."""
-        alike = grouped((frozenset(self.environment(one).items()), one) for one in self.running(config, program))
-        for variables, own in alike.items() or [(frozenset(), [])]:
-            yield dict(variables), own, {one.graph for one in own if len(alike) > 1}
+    def file_of(self, service: Service, written: str) -> str | None:
+        """The file of the checkout that a service has at a path."""
+        stage, built = self.stage(service), self.build_of(service)
+        inside = os.path.normpath(os.path.join(stage.workdir if stage else "/", written))
+        mounts = sorted(self.mounts(service).items(), reverse=True)
+        paths = [here + inside[len(there.rstrip("/")) :] for there, here in mounts if is_within(inside, there)]
+        # A file that is copied into a directory keeps its name.
+        paths += [here for _, here in mounts if os.path.basename(here) == os.path.basename(written)]
+        homes = [] if os.path.isabs(written) else [*service.code, *([built[0].context] if built else ())]
+        return next(filter(os.path.isfile, [*paths, *(os.path.join(home, written) for home in homes)]), None)
+
+    def variables(self, service: Service, *, at_build: bool = False) -> "dict[str, Value]":
+        """The variables of a container and of its image, each with the place where it is written."""
+        from sselint.sources.budget import Budget
+        from sselint.sources.values import Value, unknown
+
+        if (service, at_build) not in self._variables:
+            variables, stage, place = {}, self.stage(service), service.span or Span(Source("", ""))
+            with self._project.reading():
+                if stage:
+                    # An image that is built by another service has that one's arguments.
+                    built = self.build_of(service)
+                    builder = next((one for one in self._containers if built and one.build is built[0]), service)
+                    given = builder.arguments() if builder.arguments else {}
+                    variables = stage.variables(given, Budget(self._project, stage.base.span.file), at_build=at_build)
+            if not at_build:
+                spelt = service.environment.items() if service.variables is None else ()
+                variables |= {name: Value(text, place) if text else unknown(place, "") for name, text in spelt}
+                variables |= service.variables() if service.variables else {}
+            self._variables[service, at_build] = variables
+        return self._variables[service, at_build]
 
     def environment(self, service: Service) -> dict[str, str | None]:
-        """The variables of a container and of its image. A value is None where it is not known."""
+        """The variables that a container and its image spell in place. A value is None where it is not known."""
         stage = self.stage(service)
         built = stage.environment.items() if stage else ()
         return {**{name: None if "$" in text else text for name, (text, _) in built}, **service.environment}

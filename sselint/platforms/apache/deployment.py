@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from glob import glob
 from itertools import islice
 
-from sselint.model import Service, Source, Span
+from sselint.model import Service, Source
 from sselint.model.index import grouped
 from sselint.sources.project import Project
 from sselint.sources.walk import ancestors, is_within
 from sselint.topology.catalogue import catalogue_of
+from sselint.topology.deployments import containers_of, filled_settings, variants_of
 
 PROGRAM = r"httpd|apache2?"
 OWN_TIMEOUT, DEBIAN_TIMEOUT = 60, 300
@@ -21,13 +23,22 @@ _CONFIG_PLACE = re.compile(r"/etc/(?:apache2|httpd)/|.*/(?:apache2?|httpd)/conf"
 _DROP_IN = re.compile(r"/(?:(?:sites|conf|mods)-(?:available|enabled)|(?:conf|vhosts)\.d)/[^/]+$")
 _OWN_PLACE = re.compile(r"/usr/local/apache2/|/etc/httpd/|/etc/apache2/conf\.d/")
 _DEBIAN_PLACE = re.compile(r"/etc/apache2/(?:sites|conf|mods)-")
+_VARIABLE = r"\$\{(?P<name>\w+)\}"
 _ROOTS = ("/usr/local/apache2", "/etc/apache2", "/etc/httpd")
 
 
 class Deployment:
     """A main config, or parts of a config whose main file is not here."""
 
-    def __init__(self, project: Project, sources: Sequence[Source], service: Service | None, is_whole: bool) -> None:
+    def __init__(
+        self,
+        project: Project,
+        sources: Sequence[Source],
+        service: Service | None,
+        is_whole: bool,
+        render: Callable[[Source], Source],
+    ) -> None:
+        self.render = render
         catalogue = catalogue_of(project)
         self.project, self.sources, self.service, self.is_whole = project, sources, service, is_whole
         self.environment = catalogue.environment(service) if service else {}
@@ -94,14 +105,15 @@ def available_in(source: Source) -> str | None:
 
 
 def _containers(source: Source, project: Project) -> list[Service]:
-    return catalogue_of(project).running(Span(source), PROGRAM)
+    return containers_of(project, [source], PROGRAM, _VARIABLE)
 
 
 def main_configs(project: Project, sources: Sequence[Source]) -> Iterator[Deployment]:
     for source in sources:
         services = _containers(source, project)
         if _MAIN.search(source.text) or any(_MAIN_PLACE.search(_place(source, one, project)) for one in services):
-            yield from (Deployment(project, [source], one, is_whole=True) for one in [*services] or (None,))
+            for service in [*services] or (None,):
+                yield from _each(project, [source], service, is_whole=True)
 
 
 def parts(project: Project, sites: Sequence[Source], settings: Sequence[Source]) -> Iterator[Deployment]:
@@ -114,4 +126,13 @@ def parts(project: Project, sites: Sequence[Source], settings: Sequence[Source])
     shared = grouped((home, source) for source in settings for home in homes(source))
     for home, own in grouped((home, source) for source in sites for home in homes(source)).items():
         sources = sorted([*shared.get(home, ()), *own], key=lambda one: ("<virtualhost" in one.text.lower(), one.name))
-        yield Deployment(project, sources, home if isinstance(home, Service) else None, is_whole=False)
+        yield from _each(project, sources, home if isinstance(home, Service) else None, is_whole=False)
+
+
+def _each(
+    project: Project, sources: Sequence[Source], service: Service | None, *, is_whole: bool
+) -> Iterator[Deployment]:
+    for variant in variants_of(
+        project, sources, [service] if service else [], partial(filled_settings, project, _VARIABLE)
+    ):
+        yield Deployment(project, sources, service, is_whole, variant.render)

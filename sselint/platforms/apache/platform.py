@@ -32,6 +32,7 @@ from sselint.platforms.apache.syntax import UNKNOWN, parse
 from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
+from sselint.topology.deployments import is_jinja
 
 
 class Apache(Platform):
@@ -64,7 +65,9 @@ class Apache(Platform):
         scopes = list(dict.fromkeys(scope for server in servers for scope in server.effective.scopes))
         for rule in (rule for scope in scopes for rule in scope.late_rewrites):
             project.skip("a RewriteRule that proxies from inside a section is not followed", rule.span)
-        self.hops = shown_once(((one.span, one.context, one.name), one) for scope in scopes for one in scope.routes)
+        self.hops = shown_once(
+            ((one.span.in_file, one.context, one.name), one) for scope in scopes for one in scope.routes
+        )
         self.findings = list({fault.span: fault for scope in scopes for fault in _refusals(scope)}.values())
 
     def _parsed(self, paths: Sequence[str], *, quietly: bool = False) -> list[Source]:
@@ -72,7 +75,8 @@ class Apache(Platform):
         sources = []
         for path in paths:
             with suppress(InputError) if quietly else self._project.reading():
-                parse(source := self._project.read(path))
+                if not is_jinja(source := self._project.read(path)):
+                    parse(source)
                 sources.append(source)
         return list(dict.fromkeys(sources))
 

@@ -35,7 +35,7 @@ class Config:
         self.deployment = deployment
         self.included: set[Source] = set()
         self.unread: list[Directive] = []
-        self._parse = cache(parse)
+        self._parse = cache(lambda source: parse(deployment.render(source)))
         self._defined: dict[str, Word | None] = {}
         self._modules: set[str] = set()
         self._knows_modules = deployment.is_whole

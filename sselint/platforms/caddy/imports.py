@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from glob import glob
 
@@ -18,11 +18,18 @@ _ARGUMENTS = re.compile(r"\{args\[([0-9]{0,4}):([0-9]{0,4})\]\}")
 
 
 class Caddyfile:
-    def __init__(self, project: Project, source: Source, environment: Environment, mounts: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        source: Source,
+        environment: Environment,
+        mounts: Mapping[str, str],
+        render: Callable[[Source], Source],
+    ) -> None:
         """`mounts` lead from the container's paths to the checkout's. Raises InputError."""
         self._project = project
         self._mounts = mounts
-        self._parse = cache(lambda source: parse(source, environment))
+        self._parse = cache(lambda source: parse(render(source), environment))
         self._snippets: dict[str, Sequence[Directive]] = {}
         self._pasted = 0
         self.source = source

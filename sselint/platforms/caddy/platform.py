@@ -13,10 +13,12 @@ from sselint.platforms.caddy.fixes import change_for
 from sselint.platforms.caddy.imports import Caddyfile
 from sselint.platforms.caddy.routes import CaddyForward
 from sselint.platforms.caddy.sites import PROGRAM, Site, sites_of
+from sselint.platforms.caddy.syntax import VARIABLE
 from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
 from sselint.topology.catalogue import catalogue_of
+from sselint.topology.deployments import proxy_variants
 
 _TEMPLATE = re.compile(r"(?m)^[ \t]*(?:\{%|\{\{|<%|%\{)|(?<![\"`\w])\{\{ ")
 _VERSION_1 = re.compile(r"(?m)^[ \t]*proxy[ \t]+/")
@@ -43,7 +45,7 @@ class Caddy(Platform):
         self._by_host = grouped((one.host, site) for site in sites for one in site.addresses)
         routes = [route for site in sites for route in site.routes.values()]
         places = ((site.place, *numbered) for site in sites for numbered in enumerate(site.routes.values()))
-        self.hops = shown_once(((place, number, route.span), route) for place, number, route in places)
+        self.hops = shown_once(((place, number, route.span.in_file), route) for place, number, route in places)
         self.findings = list({fault.span: fault for route in routes for fault in refusals(route)}.values())
         self.complete = any(own and not file.missing for file, own in files)
 
@@ -53,13 +55,14 @@ class Caddy(Platform):
             raise SkippedInputError("this Caddyfile is for Caddy 1", Span(source, found.end(), found.end()))
         project, catalogue = self._project, catalogue_of(self._project)
         tag = catalogue.oldest_tag(Span(source), PROGRAM)
-        for variables, own, graphs in catalogue.variants(Span(source), PROGRAM):
+        for render, own, graphs in proxy_variants(project, [source], PROGRAM, VARIABLE.pattern):
             try:
-                file = Caddyfile(project, source, variables, catalogue.mounts(own[0]) if own else {})
+                variables, mounts = (catalogue.environment(own[0]), catalogue.mounts(own[0])) if own else ({}, {})
+                file = Caddyfile(project, source, variables, mounts, render)
                 sites = sites_of(file, tag)
             except InputError:
-                if found := _TEMPLATE.search(source.text):
-                    place = Span(source, found.end(), found.end())
+                if found := _TEMPLATE.search(render(source).text):
+                    place = Span(render(source), found.end(), found.end())
                     raise SkippedInputError("this is an unrendered template", place) from None
                 raise
             for site in sites:

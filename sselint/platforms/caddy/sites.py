@@ -53,7 +53,7 @@ class Site(Proxy):
         self.addresses = list(map(_address, written))
         self.names = [address.host for address in self.addresses if address.host]
         self.config, self.is_complete = Span(file.source), not file.missing
-        self._file, self.place = file, (file.source, block.region)
+        self._file, self.place = file, (file.source, block.region.in_file)
         self._nestings = {nesting[-1][1]: nesting for nesting in nestings(handlers)}
         context = " ".join(written).replace(UNKNOWN, "$")
         servers = options.all("servers") if options else []

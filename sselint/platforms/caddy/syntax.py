@@ -9,7 +9,7 @@ from sselint.sources.nodes import MAX_NESTING, pasted_cause
 
 # Stands for a variable whose value no file gives.
 UNKNOWN = "\0"
-VARIABLE = re.compile(r"\{\$([^:{}\n]+)(?::([^}\n]*))?\}")
+VARIABLE = re.compile(r"\{\$(?P<name>[^:{}\n]+)(?::(?P<default>[^}\n]*))?\}")
 _TOKEN = re.compile(
     r"""(?P<end>\n)|\#[^\n]*|\\[ \t\r]*\n|"(?P<quoted>(?:[^"\\]|\\.)*+)"|`(?P<raw>[^`]*+)`"""
     r"""|<<(?P<marker>[\w-]+)\r?\n|(?P<word>(?:\{\$[^{}\n]*+\}|\S)++)""",

@@ -5,14 +5,16 @@ from typing import Any
 
 from sselint.checks import limits
 from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Severity, Sign, Source, Step, Verdict
+from sselint.model.hop import shown_once
 from sselint.platforms.envoy import fixes
 from sselint.platforms.envoy.fields import is_refused
 from sselint.platforms.envoy.hosts import Bootstrap
 from sselint.platforms.envoy.limits import IDLE_RULE, Timer
-from sselint.platforms.envoy.reading import bootstraps_in
+from sselint.platforms.envoy.reading import PROGRAM, bootstraps_in
 from sselint.platforms.envoy.routes import Route
 from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
+from sselint.topology.deployments import DOLLAR, proxy_variants
 
 
 class Envoy(Platform):
@@ -20,14 +22,19 @@ class Envoy(Platform):
         self._bootstraps: list[Bootstrap] = []
         for source in sources:
             with project.reading():
-                self._bootstraps += map(Bootstrap, bootstraps_in(project, source))
+                self._bootstraps += _deployments(project, source)
         for bootstrap in self._bootstraps:
             for reason, span in bootstrap.unread:
                 project.skip(reason, span)
             if bootstrap.hosts or not bootstrap.unread:
                 project.claim(bootstrap.span.source)
         hosts = self.proxies = [host for bootstrap in self._bootstraps for host in bootstrap.hosts]
-        routes = self.hops = [route for host in hosts for route in host.routes]
+        routes = [route for host in hosts for route in host.routes]
+        self.hops = shown_once(
+            ((route.span.in_file, route.name, route.context) if host.graphs else route, route)
+            for host in hosts
+            for route in host.routes
+        )
         refused = {timer.value.span: timer for route in routes for timer in route.timers if is_refused(timer.value)}
         self.findings = list(map(_refusal, refused.values()))
         self.complete = any(not bootstrap.unread for bootstrap in self._bootstraps)
@@ -53,6 +60,18 @@ class Envoy(Platform):
 
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
         fixes.plan(findings)
+
+
+def _deployments(project: Project, source: Source) -> Iterator[Bootstrap]:
+    """Raises InputError."""
+    variants = proxy_variants(project, [source], PROGRAM, DOLLAR)
+    for render, _, graphs in (
+        variants if any(one.render(source) is not source for one in variants) else [variants[0]._replace(graphs=())]
+    ):
+        for bootstrap in map(Bootstrap, bootstraps_in(project, render(source))):
+            for host in bootstrap.hosts:
+                host.graphs = graphs
+            yield bootstrap
 
 
 def _shadowing(sign: Sign) -> Forward[Hop] | None:

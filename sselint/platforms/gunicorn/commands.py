@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sselint.model import InputError, Service, Span
 from sselint.sources.project import Project
-from sselint.sources.walk import is_within
-from sselint.topology.catalogue import Catalogue, catalogue_of
+from sselint.topology.catalogue import catalogue_of
 
-_SERVER = re.compile(r"(?:\S*/)?(gunicorn|uvicorn|daphne|hypercorn|granian)")
-_LINE = re.compile(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
-_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^${}]*))?\}|(\w+))")
+if TYPE_CHECKING:
+    from sselint.sources.variables import Variables
+
+_NAMES = "gunicorn|uvicorn|daphne|hypercorn|granian"
+_SERVER = re.compile(rf"(?:\S*/)?({_NAMES})")
+_UNFILLED = re.compile(r"\$(?:\{[^{}]*\}|\w+)")
 _SEPARATOR = re.compile(r"[;&|]+|[0-9]?>.*")
 _SCRIPT = re.compile(r"\S+\.(?:ba)?sh|\S*(?:entrypoint|start)[\w-]*")
 # These name a server without starting it.
@@ -28,7 +30,8 @@ class Command(NamedTuple):
     # The server's name, then its arguments.
     words: Sequence[str]
     span: Span
-    environment: Mapping[str, str | None]
+    # Where a script runs it, the variables at that point.
+    variables: "Variables | None" = None
 
     @property
     def is_gunicorn(self) -> bool:
@@ -40,6 +43,12 @@ def commands_in(project: Project) -> Iterator[Command]:
     for service in catalogue.services:
         stage = catalogue.stage(service)
         start = dict(stage.start) if stage else {}
+        for key, (_, span) in start.items():
+            if _takes_variables(span.text):
+                from sselint.sources.dockerfile import command_words
+
+                span = _filled(project, service, span)
+                start[key] = command_words(span), span
         if service.command and service.command_span:
             start["CMD"] = list(service.command), service.command_span
         if "ENTRYPOINT" in start and any(map(_SERVER.fullmatch, start["ENTRYPOINT"][0])):
@@ -52,8 +61,9 @@ def commands_in(project: Project) -> Iterator[Command]:
         with suppress(InputError):
             source = project.read(path)
             for line in re.finditer(r"(?m)^web:(.*)", source.text):
-                span, service = Span(source, *line.span(1)), catalogue.source(os.path.dirname(path))
-                yield from _started(project, service, shell_words(line[1], {}), span, 0)
+                service = catalogue.source(os.path.dirname(path))
+                span = _filled(project, service, Span(source, *line.span(1)))
+                yield from _started(project, service, shell_words(span.text), span, 0)
 
 
 def _started(project: Project, service: Service, words: Sequence[str], span: Span, depth: int) -> Iterator[Command]:
@@ -65,49 +75,48 @@ def _started(project: Project, service: Service, words: Sequence[str], span: Spa
             continue
         elif server := _SERVER.fullmatch(word):
             end = next((at for at in range(index, len(words)) if _SEPARATOR.fullmatch(words[at])), None)
-            yield Command(service, [server[1], *words[index + 1 : end]], span, catalogue.environment(service))
+            yield Command(service, [server[1], *words[index + 1 : end]], span)
             return
         elif " " in word and words[index - 1].endswith("c"):
-            yield from _started(project, service, shell_words(word, catalogue.environment(service)), span, depth + 1)
-        elif _SCRIPT.fullmatch(word) and (path := file_of(catalogue, service, word)):
+            if _takes_variables(word):
+                from sselint.platforms.gunicorn.shell import filled_word
+
+                word = filled_word(project, service, word, span)
+            yield from _started(project, service, shell_words(word), _filled(project, service, span), depth + 1)
+        elif _SCRIPT.fullmatch(word) and (path := catalogue.file_of(service, word)):
             yield from _in_script(project, service, path, depth + 1)
 
 
 def _in_script(project: Project, service: Service, path: str, depth: int) -> Iterator[Command]:
     with suppress(InputError):
-        source, variables = project.read(path), catalogue_of(project).environment(service)
-        for line in _LINE.finditer(source.text):
-            words = shell_words(re.sub(r"\\\r?\n", " ", line[0]), variables)
-            name, _, value = "".join(words[words[:1] == ["export"] :]).partition("=")
-            if len(words) <= 2 and value and name.isidentifier():
-                # What a branch assigns may or may not hold.
-                variables[name] = None if "$" in value or line[0][0].isspace() else value
-            elif any(map(_SERVER.fullmatch, words)):
-                for command in _started(project, service, words, Span(source, *line.span()), depth):
-                    yield command._replace(environment=dict(variables))
+        if re.search(_NAMES, (script := project.read(path)).text):
+            from sselint.platforms.gunicorn.shell import script_lines
+
+            for line, variables in script_lines(project, service, script, _NAMES):
+                if any(map(_SERVER.fullmatch, words := shell_words(line.text))):
+                    yield from (
+                        one._replace(variables=variables) for one in _started(project, service, words, line, depth)
+                    )
 
 
-def shell_words(text: str, variables: Mapping[str, str | None]) -> list[str]:
+def _takes_variables(text: str) -> bool:
+    return "$" in text and "gunicorn" in text
+
+
+def _filled(project: Project, service: Service, span: Span) -> Span:
+    if not _takes_variables(span.text):
+        return span
+    from sselint.platforms.gunicorn.shell import filled
+
+    return filled(project, service, span)
+
+
+def shell_words(text: str) -> list[str]:
     import shlex
 
-    def value(found: re.Match[str]) -> str:
-        known = variables.get(found[1] or found[3], found[2])
-        return "$" if known is None else known
-
-    lexer = shlex.shlex(_VARIABLE.sub(value, text[:4096]), posix=True, punctuation_chars=";&|")
+    text = _UNFILLED.sub("$", re.sub(r"\\\r?\n", " ", text[:4096]))
+    lexer = shlex.shlex(text, posix=True, punctuation_chars=";&|")
     lexer.whitespace_split = True
     with suppress(ValueError):
         return list(lexer)
     return []
-
-
-def file_of(catalogue: Catalogue, service: Service, written: str) -> str | None:
-    """The file of the checkout that a service has at a path."""
-    stage, built = catalogue.stage(service), catalogue.build_of(service)
-    inside = os.path.normpath(os.path.join(stage.workdir if stage else "/", written))
-    mounts = sorted(catalogue.mounts(service).items(), reverse=True)
-    paths = [here + inside[len(there.rstrip("/")) :] for there, here in mounts if is_within(inside, there)]
-    # A file that is copied into a directory keeps its name.
-    paths += [here for _, here in mounts if os.path.basename(here) == os.path.basename(written)]
-    homes = [] if os.path.isabs(written) else [*service.code, *([built[0].context] if built else ())]
-    return next(filter(os.path.isfile, [*paths, *(os.path.join(home, written) for home in homes)]), None)

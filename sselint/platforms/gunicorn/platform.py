@@ -34,7 +34,7 @@ class Server(Hop):
         self.command, self.limit = command, limit
 
     def regions(self) -> Sequence[Span]:
-        span = self.command.span
+        span = self.command.span.in_file
         return (span._replace(start=span.start - span.position[1] + 1),)
 
     def behaviour(self, forward: Forward[Hop], response: Response) -> Behaviour:
@@ -63,7 +63,7 @@ class Gunicorn(Platform):
         runs = ((service, catalogue.runs(service)) for service in self._by_service)
         self._by_root = grouped((root, service) for service, found in runs if found for root in found.roots)
         self.proxies = proxies = [workers for _, workers in started if workers]
-        self.hops = shown_once((workers.config, workers.server) for workers in proxies)
+        self.hops = shown_once((workers.config.in_file, workers.server) for workers in proxies)
 
     def _workers(self, project: Project, command: Command) -> Workers:
         project.claim(command.span.source)

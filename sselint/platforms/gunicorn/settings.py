@@ -8,9 +8,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sselint.model import InputError, Origin, Setting, Source, Span
-from sselint.platforms.gunicorn.commands import Command, file_of, shell_words
+from sselint.platforms.gunicorn.commands import Command, shell_words
+from sselint.sources.origins import written_at
 from sselint.sources.project import Project
+from sselint.sources.variables import Variables
 from sselint.topology.catalogue import catalogue_of
+from sselint.topology.deployments import variables_for
 
 # gunicorn/config.py in gunicorn 23 and 27.
 _DEFAULTS = {"timeout": "30", "worker_class": "sync", "threads": "1"}
@@ -32,14 +35,18 @@ class Given(NamedTuple):
     # None where it is not known.
     text: str | None
     span: Span
+    # Where a variable gives it.
+    written: Span | None = None
 
 
 def total_limit(project: Project, command: Command, place: Span) -> Setting[float] | None:
     """Only the sync worker is killed for a long response. `place` is where the command names gunicorn."""
-    stage = catalogue_of(project).stage(command.service)
-    written = stage and _ARGUMENTS not in command.service.environment and stage.environment.get(_ARGUMENTS)
-    variable = command.environment.get(_ARGUMENTS, "")
-    given = dict(_flags(["$"] if variable is None else shell_words(variable, {}), written.span if written else place))
+    given: dict[str, Given] = {}
+    command = command._replace(
+        variables=(variables := command.variables or variables_for(project, command.service, place.source))
+    )
+    if (variable := variables.get(_ARGUMENTS)) is not None:
+        given = _flags(["$"] if variable.text is None else shell_words(variable.text), variable.span)
     given |= _flags(command.words[1:], command.span)
     given = {**_in_file(project, command, given, place), **given}
     timeout, worker, threads = (given.get(name, Given(default, place)).text for name, default in _DEFAULTS.items())
@@ -51,7 +58,7 @@ def total_limit(project: Project, command: Command, place: Span) -> Setting[floa
     if not (timeout and re.fullmatch("[0-9]{1,9}", timeout)):
         return Setting(name, None, Origin.UNKNOWN, given["timeout"].span, "not a number")
     if "timeout" in given:
-        return Setting(name, int(timeout), Origin.EXPLICIT, given["timeout"].span)
+        return Setting(name, int(timeout), Origin.EXPLICIT, given["timeout"].span, "", given["timeout"].written)
     return Setting(name, int(timeout), Origin.DEFAULT, place, "--timeout is not set, so the default applies")
 
 
@@ -80,17 +87,17 @@ def _in_file(project: Project, command: Command, flags: Mapping[str, Given], pla
     if written.startswith("python:"):
         written = written.removeprefix("python:").replace(".", "/") + ".py"
     catalogue = catalogue_of(project)
-    path = file_of(catalogue, command.service, os.path.join(home, written))
-    path = path or file_of(catalogue, command.service, written)
+    path = catalogue.file_of(command.service, os.path.join(home, written))
+    path = path or catalogue.file_of(command.service, written)
     with suppress(InputError, SyntaxError, ValueError, RecursionError, MemoryError):
         if path:
             source = project.read(path)
             project.claim(source)
-            return dict(_assigned(source, command.environment))
+            return dict(_assigned(source, command.variables or {}))
     return dict.fromkeys(_DEFAULTS, Given(None, named.span if named else place)) if named or path else {}
 
 
-def _assigned(source: Source, environment: Mapping[str, str | None]) -> Iterator[tuple[str, Given]]:
+def _assigned(source: Source, environment: Variables) -> Iterator[tuple[str, Given]]:
     """The file is read as data and never run."""
     known: dict[str, str | None] = {}
     for statement in ast.parse(source.text).body:
@@ -107,12 +114,18 @@ def _assigned(source: Source, environment: Mapping[str, str | None]) -> Iterator
             known |= dict.fromkeys(names, value)
             line = Span(source, source.line_starts[min(node.lineno, len(source.line_starts)) - 1], len(source.text))
             place = word_in(line, r"\w+(?: *= *[0-9]+\b)?")
-            yield from ((name, Given(value, place)) for name in names if name in _DEFAULTS)
+            asked = (
+                environment.get(one.value)
+                for one in ast.walk(statement)
+                if isinstance(one, ast.Constant) and isinstance(one.value, str)
+            )
+            written = next(
+                (written_at(one.span) or one.span for one in asked if one is not None and one.text == value), None
+            )
+            yield from ((name, Given(value, place, written)) for name in names if name in _DEFAULTS)
 
 
-def _constant(
-    node: ast.expr | None, known: Mapping[str, str | None], variables: Mapping[str, str | None]
-) -> str | None:
+def _constant(node: ast.expr | None, known: Mapping[str, str | None], variables: Variables) -> str | None:
     if isinstance(node, ast.Constant):
         return None if node.value is None else str(node.value)
     if isinstance(node, ast.Name):
@@ -121,5 +134,9 @@ def _constant(
         return None
     function, first = ast.unparse(node.func).removeprefix("os."), _constant(node.args[0], known, variables)
     if function in ("getenv", "environ.get") and first:
-        return variables.get(first, _constant(next(iter(node.args[1:]), None), known, variables))
+        return (
+            variables[first].text
+            if first in variables
+            else _constant(next(iter(node.args[1:]), None), known, variables)
+        )
     return first if function in ("int", "str") else None

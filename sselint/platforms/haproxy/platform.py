@@ -32,6 +32,7 @@ from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
 from sselint.topology.catalogue import catalogue_of
+from sselint.topology.deployments import DOLLAR, proxy_variants
 
 _IMAGE = r"haproxy(?:-(?:alpine|debian|ubuntu)(?:-quic)?)?"
 _TEMPLATE = re.compile(r"(?m)^[^#\n]*?(?:\{%|\{\{|<%)")
@@ -51,7 +52,16 @@ class HAProxy(Platform):
         self.proxies = frontends = [one for config in self._configs for one in config.frontends if one.routes]
         routes = [route for frontend in frontends for route in frontend.routes]
         self.hops = shown_once(
-            ((one.span, one.frontend.header.span, one.backend and one.backend.header.span), one) for one in routes
+            (
+                (
+                    one.span.in_file,
+                    one.frontend.header.span.in_file,
+                    one.backend and one.backend.header.span.in_file,
+                    one.name,
+                ),
+                one,
+            )
+            for one in routes
         )
         for route in (route for route in routes if route.backend is None):
             project.skip("no file here defines this backend", route.span)
@@ -63,15 +73,15 @@ class HAProxy(Platform):
         """The files as each kind of container reads them. Raises InputError."""
         catalogue, span = catalogue_of(self._project), Span(sources[0])
         tag = catalogue.oldest_tag(span, _IMAGE)
-        for variables, _, graphs in catalogue.variants(span, PROGRAM):
-            reader = Reader(variables, tag.version if tag else ())
+        for render, own, graphs in proxy_variants(self._project, sources, PROGRAM, DOLLAR):
+            reader = Reader(catalogue.environment(own[0]) if own else {}, tag.version if tag else ())
             try:
-                config = Config(sections_of(line for one in sources for line in reader.lines(one)), span, tag)
+                config = Config(sections_of(line for one in sources for line in reader.lines(render(one))), span, tag)
                 for section in config.sections:
                     # A faulty condition is reported whether or not a request meets it.
                     _rules = section.request_rules, section.response_rules
             except InputError:
-                for source in sources:
+                for source in map(render, sources):
                     if found := _TEMPLATE.search(source.text):
                         place = Span(source, found.end(), found.end())
                         raise SkippedInputError("this is an unrendered template", place) from None

@@ -187,13 +187,14 @@ def _added_labels(kustomization: Value) -> dict[str, str | None]:
 
 
 def _generated(kustomization: Value, directory: str, overlay: str) -> Iterator[Manifest]:
-    """The ConfigMaps of literals that can be a controller's, and those of files."""
+    """The ConfigMaps of literals that can be a controller's or a container's variables, and those of files."""
     for generator in kustomization["configMapGenerator"].items:
         pairs = [(literal, *(literal.text or "").partition("=")[::2]) for literal in generator["literals"].items]
         data = Value({key: Value(text.strip("\"'"), literal.place) for literal, key, text in pairs}, generator.place)
         named = (text.rpartition("=")[::2] for text in generator["files"].texts)
         files = [(key or os.path.basename(path), _beside(directory, path)) for key, path in named]
-        if files or is_controller_config(data) or sets_admission(data):
+        has_variables = generator["envs"] or generator["env"] or any(map(str.isupper, data.entries))
+        if files or has_variables or is_controller_config(data) or sets_admission(data):
             body = Value({"metadata": generator, "data": data}, generator.place)
             span, merges = generator.span, generator["behavior"].text == "merge"
             yield Manifest("ConfigMap", body, span, span, overlay=overlay, files=files, is_partial=merges)

@@ -97,7 +97,10 @@ class Cluster:
 
     def find(self, kind: str, name: Value, near: Manifest, namespace: str = "") -> Manifest | None:
         """The object that `name` points at, from `near`."""
-        return next(iter(self._places(kind, frozenset(name.links), namespace).nearest(near)), None)
+        return next(iter(self.find_all(kind, name, near, namespace)), None)
+
+    def find_all(self, kind: str, name: Value, near: Manifest, namespace: str = "") -> Sequence[Manifest]:
+        return self._places(kind, frozenset(name.links), namespace).nearest(near)
 
     def _named(self, kind: str, links: frozenset[str], namespace: str) -> "Places":
         named = (manifest for link in sorted(links) for manifest in self._by_name.get((kind, link), ()))

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from sselint.model import Service, Target
 from sselint.model.index import grouped
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest, Places, label_set
+from sselint.platforms.kubernetes.variables import variables_of
+from sselint.sources.project import Project
 from sselint.sources.values import Value
 
 KINDS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Rollout", "Pod")
@@ -26,7 +28,7 @@ class Workloads:
         self._by_label = grouped(
             (label, one) for one in cluster.all(*KINDS) for label in label_set(pod_of(one)["metadata"]["labels"])
         )
-        self._containers = cache(lambda workload: [self._service(workload, one) for one in containers_of(workload)])
+        self._containers = cache(lambda workload: [_service(cluster, workload, one) for one in containers_of(workload)])
         # Each Service's containers, by the number and the name of its ports.
         self._behind = {service: dict(self._select(service)) for service in cluster.all("Service")}
         workloads = dict.fromkeys(
@@ -71,27 +73,36 @@ class Workloads:
             (external or name.text or "").lower(), None, name.partial, frozenset(name.links if not name.text else ())
         )
 
-    def _service(self, workload: Manifest, container: Value) -> Service:
-        service = Service(
-            container["name"].partial if containers_of(workload)[1:] else workload.name,
-            workload.span,
-            f"cluster {workload.graph}",
-            listens={int(number) for port in container["ports"].items if (number := port["containerPort"].number)},
-            pod=workload,
-            image=container["image"].text or "$",
-            command=container["command"].texts + container["args"].texts,
-            command_span=(container["args"] or container["command"]).span,
-            environment={one["name"].partial: one["value"].text for one in container["env"].items},
-        )
-        volumes = {volume["name"].text: volume for volume in pod_of(workload)["spec"]["volumes"].items}
-        for mount in container["volumeMounts"].items:
-            volume, there = volumes.get(mount["name"].text), mount["mountPath"].partial
-            if config := volume and self._cluster.find(
-                "ConfigMap", volume["configMap"]["name"], workload, workload.namespace
-            ):
-                service.embedded = [*service.embedded, config.region]
-                service.mounts = {
-                    **service.mounts,
-                    **{there if mount["subPath"] else os.path.join(there, key): path for key, path in config.files},
-                }
-        return service
+
+def every_container(project: Project, cluster: Cluster) -> list[Service]:
+    """With their variables, whether or not a Service selects them. An init container may fill in a template too."""
+    services = []
+    for workload in cluster.all(*KINDS):
+        for container in (*pod_of(workload)["spec"]["initContainers"].items, *containers_of(workload)):
+            services.append(service := _service(cluster, workload, container))
+            service.variables = partial(variables_of, project, cluster, workload, container)
+    return services
+
+
+def _service(cluster: Cluster, workload: Manifest, container: Value) -> Service:
+    service = Service(
+        container["name"].partial if containers_of(workload)[1:] else workload.name,
+        workload.span,
+        f"cluster {workload.graph}",
+        listens={int(number) for port in container["ports"].items if (number := port["containerPort"].number)},
+        pod=workload,
+        image=container["image"].text or "$",
+        command=container["command"].texts + container["args"].texts,
+        command_span=(container["args"] or container["command"]).span,
+        environment={one["name"].partial: one["value"].text for one in container["env"].items},
+    )
+    volumes = {volume["name"].text: volume for volume in pod_of(workload)["spec"]["volumes"].items}
+    for mount in container["volumeMounts"].items:
+        volume, there = volumes.get(mount["name"].text), mount["mountPath"].partial
+        if config := volume and cluster.find("ConfigMap", volume["configMap"]["name"], workload, workload.namespace):
+            service.embedded = [*service.embedded, config.region]
+            service.mounts = {
+                **service.mounts,
+                **{there if mount["subPath"] else os.path.join(there, key): path for key, path in config.files},
+            }
+    return service

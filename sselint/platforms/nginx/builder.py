@@ -105,7 +105,7 @@ class Builder:
     def _enter(
         self, block: Block, directive: Directive, documents: list[Document], depth: int, guard: Guard | None
     ) -> None:
-        for document in documents:
+        for document in map(self._includes.filled, documents):
             if document not in self.documents:
                 self.documents.add(document)
                 self._grant(document)

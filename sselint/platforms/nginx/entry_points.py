@@ -4,7 +4,8 @@ import os
 import re
 from functools import partial
 
-from sselint.model import InputError, Source, Span
+from sselint.model import InputError, Service, Source, Span
+from sselint.model.index import grouped
 from sselint.platforms.nginx.adoption import adopter, drop_in_directory, drop_ins
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.builder import MAIN_BLOCKS, Builder
@@ -19,6 +20,7 @@ from sselint.platforms.nginx.surroundings import narrow_to
 from sselint.platforms.nginx.tree import Tree
 from sselint.sources.project import STDIN, Project
 from sselint.sources.walk import INERT_SUFFIXES, is_within
+from sselint.topology.catalogue import catalogue_of
 
 # In a directory, files of these kinds are not searched for configs. Naming one still reads it.
 _OTHER_KINDS = INERT_SUFFIXES | frozenset(
@@ -70,21 +72,22 @@ class Forest:
         self._plant([document for document in candidates if _rank(document) == 0])
         candidates += self._search(found)
         self._plant(sorted(candidates, key=_rank))
-        self.trees = [tree for tree in self.trees if tree.entry not in self._included]
+        self.trees = [tree for tree in self.trees if tree.template not in self._included]
         if not all(tree.is_main or tree.adopted_by for tree in self.trees) and project.whole_checkout:
+            catalogue_of(project.whole_checkout).read_workloads = catalogue_of(project).read_workloads
             self._graft_onto(Forest(project.whole_checkout))
 
     def _graft_onto(self, whole: "Forest") -> None:
         """Put each fragment of a subfolder where a run from the checkout's root has it."""
-        lone = {(tree.entry.source, tree.entry.start): tree for tree in self.trees if not tree.is_main}
+        lone = grouped((_written(tree.entry), tree) for tree in self.trees if not tree.is_main)
         grafted, replaced = [], set()
         for tree in whole.trees:
             documents = tree.documents
-            if own := {document for document in documents if (document.source, document.start) in lone}:
+            if own := {document for document in documents if _written(document) in lone}:
                 for document in narrow_to(tree, own):
                     self._project.claim(document.source)
                 grafted.append(tree)
-                replaced |= {lone[document.source, document.start] for document in own}
+                replaced |= {one for document in own for one in lone[_written(document)]}
         self.trees = [tree for tree in self.trees if tree not in replaced] + grafted
 
     def _named(self, path: str) -> list[Document]:
@@ -184,8 +187,8 @@ class Forest:
         return ""
 
     def _plant(self, entries: list[Document]) -> None:
-        planted = {tree.entry for tree in self.trees}
-        mains = [tree for tree in self.trees if tree.takes_sites]
+        planted = {tree.template for tree in self.trees}
+        mains = [tree for tree in self.trees if tree.takes_sites and not tree.variant_of]
         for entry in entries:
             if entry in planted or entry in self._included:
                 continue
@@ -197,18 +200,55 @@ class Forest:
                 mains.append(tree)
 
     def _build_each_deployment(self, entry: Document, main: Tree | None, outer: Block | None) -> Tree | None:
-        """Returns the first. There are several only where containers mount different files for its includes."""
-        includes = DiskIncludes(self._checkout, self._partials, entry)
+        """Returns the first. There are several where deployments mount different files, or fill in other values."""
+        includes, count = DiskIncludes(self._checkout, self._partials, entry), len(self.trees)
         first = self._build(entry, includes, main, outer)
         if first and includes.disagreeing:
-            self.trees.remove(first)
-            first = None
+            self.trees.pop()
             for container in includes.disagreeing:
                 if tree := self._build(
                     entry, DiskIncludes(self._checkout, self._partials, entry, container), main, outer
                 ):
-                    tree.graphs, tree.variant_of, first = [container.graph], first, first or tree
+                    tree.graphs = [container.graph]
+                    self._fill_in(tree, container)
+        elif first:
+            self._fill_in(first, None)
+        first, *others = self.trees[count:] or [None]  # type: ignore[list-item]
+        for tree in others:
+            tree.variant_of = first
         return first
+
+    def _fill_in(self, masked: Tree, container: Service | None) -> None:
+        """Put one tree for each set of values in the place of the last, where they are known."""
+        entry, main = masked.entry, masked.adopted_by
+        mains = [tree for tree in self.trees if tree.variant_of is main] if main and main.graphs else []
+        if not (mains or any(document.templated for document in masked.documents)):
+            return
+        from sselint.platforms.nginx.reading.filling import filler, variants
+
+        def main_for(graph: str) -> Tree | None:
+            return next((tree for tree in mains if graph in tree.graphs), main)
+
+        own = variants(self._project, entry, masked.documents, container, lambda one: main_for(one.graph))
+        if (
+            not own[1:]
+            and not mains
+            and all(own[0].render(one.source) is one.source for one in masked.documents if one.templated)
+        ):
+            return
+        self.trees.pop()
+        met: set[Document] = set()
+        for variant in own:
+            includes = DiskIncludes(self._checkout, self._partials, entry, container)
+            includes.filled = filler(self.library, variant.render, met)
+            above = main_for(
+                variant.graphs[0] if variant.graphs else variant.containers[0].graph if variant.containers else ""
+            )
+            if tree := self._build(
+                includes.filled(entry), includes, above, above.http if above else masked.root.parent
+            ):
+                tree.template, tree.graphs = entry, variant.graphs or masked.graphs
+        self._included |= met - {entry}
 
     def _drop_ins_for(self, site: Document) -> Block | None:
         """The innermost of a chain of blocks, one for each file of settings that holds for the site."""
@@ -232,6 +272,11 @@ class Forest:
             self.trees.append(tree)
             return tree
         return None
+
+
+def _written(document: Document) -> tuple[Source, int]:
+    """The same for a template and for what it is rendered to."""
+    return Span(document.source, document.start, document.start).in_file[:2]
 
 
 def _as_ascii(data: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """nginx as the engine sees it."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -80,8 +81,13 @@ def _shown(configs: Sequence[Config]) -> list[Route]:
     with_variants = {config.tree.variant_of for config in configs}
     first: dict[object, Route] = {}
     for config in (config for config in configs if config.tree.variant_of or config.tree in with_variants):
+        seen = Counter[object]()
         for route in config.routes:
-            key = config.tree.entry, route.server.block.directive, route.block.directive
+            server = route.server.block.directive
+            place = config.tree.template, server and server.span.in_file[:2], route.span.in_file[:2]
+            # A template's loop prints one location several times.
+            seen[place] += 1
+            key = place, seen[place]
             route.shown_as = None if first.setdefault(key, route) is route else first[key]
     return [route for config in configs for route in config.routes if route.shown_as is None]
 

@@ -68,7 +68,7 @@ class Route(Hop):
     @cached_property
     def name(self) -> str:  # type: ignore[override]
         directive = self.block.directive or self.pass_directive
-        name = directive.written if HOLE in directive.raw else " ".join([directive.name, *directive.args])
+        name = " ".join([directive.name, *(directive.placeholders or directive.args)])
         # An address can hold a password or a key.
         return name if self.block.directive else re.sub(r"(?<=//)[^/]*@|\?.*", "", name)
 

@@ -26,8 +26,8 @@ class Server:
         """The first name as it is written, else the first listener."""
         for name in ("server_name", "listen"):
             for directive in self.block.all(name):
-                if directive.value not in ("", "_"):
-                    return directive.arg_spans[0].text if HOLE in directive.raw else directive.value
+                if (first := [*directive.placeholders, directive.value][0]) not in ("", "_"):
+                    return first
         return ""
 
     @cached_property

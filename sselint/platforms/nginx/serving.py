@@ -74,7 +74,7 @@ def _in_any_branch(config: Config, server: Server, port: int | None) -> list[Sit
 def _by_default(configs: Sequence[Config], ports: Sequence[int | None]) -> list[Site]:
     """Among several lone sites, the first server of each is not a default for other hosts."""
     configs, sites = [config for config in configs if config.sites], []
-    is_alone = len({config.tree.entry for config in configs}) == 1
+    is_alone = len({config.tree.template for config in configs}) == 1
     for config in configs:
         for port in ports:
             templated = config.index.templated.get(port, ())

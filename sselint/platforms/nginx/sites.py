@@ -98,7 +98,11 @@ class Site(Proxy):
     def group(self) -> object:
         """Sites that lie side by side are one nginx, even where no main config says so."""
         directory = os.path.dirname(self.config.source.path or "")
-        return directory if _SITES_DIRECTORY.fullmatch(os.path.basename(directory)) else self.of
+        return (
+            directory
+            if _SITES_DIRECTORY.fullmatch(os.path.basename(directory))
+            else self.of.tree.variant_of or self.of.tree
+        )
 
     @property
     def is_public(self) -> bool:  # type: ignore[override]

@@ -18,6 +18,8 @@ class Tree:
         self, entry: Document, built: Builder, version: Callable[[], Version], adopted_by: "Tree | None"
     ) -> None:
         self.entry = entry
+        # The entry before its values were filled in.
+        self.template = entry
         self.root = built.root
         self.blocks = built.blocks
         self.missing = built.missing
@@ -26,7 +28,7 @@ class Tree:
         self._version = version
         # The main config whose http block this lone site is taken to be included in.
         self.adopted_by = adopted_by
-        # Where deployments mount different files into one config, each has a tree, and reports show the first.
+        # Where deployments give one config different files or values, each has a tree, and reports show the first.
         self.graphs: Sequence[str] = ()
         self.variant_of: Tree | None = None
         self.is_main = self.root.kind == "main"

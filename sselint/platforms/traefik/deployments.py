@@ -11,8 +11,10 @@ from sselint.model import Service, Source, Span
 from sselint.model.index import grouped
 from sselint.platforms.traefik.files import SUFFIXES, read_options
 from sselint.platforms.traefik.options import Option, from_pairs
+from sselint.sources.budget import Budget
 from sselint.sources.dockerfile import Stage
 from sselint.sources.project import Project
+from sselint.sources.rendering import Rendering
 from sselint.sources.walk import ancestors, is_within
 from sselint.topology.catalogue import Tag, catalogue_of
 
@@ -105,7 +107,7 @@ class Finder:
             self._project.skip("Traefik's static config is not among these files", service.span)
             static = _unread(service.span)
         else:
-            static = flags if flags.entries else self._variables(service, labelled)
+            static = flags if flags.entries else self._variables(service)
         provided = static["providers.file.directory"] or static["providers.file.filename"]
         files = self._mounted(service, provided.text) if provided.text else []
         dynamic = [*map(self._use, files), *(one for one in inline if one["http"])]
@@ -130,16 +132,17 @@ class Finder:
                 found += self._under.get(os.path.join(here, os.path.relpath(path, there)), ())
         return list(dict.fromkeys(found))
 
-    def _variables(self, service: Service, others: Sequence[Service]) -> Option:
+    def _variables(self, service: Service) -> Option:
         assert service.span
-        stage, pairs = self._catalogue.stage(service), []
-        places = [service.span, *(Span(one.span.source) for one in (service, *others) if one.span)]
-        places = [place._replace(end=len(place.source.text)) for place in dict.fromkeys(places)]
-        for name, text in self._catalogue.environment(service).items():
+        pairs = []
+        for name, value in self._catalogue.variables(service).items():
             if name.startswith("TRAEFIK_"):
-                built = stage.environment[name][1] if stage and name not in service.environment else None
-                span = built or next(filter(None, (_written(name, place) for place in places)), service.span)
-                pairs.append((name[8:].lower().replace("_", "."), text or f"${{{name}}}", span))
+                # As a flag would spell it, so that the value leads back to where it is written.
+                place = value.span.in_file
+                out = Rendering(place.source, Budget(self._project, place.file))
+                out.add(f"{name}=", place)
+                out.fill(value, place)
+                pairs.append((name[8:].lower().replace("_", "."), value.text or f"${{{name}}}", out.value().span))
         return from_pairs(pairs, service.span)
 
     def _loose(self, configs: Sequence[str]) -> Iterator[Deployment]:
@@ -189,7 +192,7 @@ def _flags(service: Service, stage: Stage | None) -> Option:
 
 
 def _written(name: str, within: Span) -> Span | None:
-    """Where a flag or a variable stands with its value, outside comments."""
+    """Where a flag stands with its value, outside comments."""
     text = within.source.text
     pattern = re.compile(rf"""{re.escape(name)}(?![\w.])(?:(?:=|["']?: +| )(?:"[^"\n]*"|'[^'\n]*'|[^\s"',\]]+))?""")
     for found in pattern.finditer(text, within.start, within.end):

@@ -34,7 +34,7 @@ def text_of(document: Document, start: int, end: int) -> str:
     """As it is written, but without a quoted string's escapes."""
     written = document.source.text[start:end]
     if not document.quoted:
-        return written.replace("\r\n", "\n")
+        return document.source.unfilled(start, end).replace("\r\n", "\n")
     pairs = zip(document.text[start:end], written, strict=True)
     meant = "".join(original if read == HOLE else read for read, original in pairs if read != DROP)
     return re.sub(r"[ \r]+\n", "\n", meant)

@@ -89,6 +89,15 @@ class Library:
             self._by_source[source] = self._find(source, insist)
         return self._by_source[source]
 
+    def counterpart(self, document: Document, rendered: Source) -> Document | None:
+        """The same config in the text that its file was rendered to, if it is still one."""
+        masked = self._mask(rendered)
+        if document.key is None:
+            return self._add(rendered, masked, None, quietly=True)
+        own = (one for one in self._embedded(rendered, masked, quietly=True) or () if one.key == document.key)
+        line = Span(document.source, document.start, document.start + 1).line
+        return min(own, key=lambda one: abs(Span(rendered, one.start, one.start + 1).line - line), default=None)
+
     def by_file_name(self, source: Source) -> dict[str, list[Document]]:
         """The configs embedded in a file, by the name that each would be saved under."""
         if source not in self._by_file_name:
@@ -124,7 +133,7 @@ class Library:
             self._masks[source] = mask(source.text, source.name)
         return self._masks[source]
 
-    def _embedded(self, source: Source, masked: Masked) -> list[Document] | None:
+    def _embedded(self, source: Source, masked: Masked, *, quietly: bool = False) -> list[Document] | None:
         """None where the file holds no config."""
         from sselint.platforms.nginx.reading import embedded
 
@@ -143,15 +152,15 @@ class Library:
             for body in masked.definitions
             if re.search(_PASS, text[body.start : body.end]) and _starts_as_nginx(text[body.start : body.end])
         ]
-        documents = self._add_all(source, masked._replace(text=text), list(dict.fromkeys(configs)))
+        documents = self._add_all(source, masked._replace(text=text), list(dict.fromkeys(configs)), quietly)
         for document in documents:
             document.quoted = document.start in strings
         return documents
 
-    def _add_all(self, source: Source, masked: Masked, regions: list[Region]) -> list[Document]:
+    def _add_all(self, source: Source, masked: Masked, regions: list[Region], quietly: bool = False) -> list[Document]:
         """A region with no server or route may be some other language, so its syntax errors are not reported."""
         added = (
-            self._add(source, masked, region, quietly=not has_sign(masked.text[region.start : region.end]))
+            self._add(source, masked, region, quietly=quietly or not has_sign(masked.text[region.start : region.end]))
             for region in regions
         )
         return [document for document in added if document]

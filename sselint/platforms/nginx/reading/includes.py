@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from sselint.model import InputError, Service, Source, Span
@@ -58,6 +58,8 @@ class Includes:
         self._has_sites = False
         # Paths that a Compose file or a Dockerfile fills. Another deployment may put other files there.
         self.mounted: set[str] = set()
+        # Gives a template as the deployment fills it in.
+        self.filled: Callable[[Document], Document] = lambda document: document
 
     def resolve(self, directive: Directive, *, in_http: bool) -> list[Document] | None:
         includer = directive.document

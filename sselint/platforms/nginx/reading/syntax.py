@@ -86,6 +86,8 @@ class Document:
 
     def crosses_branch(self, start: int, end: int) -> bool:
         """Whether the text between two offsets holds only some of the tags of a template's `if` or loop."""
+        if self.source.is_rendered and self.source.unfilled(start, end) != Span(self.source, start, end).in_file.text:
+            return True
         around = self.branch_at(start, -1)
         begun = self.branches_from(start, end)
         return bool(around and around.end < end) or any(branch.group_end > end for branch in begun)
@@ -130,6 +132,19 @@ class Directive:
     def written(self) -> str:
         """The name and arguments as the file has them, on one line."""
         return " ".join([self.name, *(span.text for span in self.arg_spans)])
+
+    @property
+    def placeholders(self) -> list[str]:
+        """The arguments as a template has them. Empty where it fills in none."""
+        source, spans = (
+            self.document.source,
+            self.arg_spans if HOLE in self.raw or self.document.source.is_rendered else [],
+        )
+        if not source.is_rendered:
+            return [span.text for span in spans]
+        # One placeholder may print several arguments.
+        own = list({span.in_file: source.unfilled(*span[1:]) for span in spans}.values())
+        return own if HOLE in self.raw or own != [span.text for span in spans] else []
 
     @property
     def shown(self) -> str:

@@ -1,0 +1,38 @@
+"""Commands with their variables filled in, as the container's shell would."""
+
+import re
+from collections.abc import Iterator
+
+from sselint.model import Service, Source, Span
+from sselint.sources.budget import Budget
+from sselint.sources.project import Project
+from sselint.sources.rendering import Rendering
+from sselint.sources.scripts import lines_of
+from sselint.sources.variables import Dialect, Substitution, Variables
+from sselint.topology.deployments import variables_for
+
+
+def filled(project: Project, service: Service, span: Span) -> Span:
+    """Compose's `$$` is the shell's `$`."""
+    with project.reading():
+        budget, (source, done, end) = Budget(project, span.file), span
+        out = Rendering(source, budget)
+        for escape in re.compile(r"\$\$").finditer(source.text, done, end):
+            out.copy(Span(source, done, escape.start()))
+            done = escape.start() + 1
+        out.copy(Span(source, done, end))
+        return Substitution(Dialect.SHELL, variables_for(project, service, source), budget).span(out.value().span)
+    return span
+
+
+def filled_word(project: Project, service: Service, word: str, within: Span) -> str:
+    return filled(project, service, Span(Source(within.file, word, within.source.path), 0, len(word))).text
+
+
+def script_lines(project: Project, service: Service, script: Source, word: str) -> Iterator[tuple[Span, Variables]]:
+    """Those that hold the regex `word`, each with the variables at that point. Raises OverBudgetError."""
+    variables, budget = dict(variables_for(project, service, script)), Budget(project, script.name)
+    for line in lines_of(script, variables, budget):
+        if re.search(word, line.text):
+            budget.step(len(variables) // 10)
+            yield Substitution(Dialect.SHELL, variables, budget).span(line), dict(variables)

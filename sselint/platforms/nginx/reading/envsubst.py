@@ -1,0 +1,122 @@
+"""What a container makes of a template before nginx starts: the official image's step, or a script of its own."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from sselint.model import Service, Source, Span
+from sselint.platforms.nginx.reading.templates import TEMPLATE_SUFFIXES
+from sselint.sources.budget import Budget
+from sselint.sources.patterns import search
+from sselint.sources.project import Project
+from sselint.sources.rendering import Rendering
+from sselint.sources.scripts import lines_of
+from sselint.sources.values import Value
+from sselint.sources.variables import NAME, Dialect
+from sselint.sources.walk import is_within
+from sselint.topology.catalogue import catalogue_of
+from sselint.topology.deployments import variables_for
+
+_PLACEHOLDER = re.compile(Dialect.ENVSUBST.value)
+_CALL = re.compile(r"""\benvsubst\b[ \t]*+(?:'(?P<names>[^'\n]*)'|"(?P<escaped>(?:\\\$|[^"$\n])*)")?""")
+_HOOKS = "/docker-entrypoint.d"
+_SCRIPT = re.compile(r"[\w./-]+\.(?:ba)?sh\b|[\w./-]*(?:entrypoint|start|run)[\w-]*")
+
+
+def substituted(project: Project, container: Service | None, source: Source) -> Source:
+    """Raises OverBudgetError."""
+    budget = Budget(project, source.name)
+    if container and container.interpolate and any(span.source is source for span in container.embedded):
+        return _inline(project, container, source, budget)
+    variables = dict(variables_for(project, container, source))
+    if container:
+        variables = _as_envsubst_sees(project, container, source, variables, budget)
+    out, done = Rendering(source, budget), 0
+    for found in _PLACEHOLDER.finditer(source.text) if variables else ():
+        value = variables.get(found["name"] or found["bare"])
+        if value is not None and value.text is not None and (value.text or _may_be_empty(found)):
+            out.copy(Span(source, done, found.start()))
+            out.fill(value, Span(source, *found.span()))
+            done = found.end()
+    if not done:
+        return source
+    out.copy(Span(source, done, len(source.text)))
+    return out.source()
+
+
+def _may_be_empty(found: re.Match[str]) -> bool:
+    """A whole line or a base path may be. An argument that is left empty is there to be given."""
+    before, after = (
+        found.string[max(0, found.start() - 80) : found.start()],
+        found.string[found.end() : found.end() + 1],
+    )
+    return after == "/" or not before.rpartition("\n")[2].strip()
+
+
+def _inline(project: Project, container: Service, source: Source, budget: Budget) -> Source:
+    """Compose itself fills in a config's `content`, and leaves `$$` for the container."""
+    assert container.interpolate
+    variables, out, done = variables_for(project, container, source), Rendering(source, budget), 0
+    for span in sorted({span for span in container.embedded if span.source is source}, key=lambda span: span.start):
+        out.copy(Span(source, done, span.start))
+        text, position, end = container.interpolate(span)
+        for found in re.compile(rf"\$\$\{{({NAME})\}}").finditer(text.text, position, end):
+            if found[1] in variables and variables[found[1]].text:
+                out.copy(Span(text, position, found.start()))
+                out.fill(variables[found[1]], Span(text, *found.span()))
+                position = found.end()
+        out.copy(Span(text, position, end))
+        done = span.end
+    out.copy(Span(source, done, len(source.text)))
+    return rendered if (rendered := out.source()).text != source.text else source
+
+
+def _as_envsubst_sees(
+    project: Project, container: Service, source: Source, variables: dict[str, Value], budget: Budget
+) -> dict[str, Value]:
+    """Nothing, where the file is not taken for a template."""
+    catalogue, path = catalogue_of(project), source.path or ""
+    stage, mounts = catalogue.stage(container), catalogue.mounts(container)
+    targets = [there + path[len(here) :] for there, here in mounts.items() if is_within(path, here)]
+    names = {os.path.basename(one) for one in (path, *targets)}
+    command = " ".join([*container.command, *(span.text for _, span in (stage.start.values() if stage else ()))])
+    calls = [(command, variables)] if "envsubst" in command else []
+    for script in _scripts(project, container, command):
+        # Only the image's .envsh hooks share their variables with what follows.
+        own = variables if script.name.endswith(".envsh") else dict(variables)
+        calls += [(line.text, dict(own)) for line in lines_of(script, own, budget) if "envsubst" in line.text]
+    if stage and not calls:
+        built = re.findall(r"(?im)^RUN\b(?:.*\\\r?\n)*?.*\benvsubst\b.*", stage.base.span.source.text)
+        calls += [(line, dict(catalogue.variables(container, at_build=True))) for line in built if _names(line, names)]
+    directory, suffix, wanted = (
+        variables[name].text if name in variables else None
+        for name in (f"NGINX_ENVSUBST_{end}" for end in ("TEMPLATE_DIR", "TEMPLATE_SUFFIX", "FILTER"))
+    )
+    is_official = any(
+        is_within(one, directory or "/etc/nginx/templates") and one.endswith(suffix or ".template") for one in targets
+    )
+    if naming := [call for call in calls if _names(call[0], names)] or ([] if is_official else calls):
+        line, variables = naming[-1]
+        call = _CALL.search(line)
+        listed = call and (call["names"] or call["escaped"])
+        only = set(re.findall(NAME, listed)) if listed and len(naming) == 1 else variables
+        return {name: value for name, value in variables.items() if name in only}
+    if is_official and wanted:
+        return {name: value for name, value in variables.items() if search(wanted, name, value.span)}
+    # The script of an image that is built elsewhere is not seen.
+    return variables if is_official or not targets or any(name.endswith(TEMPLATE_SUFFIXES) for name in names) else {}
+
+
+def _names(line: str, names: set[str]) -> bool:
+    return any(name in line for name in names)
+
+
+def _scripts(project: Project, container: Service, command: str) -> Iterator[Source]:
+    catalogue = catalogue_of(project)
+    paths = [catalogue.file_of(container, word) for word in _SCRIPT.findall(command)]
+    for there, here in sorted(catalogue.mounts(container).items()):
+        if is_within(there, _HOOKS):
+            paths += project.files_in(here) if os.path.isdir(here) else [here]
+    for path in dict.fromkeys(paths):
+        if path and project.has_say(path):
+            yield project.read(path)

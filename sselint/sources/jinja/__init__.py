@@ -1,0 +1,1 @@
+"""Jinja templates, evaluated as data. What cannot be worked out is printed as it is written."""

@@ -1,12 +1,13 @@
 """The values of options, read alike for the command line, the config file and the Python API."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from sselint.engine.rules import rules_named, unknown_name
-from sselint.model import InputError, Severity, Span, Stream, Suppression
+from sselint.model import InputError, Severity, Source, Span, Stream, Suppression
 from sselint.model.duration import parse_duration
 
 
@@ -98,6 +99,17 @@ def _stream(value: object) -> Stream:
     return stream
 
 
+def _node(value: object) -> object:
+    """Data, as if a config file held it."""
+    from sselint.sources.documents import Node, read_documents
+
+    return (
+        value
+        if isinstance(value, Node)
+        else read_documents(Source("vars", json.dumps([value], default=str)))[0].items[0]
+    )
+
+
 _READERS: Mapping[str, Callable[[Any], Any]] = {
     "streams": lambda value: [_stream(item) for item in _items(value)],
     "think_gap": seconds,
@@ -114,6 +126,7 @@ _READERS: Mapping[str, Callable[[Any], Any]] = {
     "directory": text,
     "exclude": texts,
     "include_map": lambda value: {text(there): text(here) for there, here in _of(Mapping, "a mapping", value).items()},
+    "vars": lambda value: {text(name): _node(one) for name, one in _of(Mapping, "a mapping", value).items()},
     "app_paths": texts,
     "lists_streams": _flag,
     "confine_to": text,

@@ -146,7 +146,7 @@ def containers_of(project: Project, sources: Sequence[Source], program: str, pla
 def _in_settings(source: Source, placeholder: str) -> Iterator[re.Match[str]]:
     for found in re.finditer(placeholder, source.text) if "$" in source.text else ():
         before = source.text[max(0, found.start() - 100) : found.start()].rpartition("\n")[2]
-        if _SETTING.search(" ".join(before.split()[-2:])) and not before.lstrip().startswith("#"):
+        if _SETTING.search(" ".join(before.split()[-3:])) and not before.lstrip().startswith("#"):
             yield found
 
 

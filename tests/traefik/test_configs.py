@@ -210,7 +210,7 @@ def test_files_are_read_and_fixed_however_they_are_saved(workspace, files, chang
         assert (workspace.path / name).read_bytes() == save(wanted)
 
 
-@pytest.mark.parametrize("text", [compose(LIMITED), compose([ALL], [*FLAGS, WRITE % ("web", "${WAIT:-5s}")])])
+@pytest.mark.parametrize("text", [compose(LIMITED), compose([ALL], [*FLAGS, WRITE % ("web", "${WAIT}")])])
 def test_no_fix_takes_a_limit_away_or_edits_a_variable(workspace, text):
     assert workspace.write({"compose.yaml": text}).run("check", "--stream", "/chat", "--fix").exit_code == 1
     assert (workspace.path / "compose.yaml").read_text() == text

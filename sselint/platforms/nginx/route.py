@@ -12,6 +12,7 @@ from sselint.model.duration import parse_duration
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.locations import REGEX_MODIFIERS, selector_of
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
+from sselint.platforms.nginx.reading.templates import placeholders
 from sselint.platforms.nginx.servers import Server
 from sselint.platforms.nginx.settings import Reader, flag, resolve, words
 from sselint.platforms.nginx.tree import PASSES
@@ -68,7 +69,7 @@ class Route(Hop):
     @cached_property
     def name(self) -> str:  # type: ignore[override]
         directive = self.block.directive or self.pass_directive
-        name = " ".join([directive.name, *(directive.placeholders or directive.args)])
+        name = " ".join([directive.name, *(placeholders(directive) or directive.args)])
         # An address can hold a password or a key.
         return name if self.block.directive else re.sub(r"(?<=//)[^/]*@|\?.*", "", name)
 

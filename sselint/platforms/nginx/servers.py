@@ -9,6 +9,7 @@ from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.listens import Listen, listens_of
 from sselint.platforms.nginx.patterns import search
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
+from sselint.platforms.nginx.reading.templates import placeholders
 from sselint.platforms.nginx.tree import Tree
 
 
@@ -26,7 +27,7 @@ class Server:
         """The first name as it is written, else the first listener."""
         for name in ("server_name", "listen"):
             for directive in self.block.all(name):
-                if (first := [*directive.placeholders, directive.value][0]) not in ("", "_"):
+                if (first := [*placeholders(directive), directive.value][0]) not in ("", "_"):
                     return first
         return ""
 

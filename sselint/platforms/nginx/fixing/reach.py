@@ -57,6 +57,11 @@ def header_of(route: Route) -> Directive:
     return route.block.directive or route.pass_directive
 
 
+def _server_shown(route: Route) -> Server:
+    """One server in several deployments counts once."""
+    return (route.shown_as if isinstance(route.shown_as, Route) else route).server
+
+
 class Reach:
     """Indexes over all that was read, each built on first use."""
 
@@ -109,6 +114,6 @@ class Reach:
             (path[0].stream, [step.forward.hop for step in path]) for path in self._paths
         ).items():
             is_bare = stream.certainty is Certainty.DECLARED and stream.host is None and len(paths) > 1
-            in_doubt = is_bare and len({path[0].server for path in paths if is_catch_all(path[0])}) > 1
+            in_doubt = is_bare and len({_server_shown(path[0]) for path in paths if is_catch_all(path[0])}) > 1
             sure.update(route for path in paths for route in (dropwhile(is_catch_all, path) if in_doubt else path))
         return sure

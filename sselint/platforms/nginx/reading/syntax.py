@@ -134,19 +134,6 @@ class Directive:
         return " ".join([self.name, *(span.text for span in self.arg_spans)])
 
     @property
-    def placeholders(self) -> list[str]:
-        """The arguments as a template has them. Empty where it fills in none."""
-        source, spans = (
-            self.document.source,
-            self.arg_spans if HOLE in self.raw or self.document.source.is_rendered else [],
-        )
-        if not source.is_rendered:
-            return [span.text for span in spans]
-        # One placeholder may print several arguments.
-        own = list({span.in_file: source.unfilled(*span[1:]) for span in spans}.values())
-        return own if HOLE in self.raw or own != [span.text for span in spans] else []
-
-    @property
     def shown(self) -> str:
         """As much of `written` as a report may quote."""
         return quote(self.written)

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from sselint.model import InputError
-from sselint.platforms.nginx.reading.syntax import FORK, HOLE, Branch, Region
+from sselint.platforms.nginx.reading.syntax import FORK, HOLE, Branch, Directive, Document, Region
 
 MAX_TEMPLATE_NESTING = 500
 TEMPLATE_SUFFIXES = (".template", ".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gtpl", ".tftpl", ".erb", ".in")
@@ -85,6 +85,16 @@ def mask(text: str, file_name: str) -> Masked:
         return Masked(text, False, [], [], [])
     masked = re.sub(_BARE_VARIABLE, lambda variable: HOLE * len(variable[0]), masked)
     return _with_branches(masked, constructs)
+
+
+def placeholders(directive: Directive) -> list[str]:
+    """Its arguments as the template has them, whatever they are filled with. Empty where it fills in none."""
+    if directive.document.source.is_rendered:
+        name, (source, start, end) = directive.name, directive.span.in_file
+        masked = mask(source.text[start:end], source.name).text
+        if HOLE in masked and masked.startswith(name) and masked.endswith((";", "{")):
+            directive = Directive(Document(source, masked), name, masked[len(name) : -1], start, end)
+    return [span.text for span in directive.arg_spans] if HOLE in directive.raw else []
 
 
 def blank(text: str) -> str:

@@ -1,5 +1,6 @@
 """From rendered text back to files: the value that a span is about, and the edit that changes it there."""
 
+import os
 import re
 from collections.abc import Collection, Sequence
 
@@ -80,7 +81,9 @@ def _shifted(margin: str, by: int) -> str:
 
 def _of_value(edit: Edit, source: Rendered, filled: Sequence[Piece], planned: Collection[Edit]) -> Edit:
     _, start, end = edit.span
-    new = edit.text.strip(_QUOTES)
+    # An edit may write the setting's name again.
+    name = os.path.commonprefix([source.text[start : filled[0].start], edit.text]).rpartition(" ")
+    start, new = start + len(name[0] + name[1]), edit.text[len(name[0] + name[1]) :].strip(_QUOTES)
     for piece in filled:
         before = source.text[start : piece.start].lstrip(_QUOTES)
         after = source.text[piece.end : end].rstrip(_QUOTES)
@@ -126,7 +129,10 @@ def set_written(value: Value, new: New, at: Span, wanted: Collection[Span] = ())
                 f"{written.span.place} also gives its value to {_name_before(other) or 'something else'} "
                 f"({other.place}), which would change too: give the stream's route a value of its own"
             )
-    return set_value(written, new)
+    edit = set_value(written, new)
+    # YAML needs no quotes around a duration.
+    is_plain = edit.span.text[:1] not in _QUOTES and re.fullmatch(r'"[0-9]+s"', edit.text)
+    return Edit(edit.span, str(new)) if is_plain and not getattr(written.syntax, "is_json", True) else edit
 
 
 def _name_before(placeholder: Span) -> str:

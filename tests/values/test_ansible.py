@@ -112,7 +112,7 @@ def test_a_loop_gives_each_route_its_own_value(workspace):
     files = {**PROJECT, TEMPLATE: "server {\n{% for one in routes %}\n" + route + "{% endfor %}\n}\n"}
     files[DEFAULTS] = "routes:\n  - {path: /, wait: 5s}\n  - {path: /talk, wait: 20s}\n"
     assert faults(workspace, files) == [f"error {DEFAULTS}:3"]
-    assert fixed(workspace, files) == {DEFAULTS: files[DEFAULTS].replace("20s", '"300s"')}
+    assert fixed(workspace, files) == {DEFAULTS: files[DEFAULTS].replace("20s", "300s")}
 
 
 def test_a_fix_adds_nothing_that_another_branch_sets(workspace):

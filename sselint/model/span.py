@@ -30,6 +30,9 @@ class Source:
     def in_file(self, start: int, end: int) -> "Span":
         return Span(self, start, end)
 
+    def holds_private(self, start: int, end: int) -> bool:
+        return self.is_private
+
     def unfilled(self, start: int, end: int) -> str:
         """The text between two offsets, with each placeholder as the template has it."""
         return self.text[start:end]
@@ -62,6 +65,11 @@ class Span(NamedTuple):
     def in_file(self) -> "Span":
         """Itself, or for rendered text the part of the template that printed it."""
         return self.source.in_file(self.start, self.end) if self.source.is_rendered else self
+
+    @property
+    def is_private(self) -> bool:
+        """Whether any of it comes from an env file."""
+        return self.source.holds_private(self.start, self.end)
 
     @property
     def file(self) -> str:

@@ -56,6 +56,9 @@ class Rendered(Source):
         ends = (_cut(piece, start, end).at for piece in reversed(pieces))
         return first._replace(end=next(at.end for at in ends if at.source is first.source and at.end >= first.start))
 
+    def holds_private(self, start: int, end: int) -> bool:
+        return any((one.value.span if one.value else one.at).is_private for one in self.pieces_in(start, end))
+
     def unfilled(self, start: int, end: int) -> str:
         parts, last = [], None
         for piece in self.pieces_in(start, end):

@@ -46,8 +46,10 @@ class Option(NamedTuple):
 
     @property
     def site_words(self) -> set[str]:
-        """Those of the first label of its site's name."""
-        return words_of((self.leg.forward.request.host or self.leg.forward.hop.context).partition(".")[0])
+        """Those of the first label of its site's name, and of the placeholder that gives it."""
+        host, context = self.leg.forward.request.host, self.leg.forward.hop.context
+        names = (host or context, context if "{" in context or "$" in context else "")
+        return words_of(" ".join(name.partition(".")[0] for name in names))
 
 
 class Question(NamedTuple):

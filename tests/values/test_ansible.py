@@ -145,3 +145,21 @@ def test_an_include_does_not_leave_the_checkout(workspace):
     subprocess.run(["git", "init", "-q"], check=True)
     files = {**PROJECT, TEMPLATE: site("{% include '../../../../outer.txt' %}"), "../outer.txt": "20s"}
     assert faults(workspace, files) == UNKNOWN
+
+
+@pytest.mark.parametrize("named", ["server_name", "proxy_pass"])
+def test_the_name_of_a_variable_still_says_what_stands_behind_a_route(workspace, named):
+    app = 'from flask import Flask, Response\napp = Flask("a")\n@app.get("/talk")\ndef talk():\n    return Response(x(), mimetype="text/event-stream")\n'
+    template = (
+        site("{{ wait }}")
+        .replace("listen 8080", "server_name {{ site_host }}")
+        .replace("app:9000", "127.0.0.1:{{ site_port }}")
+    )
+    values = "wait: 1\n" + "".join(f"{one}_host: a.test\n{one}_port: 9\n" for one in ("site", "grafana"))
+    workspace.write({**PROJECT, "app.py": app, "requirements.txt": "flask\n", TEMPLATE: template, DEFAULTS: values})
+    assert workspace.report("check")["status"] == 1
+    old = "site_host" if named == "server_name" else "site_port"
+    assert (
+        workspace.write({TEMPLATE: template.replace(old, old.replace("site", "grafana"))}).report("check")["status"]
+        == 0
+    )

@@ -78,6 +78,16 @@ def test_nothing_else_of_an_env_file_is_shown(workspace, more):
     assert "quince" not in output
 
 
+def test_the_address_of_a_detected_stream_shows_nothing_of_an_env_file(workspace):
+    template = site().replace("listen 8080", "server_name ${NAME}").replace("location /", "location /${KEY}/sse")
+    dotenv = "KEY=quince\nWAIT=20s\nNAME=quince.test\n"
+    report = workspace.write({TEMPLATE: template, "compose.yaml": compose("env_file: .env"), ".env": dotenv}).report(
+        "check", "--all"
+    )
+    assert [one["file"] for one in report["findings"]] == [".env"]
+    assert "quince" not in json.dumps(report)
+
+
 @pytest.mark.parametrize(
     ("lines", "build", "expected"),
     [

@@ -12,6 +12,7 @@ from sselint.platforms.nginx.listens import ANY_ADDRESS, split_address
 from sselint.platforms.nginx.locations import REGEX_MODIFIERS, alternatives_of
 from sselint.platforms.nginx.reading.mounts import PROGRAM
 from sselint.platforms.nginx.reading.syntax import HOLE
+from sselint.platforms.nginx.reading.templates import placeholders
 from sselint.platforms.nginx.requests import follow
 from sselint.platforms.nginx.route import Route, TcpRoute, split_target
 from sselint.platforms.nginx.servers import Server, ServerIndex
@@ -43,12 +44,16 @@ class Config:
         """`address` is the pass directive's, with its variables filled in."""
         written = route.pass_directive
         has_variables = HOLE in address or "$" in written.raw
-        key = address + written.written if has_variables else address
+        # The name of a variable says what stands there, more often than its value does.
+        named = placeholders(written) if written.document.source.is_rendered else []
+        key = address + written.written + "".join(named) if has_variables or named else address
         if key not in self._targets:
             scheme, authority, _ = split_target(address)
             group = self.tree.upstreams.get(authority.lower())
             words = [entry.written for entry in group.all("server")] if group else [authority.replace(HOLE, "")]
             words += [split_target(span.text).authority for span in written.arg_spans] if has_variables else [authority]
+            servers = [one for one in group.all("server") if one.document.source.is_rendered] if group else []
+            words += [split_target(one).authority for one in named] + [" ".join(placeholders(one)) for one in servers]
             # A variable at the end may be the URI.
             places = route.upstream_addresses(authority.rstrip(HOLE) or HOLE) or [HOLE]
             addresses = (split_address(place, 443 if scheme in ("https", "grpcs") else 80) for place in places)
@@ -153,6 +158,13 @@ class Site(Proxy):
 
     def samples(self) -> Iterable[NginxForward]:
         named = _HOST_NAME.fullmatch(" ".join(self.server.names).removesuffix(" _"))
+        if (
+            named
+            and self.server.tree.is_rendered
+            and any(one.span.is_private for one in self.server.block.all("server_name"))
+        ):
+            # It would be shown in the stream's address.
+            named = None
         host, targets = named[1].lower() if named else None, self.of.targets
         return [
             NginxForward(route, Request(route.sample_path, None, None, host), targets) for route in self.routes.values()

@@ -34,7 +34,7 @@ def substituted(project: Project, container: Service | None, source: Source) -> 
     out, done = Rendering(source, budget), 0
     for found in _PLACEHOLDER.finditer(source.text) if variables else ():
         value = variables.get(found["name"] or found["bare"])
-        if value is not None and value.text is not None and (value.text or _may_be_empty(found)):
+        if value is not None and _fits(value, found):
             out.copy(Span(source, done, found.start()))
             out.fill(value, Span(source, *found.span()))
             done = found.end()
@@ -44,13 +44,13 @@ def substituted(project: Project, container: Service | None, source: Source) -> 
     return out.source()
 
 
-def _may_be_empty(found: re.Match[str]) -> bool:
-    """A whole line or a base path may be. An argument that is left empty is there to be given."""
-    before, after = (
-        found.string[max(0, found.start() - 80) : found.start()],
-        found.string[found.end() : found.end() + 1],
-    )
-    return after == "/" or not before.rpartition("\n")[2].strip()
+def _fits(value: Value, found: re.Match[str]) -> bool:
+    before = found.string[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
+    if not value.text:
+        # A whole line or a base path may be empty. An argument that is left empty is there to be given.
+        return value.known and (found.string.startswith("/", found.end()) or not before.strip())
+    # A report shows a stream's path, which may be a secret.
+    return not (value.span.is_private and value.text != "/" and re.search(r"\blocation\s[^;{]*\Z", before))
 
 
 def _inline(project: Project, container: Service, source: Source, budget: Budget) -> Source:

@@ -56,6 +56,9 @@ class Rendered(Source):
         ends = (_cut(piece, start, end).at for piece in reversed(pieces))
         return first._replace(end=next(at.end for at in ends if at.source is first.source and at.end >= first.start))
 
+    def holds_private(self, start: int, end: int) -> bool:
+        return any((one.value.span if one.value else one.at).is_private for one in self.pieces_in(start, end))
+
     def unfilled(self, start: int, end: int) -> str:
         parts, last = [], None
         for piece in self.pieces_in(start, end):
@@ -110,7 +113,7 @@ class Rendering:
             self.add(text, at)
         elif "\n" in text.strip():
             self._lines(text, written.span, at)
-        elif written.text and written.text in text:
+        elif written.text and _is_within(written.text, text):
             before, own, after = text.partition(written.text)
             self.add(before, at)
             for part, piece in _literals(own, written, at):
@@ -151,6 +154,12 @@ class Rendering:
     def value(self) -> Value:
         """The same as a value, as for an include or a variable that is made of others. Its span can be cut up."""
         return literal(Span(self.source(), 0, self._length))
+
+
+def _is_within(own: str, text: str) -> bool:
+    """As it is within quotes or before a unit, and not as 6 is within 360."""
+    before, found, after = text.partition(own)
+    return bool(found) and not (before[-1:].isalnum() or after[:1].isdigit())
 
 
 def _parts(span: Span) -> Iterator[tuple[str, Piece]]:

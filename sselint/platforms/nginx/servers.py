@@ -9,6 +9,7 @@ from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.listens import Listen, listens_of
 from sselint.platforms.nginx.patterns import search
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
+from sselint.platforms.nginx.reading.templates import placeholders
 from sselint.platforms.nginx.tree import Tree
 
 
@@ -26,8 +27,8 @@ class Server:
         """The first name as it is written, else the first listener."""
         for name in ("server_name", "listen"):
             for directive in self.block.all(name):
-                if directive.value not in ("", "_"):
-                    return directive.arg_spans[0].text if HOLE in directive.raw else directive.value
+                if (first := [*placeholders(directive), directive.value][0]) not in ("", "_"):
+                    return first
         return ""
 
     @cached_property

@@ -16,7 +16,7 @@ def if_enabled(
     """The notes, and the labels of the streams that such routes would carry."""
     # They have a graph of their own, and leave no other trace in the report.
     kept = list(project.problems), list(project.skipped), list(project.notices), dict(project.claimed)
-    dormant = [own for platform in platforms if (own := platform.dormant())]
+    dormant = list(filter(None, (platform.dormant() for platform in platforms)))
     if not dormant:
         return [], set()
     servers = [one for one in platforms if any(proxy.tier is Tier.SERVER for proxy in one.proxies)]

@@ -68,9 +68,9 @@ def _syntax(value: Value) -> Any:
     source = value.span.source
     if isinstance(source, Excerpt):
         raise NotEditable("a plan or state is not source: change the Terraform that it was made from")
-    if source.path is None:
+    if source.path is None and not source.is_rendered:
         raise NotEditable("this input is not a file that can be edited")
-    if {"cdk.out", "cdktf.out"} & set(source.path.split(os.sep)) or (
+    if {"cdk.out", "cdktf.out"} & set((source.path or "").split(os.sep)) or (
         source.text.lstrip()[:1] == "{" and _is_synthesized(source.text)
     ):
         raise NotEditable("the CDK writes this template: change the construct, and synthesize again")

@@ -67,6 +67,8 @@ def in_files(edit: Edit, planned: Collection[Edit] = ()) -> Edit:
 def _in_template(edit: Edit, piece: Piece, place: Span) -> Edit:
     source = edit.span.source
     assert isinstance(source, Rendered)
+    if place.source.path is None:
+        raise NotEditable("this input is not a file that can be edited")
     if piece.is_copy and sum(other.at == piece.at for other in source.pieces) > 1:
         raise NotEditable(f"the template prints {place.place} more than once, so change it by hand")
     # An include or a block scalar is printed at another depth than it is written at.

@@ -53,7 +53,8 @@ _CALLS = {
     $.Capabilities.APIVersions.Has "networking.k8s.io/v1" """,
     "L": """list <A> <A>; append <L> <T>; prepend <L> <N>; concat <L> <L> (list 1); reverse <L>; uniq <L>; compact <L>
     without <L> "b"; splitList "-" <T>; keys <M> | sortAlpha; until 3; regexSplit "[ -]" <T> -1; pluck "x" <M> <M>""",
-    "M": """dict "k" <A> <T> <A>; omit <M> "x"; pick <M> "x" "z"; merge (deepCopy <M>) (deepCopy <M>); toJson <M> | fromJson
+    "M": """dict "k" <A> <T> <A>; omit <M> "x"; pick <M> "x" "z"; merge (deepCopy <M>) (deepCopy <M>)
+    toJson <M> | fromJson
     mergeOverwrite (deepCopy <M>) (deepCopy <M>); set (deepCopy <M>) <T> <A>; unset (deepCopy <M>) "x" """,
     "A": """<T>; <T>; <N>; <B>; <L>; <M>; and <A> <A>; or <A> <A>; coalesce <A> <A>; default <A> <A>; first <L>
     last <L>; get <M> "x"; index $.Values.small "v" 1 "q"; float64 <A>; addf <A> 0.1; mulf <N> 1.5""",

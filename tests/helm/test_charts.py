@@ -182,6 +182,35 @@ def test_a_subchart_is_deployed_only_through_its_parent(workspace, layout):
     assert judged(workspace, "--allow-empty")["at"] == []
 
 
+def test_a_value_in_an_archive_is_overruled_in_the_parent(workspace):
+    sub = chart(values(5), "sub") | {"sub/Chart.yaml": CHART.replace("talk", "sub").encode()}
+    workspace.write({"c/values.yaml": "a: b\n", "c/charts/sub-1.tgz": packed(sub)} | depending())
+    assert judged(workspace)["at"] == ["error c/charts/sub-1.tgz/sub/values.yaml:4"]
+    assert judged(workspace, "--fix")["status"] == 0
+    assert text(workspace, "c/values.yaml").startswith("a: b\nsub:\n  ingress:\n    annotations:\n")
+
+
+def test_one_config_in_several_deployments_is_one_hop(workspace):
+    workspace.write(chart("wait: 45s\n", nginx=NGINX % "proxy_read_timeout {{ .Values.wait }};"))
+    report = judged(workspace.write({"c/values-a.yaml": "nginx: 1", "c/values-b.yaml": "wait: 1h"}))
+    assert (report["at"], len(report["hops"])) == (["error c/values.yaml:1"], 1)
+    assert report["findings"][0]["message"].endswith("(deployed by c/values.yaml, c/values-a.yaml)")
+
+
+def test_a_workload_fills_in_the_template_that_it_mounts(workspace):
+    mounted = (
+        WORKLOAD
+        + """\
+          env: [{name: WAIT, value: {{ quote .Values.wait }}}]
+          volumeMounts: [{name: v, mountPath: /etc/nginx/templates}]
+      volumes: [{name: v, configMap: {name: edge}}]
+"""
+    )
+    nginx = NGINX.replace("site.conf", "site.conf.template") % "proxy_read_timeout ${WAIT};"
+    workspace.write(chart("wait: 45s\nimage: nginx\n", nginx=nginx, api=mounted))
+    assert judged(workspace)["at"] == ["error c/values.yaml:1"]
+
+
 def test_a_missing_library_hides_only_what_it_prints(workspace):
     labels = '  labels:\n    a: b\n    {{- include "lib.labels" . | nindent 4 }}\nspec:'
     workspace.write(chart(values(45), ingress=INGRESS.replace("spec:", labels)) | depending())

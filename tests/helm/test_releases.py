@@ -60,8 +60,8 @@ CASES = {
     ),
     "helmfile with environments": (
         {
-            "helmfile.yaml.gotmpl": "environments:\n  live: {values: [{wait: 45}]}\n  test: {values: [{wait: 900}]}\n---\n"
-            'releases:\n- name: a\n  version: {{ env "V" }}\n  values: [a.yaml.gotmpl]\n',
+            "helmfile.yaml.gotmpl": "environments:\n  live: {values: [{wait: 45}]}\n  test: {values: [{wait: 900}]}\n"
+            '---\nreleases:\n- name: a\n  version: {{ env "V" }}\n  values: [a.yaml.gotmpl]\n',
             "a.yaml.gotmpl": values("{{ .Values.wait }}"),
         },
         "helmfile.yaml.gotmpl:2",

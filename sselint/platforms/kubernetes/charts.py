@@ -18,6 +18,7 @@ from sselint.sources.helm.printing import Deployment, Output
 from sselint.sources.helm.releases import Release
 from sselint.sources.helm.templates import PROXY, ROUTE
 from sselint.sources.helm.values import texts_in
+from sselint.sources.origins import written_at
 from sselint.sources.project import Project
 from sselint.sources.values import Value, document_value, unknown
 from sselint.sources.walk import INERT_SUFFIXES, is_within
@@ -175,23 +176,20 @@ class Charted:
         ]
 
     def in_values(self, change: Change, manifest: Manifest, *, is_for_all: bool) -> Change:
-        """An annotation that a chart's object lacks is added to the values that it takes its annotations from."""
-        if manifest not in self._printed_by or change.mapping is not manifest.annotations or change.mapping[change.key]:
+        """An annotation that is not set, or only in an archive, goes into the values that its object reads."""
+        deployment, old = self._printed_by.get(manifest), change.mapping[change.key]
+        is_packed = old and (written := written_at(old.span)) and not written.source.path
+        if not deployment or change.mapping is not manifest.annotations or (old and not is_packed):
             return change
-        deployment = self._printed_by[manifest]
         takers: dict[str, list[str]] = {}
-        homes, probed = deployment.probed()
+        paths, probed = deployment.probed()
         for one in (one for probe in probed for one in self._parsed(probe)):
-            for key in one.annotations.entries.keys() & homes.keys():
-                takers.setdefault(key, []).append(one.title)
+            for marker in one.annotations.entries.keys() & paths.keys():
+                takers.setdefault(marker, []).append(one.title)
+        fitting = sorted((len(own), paths[key]) for key, own in takers.items() if manifest.title in own)
+        files = deployment.top.values.nodes
         # A longer wait takes nothing from the other objects that have these annotations.
-        fitting = [
-            key for key, own in takers.items() if manifest.title in own and ("timeout" in change.key or not own[1:])
-        ]
-        if not fitting:
+        if not (files and fitting) or (fitting[0][0] > 1 and "timeout" not in change.key):
             return change
-        table, key = homes[min(fitting, key=lambda key: (len(takers[key]), key))]
-        # The weakest file holds for every deployment, but a dependency's own is not the place for it.
-        nodes = [node for node in table.nodes if os.path.dirname(node.source.path or "") == deployment.chart.home]
-        mapping: Value = document_value(nodes[0] if is_for_all and nodes else table.nodes[-1])[key]
-        return change._replace(mapping=mapping)
+        # The weakest file holds for every deployment.
+        return change._replace(mapping=document_value(files[0 if is_for_all else -1]).get(*fitting[0][1]))

@@ -5,6 +5,7 @@ import os
 from sselint.model import Service
 from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
 from sselint.sources.candidates import YAML_SUFFIXES, opening_bytes
+from sselint.sources.helm import chart_homes
 from sselint.sources.project import Project
 from sselint.topology.catalogue import catalogue_of
 
@@ -21,12 +22,16 @@ def containers(project: Project) -> list[Service]:
                 paths += [path] * (word in data)
     found: list[Service] = []
     if held[b"containers"]:
-        from sselint.platforms.kubernetes.reading import read_cluster
+        from sselint.platforms.kubernetes.charts import Charted
+        from sselint.platforms.kubernetes.manifests import Cluster
+        from sselint.platforms.kubernetes.reading import read_manifests
         from sselint.platforms.kubernetes.workloads import every_container
 
         with project.reading():
             sources = [project.read(path) for paths in held.values() for path in paths]
             kustomizations = [path for path in files if os.path.basename(path) in KUSTOMIZATION_NAMES]
-            found = every_container(project, read_cluster(project, sources, kustomizations, ()))
+            manifests = read_manifests(project, sources, kustomizations, ())
+            manifests = Charted(project).manifests(manifests) if chart_homes(project) else manifests
+            found = every_container(project, Cluster(manifests))
     del project.problems[problems:], project.skipped[skipped:]
     return found

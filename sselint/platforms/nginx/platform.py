@@ -80,11 +80,15 @@ def _shown(configs: Sequence[Config]) -> list[Route]:
     """All routes, but once where several deployments have the same."""
     with_variants = {config.tree.variant_of for config in configs}
     first: dict[object, Route] = {}
-    for config in (config for config in configs if config.tree.variant_of or config.tree in with_variants):
+    for config in (
+        config
+        for config in configs
+        if config.tree.variant_of or config.tree in with_variants or config.tree.entry.source.is_rendered
+    ):
         seen = Counter[object]()
         for route in config.routes:
             server = route.server.block.directive
-            place = config.tree.template, server and server.span.in_file[:2], route.span.in_file[:2]
+            place = config.tree.template.source.path, server and server.span.in_file[:2], route.span.in_file[:2]
             # A template's loop prints one location several times.
             seen[place] += 1
             key = place, seen[place]

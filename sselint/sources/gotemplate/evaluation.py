@@ -156,7 +156,8 @@ class Evaluator:
                 self._statements(template.body, dot, {"$": [dot, self._doubt]}, out)
         finally:
             self._template = outer
-        return self._paid(joined(out))
+        self._paid(text := joined(out))
+        return text
 
     def _paid(self, result: Any) -> Any:
         """Small values are covered by the step that made them."""
@@ -338,8 +339,8 @@ class Evaluator:
         template = self._local.get(name) or self._named(name)
         return self._run(template, dot) if template else Unknown(f'"{name}" is defined in no chart that is here')
 
-    def _tpl(self, text: Any, dot: Any) -> str:
-        text = strings.as_text(text)
+    def _tpl(self, given: Any, dot: Any) -> str:
+        text = strings.as_text(given)
         if "{{" not in text:
             return text
         self._budget.step(len(text) // 20 + text.count("{{") * len(runs_of(text)) // 200)

@@ -55,7 +55,9 @@ class Regexes:
 
         matches = self._matches(pattern, text)
         sized(len(matches) * len(new) + new.count("$") * len(text))
-        return spliced(text, [(*match.span(), expanded(match) if "$" in new else new) for match in matches])
+        return spliced(
+            text, [(match.start(), match.end(), expanded(match) if "$" in new else new) for match in matches]
+        )
 
     def _split(self, pattern: str, text: str, count: int) -> list[str]:
         spans = [match.span() for match in self._matches(pattern, text) if match[0] or 0 < match.end() < len(text)]

@@ -143,7 +143,7 @@ class _Parser:
         return ParseError(message, self._start)
 
     def open_action(self) -> None:
-        text, tokens = self._text, []
+        text, tokens = self._text, list[tuple[str, str, int, int]]()
         self._start = position = self._position
         position += 3 if self._is_trimming(position) else 2
         while token := _TOKEN.match(text, position):

@@ -148,7 +148,8 @@ class Deployment:
 
     def switched_on(self, part: Part) -> list[Output]:
         """What a silent template prints once the switches that it stops at are on."""
-        changed, outputs = [], list[Output]()
+        changed: list[tuple[dict[str, Any], str, Any]] = []
+        outputs: list[Output] = []
         while not outputs and len(changed) < _MAX_SWITCHES and (switch := self.silent.get(part)):
             table, key = switch
             changed.append((table, key, table.get(key)))
@@ -159,28 +160,29 @@ class Deployment:
             table[key] = old
         return outputs
 
-    def probed(self) -> tuple[dict[str, tuple[Table, str]], list[Output]]:
-        """The routes, with a marker in each map of annotations. By marker: the map's table, and its key there."""
-        homes: dict[str, tuple[Table, str]] = {}
-        waiting = [("", self.top.values)]
-        while waiting:
-            name, table = waiting.pop()
+    def probed(self) -> tuple[dict[str, tuple[str, ...]], list[Output]]:
+        """The routes, with a marker in each map of annotations among the values, and the path of each marker's map."""
+        paths: dict[str, tuple[str, ...]] = {}
+        waiting: list[tuple[tuple[str, ...], Table]] = [(("",), self.top.values)]
+        before: dict[int, tuple[Table, dict[str, Any]]] = {}
+        for path, table in waiting:
+            if id(table) in before:
+                continue
+            before[id(table)] = table, dict(table)
+            waiting += [((*path, key), one) for key, one in table.items() if isinstance(one, Table) and key != "global"]
             keys = {key for key in table if key.lower().endswith("annotations") and not key.startswith("common")}
-            for key in sorted(keys | ({"annotations"} if re.search("(?i)ingress|route", name) else set())):
-                homes.update({f"marker-{len(homes)}": (table, key)} if table.nodes else {})
-            waiting += [(key, one) for key, one in table.items() if isinstance(one, Table) and key != "global"]
-        before = [(table, dict(table)) for table, _ in homes.values()]
-        for marker, (table, key) in homes.items():
-            table[key] = over(as_table(table.get(key)), Table({marker: "x"}))
+            for key in keys | ({"annotations"} if re.search("(?i)ingress|route", path[-1]) else set()):
+                paths[marker := f"marker-{len(paths)}"] = (*path[1:], key)
+                table[key] = over(as_table(table.get(key)), Table({marker: "x"}))
         outputs: list[Output] = []
         for part in dict.fromkeys(output.part for output in self.routing if output.kinds & ROUTES):
             with suppress(InputError):
                 self._has_route_apis = self._outputs[part][-1].needs_api
                 outputs += self._print(part)
-        for table, entries in before:
+        for table, entries in before.values():
             table.clear()
             table.update(entries)
-        return homes, outputs
+        return paths, outputs
 
     def _has_api(self, api: str) -> bool:
         self._asked_for_api |= bool(_ROUTE_API.search(api))
@@ -199,7 +201,7 @@ class Deployment:
     def _render(self, part: Part) -> list[Output]:
         """A template that asks whether the cluster has some kind of route is rendered for either answer."""
         if part not in self._outputs:
-            self._outputs[part] = outputs = []
+            outputs = self._outputs.setdefault(part, [])
             self._asked_for_api = self._has_route_apis = False
             try:
                 outputs += self._print(part)

@@ -61,3 +61,28 @@ def test_the_fix_keeps_request_at_or_above_backend_request(workspace: Workspace)
 
 def test_the_fix_adds_a_timeout_for_envoy_gateway(workspace: Workspace) -> None:
     assert 'timeouts: {"request": "300s"}' in fixed(workspace, gateway("eg"), route())
+
+
+def test_an_ai_route_leads_through_its_backends_to_a_model_server(workspace: Workspace) -> None:
+    text = """
+    kind: AIGatewayRoute
+    metadata: {name: models}
+    spec: {parentRefs: [{name: ai}], rules: [{backendRefs: [{name: small}]}]}
+    ---
+    kind: AIServiceBackend
+    metadata: {name: small}
+    spec: {backendRef: {kind: Backend, name: local}}
+    ---
+    kind: Backend
+    metadata: {name: local}
+    spec: {endpoints: [{fqdn: {hostname: gpu.default.svc.cluster.local, port: 80}}]}
+    ---
+    kind: Service
+    metadata: {name: gpu}
+    spec: {selector: {run: gpu}, ports: [{port: 80}]}
+    ---
+    kind: Pod
+    metadata: {name: gpu, labels: {run: gpu}}
+    spec: {containers: [{name: gpu, image: vllm/vllm-openai}]}
+    """
+    assert workspace.write({"ai.yaml": text}).report("check")["rules"] == {"kubernetes-route-timeout": "error"}

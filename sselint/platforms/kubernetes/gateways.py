@@ -185,7 +185,21 @@ class Gateways:
             if route.kind == _AI_ROUTE:
                 name = matches[0]["headers"]["value"].partial or name
             hop = balancer or HttpRule(route, rule, name, self._inherited(route, rule, implementation))
-            yield from (_rule(hop, table, host, rule, match) for host in hosts for match in matches)
+            service = self._service(route, rule["backendRefs"])
+            yield from (_rule(hop, table, host, rule, match, service) for host in hosts for match in matches)
+
+    def _service(self, route: Manifest, reference: Value) -> Value:
+        """Envoy's own kinds of backend lead on to a Service, by its name in the cluster's DNS."""
+        name = reference["name"]
+        if route.kind == _AI_ROUTE and (model := self._cluster.find("AIServiceBackend", name, route, route.namespace)):
+            reference = model.spec["backendRef"]
+            name = reference["name"]
+        backend = reference["kind"].text == "Backend" and self._cluster.find("Backend", name, route, route.namespace)
+        if not backend:
+            return name
+        host = backend.spec["endpoints"]["fqdn"]["hostname"]
+        in_cluster = re.fullmatch(r"([\w-]+)\.[\w-]+\.svc(?:\..*)?", host.text or "")
+        return Value(in_cluster[1], host.place) if in_cluster else host or name
 
     def _inherited(self, route: Manifest, rule: Value, implementation: GatewayImplementation | None) -> _Inherited:
         """Envoy Gateway's order is in internal/xds/translator/route.go. Its default idle limit never cuts first."""
@@ -224,13 +238,15 @@ def _implementation(identifier: str | None, class_name: str) -> GatewayImplement
     return None
 
 
-def _rule(hop: KubernetesHop, table: tuple[object, ...], host: str | None, rule: Value, match: Value) -> Rule:
+def _rule(
+    hop: KubernetesHop, table: tuple[object, ...], host: str | None, rule: Value, match: Value, service: Value
+) -> Rule:
     written, method = match["path"]["value"], match["method"].text
     path = None if written.unknown else written.text or "/"
     kind = _MATCHES.get(match["path"]["type"].text or "", Match.SEGMENTS)
     rank = (kind is Match.EXACT, len(path or ""), bool(method))
     path = f"^(?:{path})$" if kind is Match.REGEX and path else path
-    found = Rule(hop, table, host, path, kind, match.span, rule["backendRefs"]["name"], rank, method)
+    found = Rule(hop, table, host, path, kind, match.span, service, rank, method)
     found.conditional = bool(match["headers"] or match["queryParams"])
     rewrites = (one.get("urlRewrite", "path", "replacePrefixMatch") for one in rule["filters"].items)
     found.port, found.rewrite = rule["backendRefs"]["port"], next(filter(None, rewrites), None)

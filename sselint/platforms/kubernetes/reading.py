@@ -23,7 +23,7 @@ from sselint.sources.values import Value
 _KIND = r"""kind(?<![\w-]kind)["']?\s*:\s*["']?(?:{})["']?[ \t]*(?:[,}}#\r\n]|$)"""
 _OTHERS = (
     *("IngressClass", "IngressClassParams", "ConfigMap", "Service", *WORKLOAD_KINDS),
-    *("BackendConfig", "Middleware", "IngressController"),
+    *("BackendConfig", "Middleware", "IngressController", "AIServiceBackend", "Backend"),
     *(
         "Gateway",
         "GatewayClass",

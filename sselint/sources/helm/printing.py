@@ -41,6 +41,7 @@ _BESIDE_ROUTES = frozenset(
         "GatewayClass",
     }
     | {"ListenerSet", "BackendTrafficPolicy", "ClientTrafficPolicy", "LoadBalancerConfiguration"}
+    | {"AIServiceBackend", "Backend"}
 )
 _WORKLOADS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "Rollout", ANY_KIND})
 _CONTROLLER = re.compile("nginx|traefik|contour")

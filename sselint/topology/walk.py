@@ -18,9 +18,18 @@ _ONLY_ONE = Link(INFERRED, "nothing names its target, and the project has one of
 _USUAL = Link(GUESSED, "nothing names its target, and this is the usual order")
 
 
+def full_name(hop: Hop) -> str:
+    """Tells apart the hops of two files that reports show under one title."""
+    return f"{hop.title} in {hop.span.file}"
+
+
+def names_of(hop: Hop) -> tuple[str, ...]:
+    return hop.platform, hop.name, hop.short_name, hop.context, hop.title, hop.span.file, *hop.aliases
+
+
 def is_called(hop: Hop, name: str) -> bool:
     """Whether a name in `.sselint.yaml` means this hop: by platform, name, alias or file, with wildcards."""
-    names = (hop.platform, hop.name, hop.short_name, hop.context, hop.span.file, *hop.aliases)
+    names = (*names_of(hop), full_name(hop)) if " in " in name else names_of(hop)
     return any(own == name or fnmatchcase(own, name) for own in names)
 
 

@@ -82,6 +82,8 @@ class Streams:
         walk, searches = self.walk(options), options.streams is None or bool(options.streams)
         placed = self._placed(walk) if searches else {}
         shown = [Shown(endpoint, path) for endpoint, paths in placed.items() for path in paths if is_own(path)]
+        detours = [stream for stream in options.streams or () if stream.bypasses != options.bypasses]
+        shown = [one for one in shown if not any(self._bypasses(stream, one) for stream in detours)]
         at_hop = grouped((_last_proxy(one.path).forward.hop, one) for one in shown)
         declared = [known for stream in options.streams or () for known in self._declared(stream, at_hop, within)]
         declared_at = grouped((leg.forward.hop, path) for known in declared for path in known.paths for leg in path)
@@ -99,6 +101,13 @@ class Streams:
             *detected,
             *(Known(endpoint.describe(template), []) for endpoint in unplaced if not _is_named(endpoint, options)),
         ]
+
+    def _bypasses(self, declared: Stream, shown: Shown) -> bool:
+        """Whether the user says of this very stream that it does not take a path that was found for it."""
+        request = shown.path[0].forward.request
+        asked = with_parameters(request.path or "", shown.endpoint.path or "")
+        is_same = shown.endpoint.method in (None, declared.method) and same_route(asked, declared.path or "")
+        return is_same and not all(self.walk(declared).passes(leg.forward.hop) for leg in shown.path)
 
     def _declared(
         self, stream: Stream, at_hop: dict[Hop, list[Shown]], within: Collection[Proxy] | None

@@ -5,19 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sselint.model import InputError, Snippet, Stream
+from sselint.platforms.generating import longest_silence, read_listen, read_upstream, refuse_parameters
 from sselint.platforms.nginx.fixing.wanted import essentials
 from sselint.platforms.nginx.layout import quoted
 from sselint.platforms.nginx.locations import normalised
 
-_HOST = r"(?:\[[0-9a-fA-F:.]+\]|[\w.-]+)"
-_UPSTREAM = re.compile(
-    rf"(?:(?P<scheme>https?)://)?(?P<authority>unix:/[\w./@+-]+:?|{_HOST}(?::(?P<port>[0-9]{{1,5}}))?)"
-    r"(?P<uri>/[\w./~%@:+,=-]*)?",
-    re.ASCII | re.IGNORECASE,
-)
-_LISTEN = re.compile(rf"(?:{_HOST}:)?([0-9]{{1,5}})", re.ASCII)
 _SERVER_NAME = re.compile(r"(?:\*\.)?[\w.-]+(?:\.\*)?|\[[0-9a-fA-F:.]+\]", re.ASCII)
-_PORTS = range(1, 65536)
 
 
 class Site(NamedTuple):
@@ -68,9 +61,7 @@ def _listen(site: Site, stream: Stream) -> str:
     """Without a certificate, TLS ends further out, so the port of an https URL is not this server's."""
     same_scheme = (stream.scheme == "https") == bool(site.certificate)
     listen = site.listen or str((same_scheme and stream.port) or (443 if site.certificate else 80))
-    match = _LISTEN.fullmatch(listen)
-    if not match or int(match[1]) not in _PORTS:
-        raise InputError(f'"{listen}" is not an address to listen on: write it as 8080 or 127.0.0.1:8080')
+    read_listen(listen)
     return listen
 
 
@@ -91,32 +82,21 @@ def _path(written: str) -> str:
     path = normalised(written)
     if not path.isprintable():
         raise InputError("a path cannot hold a line break or another control character")
-    if parameter := re.search(r"[{}*]|(?<=/)[:<]", path):
-        prefix = path[: parameter.start()]
-        raise InputError(f'a location matches "{path}" letter for letter: give the part before the parameter, {prefix}')
+    refuse_parameters(path)
     return path
 
 
 def _directives(streams: Sequence[Stream], upstream: str | None, path: str = "/") -> dict[str, object]:
-    silence = max(min(stream.heartbeat or stream.think_gap, stream.think_gap) for stream in streams)
-    return {**_target(upstream, path), "settings": essentials(silence)}
+    return {**_target(upstream, path), "settings": essentials(longest_silence(streams))}
 
 
 def _target(upstream: str | None, path: str) -> dict[str, object]:
     if upstream is None:
         return {"upstream": None, "upstream_uri": None, "upstream_tls": False}
-    match = _UPSTREAM.fullmatch(upstream.strip())
-    # The text is not repeated: it may hold a password or a token.
-    if not match or int(match["port"] or 80) not in _PORTS or re.fullmatch("https?|[0-9]+", match["authority"]):
-        raise InputError(
-            "the upstream is not an address that proxy_pass takes as it is: write it as http://127.0.0.1:8000, "
-            "https://host/path or unix:/run/app.sock, with no password, query, variable, quote or space"
-        )
-    scheme = (match["scheme"] or "http").lower()
-    # A lone slash is how browsers spell an origin. Kept, it would turn /mcp/x into //x.
-    uri = None if match["uri"] == "/" and not path.endswith("/") else match["uri"]
+    target = read_upstream(upstream)
+    uri = target.uri_for(path)
     return {
-        "upstream": f"{scheme}://{match['authority']}{uri or ''}",
-        "upstream_uri": uri,
-        "upstream_tls": scheme == "https",
+        "upstream": f"{target.scheme}://{target.authority}{uri}",
+        "upstream_uri": uri or None,
+        "upstream_tls": target.tls,
     }

@@ -1,10 +1,10 @@
 """Find the proxy settings that hold or cut Server-Sent Event streams."""
 
 # `api` imports the `fix` package, so the function of that name is bound after it and stays.
-from sselint.api import fix, lint, render_location
+from sselint.api import Fixes, Report, fix, lint, probe, render_location
 from sselint.engine.config import load_options
-from sselint.fix.run import Fixes
-from sselint.model import Finding, InputError, Options, Report, Severity, Stream, Verdict
+from sselint.live.probe.result import ProbeResult
+from sselint.model import Finding, InputError, Options, Severity, Stream, Verdict
 
 __version__ = "0.1.0"
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Fixes",
     "InputError",
     "Options",
+    "ProbeResult",
     "Report",
     "Severity",
     "Stream",
@@ -19,5 +20,6 @@ __all__ = [
     "fix",
     "lint",
     "load_options",
+    "probe",
     "render_location",
 ]

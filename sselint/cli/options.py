@@ -7,6 +7,7 @@ import click
 
 from sselint.engine.config import load_options
 from sselint.engine.option_values import duration_value, rules_value, version_value
+from sselint.engine.rules import rule_ids
 from sselint.model import Certainty, InputError, Options, Severity
 from sselint.sources.project import Project
 
@@ -33,6 +34,12 @@ def _address(text: str) -> str:
     return text
 
 
+def complete_rule(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    """For the shell. Only the part after the last comma is completed."""
+    before, comma, _ = typed.rpartition(",")
+    return [whole for rule in rule_ids() if (whole := before + comma + rule).startswith(typed)]
+
+
 def combined(*decorators: Decorator) -> Callable[[F], F]:
     def apply(function: F) -> F:
         for decorator in reversed(decorators):
@@ -42,6 +49,8 @@ def combined(*decorators: Decorator) -> Callable[[F], F]:
     return apply
 
 
+# For the shell to complete. The run itself says what is wrong with a file.
+PATH = click.Path(readable=False)
 DURATION = Parsed("duration", duration_value)
 _RULES = Parsed("rules", rules_value)
 
@@ -49,7 +58,10 @@ silence_options = combined(
     click.option("--think-gap", type=DURATION, help="The longest silence to survive.  [default: 240s]"),
     click.option("--heartbeat", type=DURATION, help="How often the app sends a ping."),
 )
-config_option = click.option("--config", metavar="FILE", help="Use this file in place of every .sselint.yaml.")
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help="Use this file in place of every .sselint.yaml."
+)
+verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show notes in full, and shorten no list.")
 stream_options = combined(
     click.option(
         "--stream",
@@ -67,8 +79,14 @@ judging_options = combined(
     stream_options,
     click.option("--all", "all_routes", is_flag=True, help="Judge every proxying route as a stream."),
     click.option("--client-idle-timeout", type=DURATION, help="How long the client waits for a byte."),
-    click.option("--select", type=_RULES, multiple=True, help="Only these rules: ids or prefixes, with commas."),
-    click.option("--ignore", type=_RULES, multiple=True, help="Not these rules."),
+    click.option(
+        "--select",
+        type=_RULES,
+        multiple=True,
+        shell_complete=complete_rule,
+        help="Only these rules: ids or prefixes, with commas.",
+    ),
+    click.option("--ignore", type=_RULES, multiple=True, shell_complete=complete_rule, help="Not these rules."),
     click.option(
         "--fail-on",
         type=click.Choice([str(severity) for severity in Severity], case_sensitive=False),

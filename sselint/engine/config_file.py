@@ -1,5 +1,6 @@
 """The keys of `.sselint.yaml`."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,8 @@ def read_config(source: Source, directory: str, overrides: Mapping[str, Any]) ->
         raise InputError("expected one YAML document", documents[1].span)
     fields = _fields(documents[0], _TOP_LEVEL) if documents else {}
     entries = fields.pop("streams", None)
+    if "baseline" in fields:
+        fields["baseline"] = os.path.normpath(os.path.join(directory, fields["baseline"].replace("\\", "/")))
     options = Options(**{"directory": directory, **fields, **overrides})
     if entries is None:
         return options
@@ -65,6 +68,12 @@ def _text_map(node: Node) -> dict[str, str]:
     return {_text(key): _text(value) for key, value in _pairs(node)}
 
 
+def _file_name(node: Node) -> str:
+    if not (name := _text(node)) or not name.isprintable():
+        raise InputError("expected the name of a file", node.span)
+    return name
+
+
 def _duration(node: Node) -> float:
     return duration_value(_text(node), node.span)
 
@@ -88,7 +97,7 @@ def _stream(node: Node, options: Options) -> Stream:
 def _suppressions(node: Node) -> list[Suppression]:
     suppressions = []
     for entry in _items(node):
-        fields = _fields(entry, {"rule": _rules, "file": _text, "route": _text, "reason": _text})
+        fields = _fields(entry, _SUPPRESSION)
         if "rule" not in fields:
             raise InputError('a suppression needs a "rule"', entry.span)
         rules, reason = fields.pop("rule"), fields.pop("reason", "")
@@ -96,6 +105,7 @@ def _suppressions(node: Node) -> list[Suppression]:
     return suppressions
 
 
+_SUPPRESSION: Readers = {"rule": _rules, "file": _text, "route": _text, "reason": _text}
 _STREAM: Readers = {
     "url": _text,
     "method": _text,
@@ -121,4 +131,5 @@ _TOP_LEVEL: Readers = {
     "ignore": _rules,
     "fail_on": lambda node: severity_value(_text(node), node.span),
     "suppress": _suppressions,
+    "baseline": _file_name,
 }

@@ -111,6 +111,7 @@ _READERS: Mapping[str, Callable[[Any], Any]] = {
     "ignore": _rules,
     "fail_on": lambda value: value if isinstance(value, Severity) else severity_value(text(value)),
     "suppress": lambda value: [_of(Suppression, "Suppression objects", item) for item in _items(value)],
+    "baseline": text,
     "directory": text,
     "exclude": texts,
     "include_map": lambda value: {text(there): text(here) for there, here in _of(Mapping, "a mapping", value).items()},

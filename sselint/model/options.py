@@ -35,6 +35,8 @@ class Options:
     ignore: Sequence[str] = ()
     fail_on: Severity = Severity.WARNING
     suppress: Sequence[Suppression] = ()
+    # The file of accepted findings.
+    baseline: str | None = None
     # The directory of the config file. Its globs and paths are relative to this.
     directory: str = "."
     exclude: Sequence[str] = ()

@@ -62,7 +62,10 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        return 2 if self.problems else int(any(finding.severity >= self.fail_on(finding) for finding in self.findings))
+        return 2 if self.problems else int(any(map(self.fails, self.findings)))
+
+    def fails(self, finding: Finding) -> bool:
+        return finding.severity >= self.fail_on(finding)
 
     def fail_on(self, finding: Finding) -> Severity:
         return self.governed.get(finding, self.options).fail_on

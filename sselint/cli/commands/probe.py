@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sselint.cli.options import Parsed
+from sselint.cli.options import PATH, Parsed
 from sselint.cli.output import write
 from sselint.live.durations import read_interval
 
@@ -29,7 +29,7 @@ _INTERVAL = Parsed("duration", read_interval)
 @click.option("--idle-timeout", type=_INTERVAL, default="300s", show_default=True, help="Fail after such a silence.")
 @click.option("--timeout", type=_INTERVAL, default="10m", show_default=True, help="Stop, and judge what has arrived.")
 @click.option("--http2/--http1.1", "http2", default=False, help="The protocol.  [default: HTTP/1.1]")
-@click.option("--cacert", metavar="FILE", help="Trust the certificates in this file.")
+@click.option("--cacert", type=PATH, metavar="FILE", help="Trust the certificates in this file.")
 @click.option("-k", "--insecure", is_flag=True, help="Do not check the server's certificate.")
 @click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True)
 def command(**values: Any) -> None:
@@ -37,52 +37,26 @@ def command(**values: Any) -> None:
 
     Ctrl-C stops it and judges what has arrived. Exit status: 0 streams, 1 held or cut, 2 could not tell.
     """
-    import asyncio
     from dataclasses import replace
 
-    from sselint.live.observer import Call, Watcher
     from sselint.live.probe import display
-    from sselint.live.probe.mcp import probe_mcp
-    from sselint.live.probe.request import build_call, with_preset
-    from sselint.live.probe.run import probe
+    from sselint.live.probe.plan import call_for, measure
 
-    _check_combination(values)
-    arguments = _tool_arguments(values["arguments"])
-    base = Call(
-        values["url"],
-        http2=values["http2"],
-        idle_timeout=values["idle_timeout"],
-        timeout=values["timeout"],
-        trust=not values["insecure"] and (values["cacert"] or True),
-        reads_refusals=False,
-    )
-    call = build_call(base, values["method"], values["headers"], values["data"])
-    if values["preset"]:
-        call = with_preset(call, values["preset"], values["model"], values["prompt"])
+    values["arguments"] = values["arguments"] and _tool_arguments(values["arguments"])
+    call = call_for(values, reads_files=True)
     timeline = display.Timeline(write) if values["format_name"] == "text" else None
     if timeline:
         write(display.title(replace(call, method="MCP") if values["mcp"] else call))
-    watcher = timeline or Watcher()
-    result = asyncio.run(probe_mcp(call, values["tool"], arguments, watcher) if values["mcp"] else probe(call, watcher))
+    result = measure(call, values, timeline)
     if timeline:
         timeline.flush()
-    write(display.render_text(result) if timeline else display.render_json(result))
+    write(display.render_text(result) if timeline else display.result_of(result).to_json())
     sys.exit(result.diagnosis.outcome.exit_status)
 
 
-def _check_combination(values: dict[str, Any]) -> None:
-    for option, needed in {"tool": "mcp", "arguments": "tool", "model": "preset", "prompt": "preset"}.items():
-        if values[option] and not values[needed]:
-            raise click.UsageError(f"--{option} needs --{needed}")
-    if values["mcp"] and (values["data"] or values["preset"] or values["method"]):
-        raise click.UsageError("--mcp makes its own requests: leave out -X, -d and --preset")
-    if values["data"] and (values["model"] or values["prompt"]):
-        raise click.UsageError("-d replaces the preset's body: leave out --model and --prompt")
-
-
-def _tool_arguments(text: str | None) -> dict[str, object]:
+def _tool_arguments(text: str) -> dict[str, object]:
     try:
-        arguments = json.loads(text or "{}")
+        arguments = json.loads(text)
     except (ValueError, RecursionError):
         arguments = None
     if not isinstance(arguments, dict):

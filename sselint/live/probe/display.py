@@ -1,13 +1,13 @@
 """A probe as text, while it runs and after, and as JSON. Nothing of a request or of a body is shown."""
 
 import asyncio
-import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from sselint.live.diagnosis import Outcome, seconds
 from sselint.live.observation import Ending, Observation, Read
 from sselint.live.observer import Call, Watcher
+from sselint.live.probe.result import ProbeResult
 from sselint.live.probe.run import Probe
 from sselint.live.redaction import shown_address
 from sselint.live.sse import Event
@@ -122,7 +122,7 @@ def measurements(seen: Observation) -> dict[str, Any]:
     }
 
 
-def render_json(probe: Probe) -> str:
+def result_of(probe: Probe) -> ProbeResult:
     call, seen, (outcome, cause, next_step) = probe
     document = {
         "version": 1,
@@ -137,4 +137,4 @@ def render_json(probe: Probe) -> str:
             for read in seen.reads
         ],
     }
-    return json.dumps(document, indent=2) + "\n"
+    return ProbeResult(str(outcome), cause, next_step, outcome.exit_status, document)

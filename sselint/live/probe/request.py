@@ -54,10 +54,12 @@ def _read(path: str) -> str:
     return Project([path], Options()).read(path if path == "-" else os.path.abspath(path)).text
 
 
-def build_call(base: Call, method: str | None, headers: Sequence[str], data: Sequence[str]) -> Call:
+def build_call(
+    base: Call, method: str | None, headers: Sequence[str], data: Sequence[str], *, reads_files: bool
+) -> Call:
     """Raises InputError."""
     if method is not None and not re.fullmatch(_TOKEN, method):
-        raise InputError("-X takes an HTTP method, such as POST")
+        raise InputError("that is not an HTTP method, such as POST")
     try:
         tls_context(base.trust, base.http2)
     except OSError as error:
@@ -66,7 +68,8 @@ def build_call(base: Call, method: str | None, headers: Sequence[str], data: Seq
     given = [header for header in parse_headers(headers) if header[0].lower() not in _FRAMING]
     call = replace(base, url=checked_url(base.url), headers=given)
     if data:
-        text = "&".join(re.sub("[\r\n]", "", _read(part[1:])) if part.startswith("@") else part for part in data)
+        parts = (re.sub("[\r\n]", "", _read(one[1:])) if reads_files and one.startswith("@") else one for one in data)
+        text = "&".join(parts)
         kind = "application/json" if text.lstrip().startswith(("{", "[")) else "application/x-www-form-urlencoded"
         call = posting(call, text, {"Content-Type": kind})
     return replace(call, method=method.upper() if method else call.method)

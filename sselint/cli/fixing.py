@@ -43,11 +43,11 @@ def judge_and_fix(project: Project, judge: Judge, values: dict[str, Any]) -> Rep
 
         fixes = preview_fixes(project, judge)
         write_config("".join(unified_diff(*change) for change in fixes.changes))
-        write("".join(_fix_lines(fixes, "would fix")), err=True)
+        _tell(fixes, "would fix", values, err=True)
         return fixes.before
     if values["fix"]:
         fixes = apply_fixes(project, judge)
-        write("".join(_fix_lines(fixes, "fixed")), err=values["emit"] or values["format_name"] != "text")
+        _tell(fixes, "fixed", values, err=values["emit"] or values["format_name"] != "text")
         report = fixes.after
     else:
         report = judge(project)
@@ -68,17 +68,22 @@ def write_config(text: str) -> None:
         write(text.encode("utf-8", "surrogateescape"))
 
 
-def _fix_lines(fixes: Fixes, verb: str) -> Iterator[str]:
+def _tell(fixes: Fixes, verb: str, values: dict[str, Any], *, err: bool) -> None:
+    if not values["quiet"]:
+        write("".join(_fix_lines(fixes, verb, sys.maxsize if values["verbose"] else _ROUTES_SHOWN)), err=err)
+
+
+def _fix_lines(fixes: Fixes, verb: str, shown: int) -> Iterator[str]:
     by_route: dict[tuple[str, str], list[Finding]] = {}
     for finding in fixes.fixed:
         title = finding.hop.title if finding.hop else finding.message
         by_route.setdefault((title, finding.anchor.place), []).append(finding)
-    for (title, place), findings in list(by_route.items())[:_ROUTES_SHOWN]:
+    for (title, place), findings in list(by_route.items())[:shown]:
         rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
         yield f"{styled(verb, GREEN)}: {styled(title, BOLD)} ({printable(place)}): {rules}\n"
         for note in dict.fromkeys(finding.fix_note for finding in findings if finding.fix_note):
             yield f"  note: {printable(note)}\n"
-    if hidden := list(by_route.values())[_ROUTES_SHOWN:]:
+    if hidden := list(by_route.values())[shown:]:
         yield f"and {counted(len(hidden), 'more route')}\n"
     if not fixes.after.options.all_routes and any(
         finding.is_assumed and finding.severity > Severity.NOTE for finding in fixes.after.findings

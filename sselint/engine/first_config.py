@@ -1,97 +1,78 @@
-"""A first `.sselint.yaml`, written from the streams that a run has found."""
+"""A first `.sselint.yaml`. It asks only what the project's files do not say."""
 
 import json
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from sselint.model import Certainty, Report, Stream, Trace
 from sselint.model.duration import format_duration
 from sselint.model.endpoint import sample_of
-from sselint.sources.project import Project
-from sselint.topology.graph import Graph
-from sselint.topology.walk import Walk
 
 _HEAD = """\
 # sselint's settings. `sselint routes` shows each stream's path through your proxies.
 
-# The longest silence that a stream must survive, as while a model thinks.
+# The longest that a stream may stay silent, as while a model thinks. Is this enough for yours?
 think_gap: {think_gap}
 """
 _NONE_FOUND = """\
-# No stream was found behind a proxy. Declare yours like this, or write "streams: []" for none.
+# No stream was found. Declare yours like this, or write "streams: []" if there is none.
 # streams:
-#   - url: /mcp              # a path, or a full URL to pick one server
+#   - url: /mcp         # a path, or a full URL to pick one server
 #     method: POST
-#     heartbeat: 15s         # if the app sends pings
-#     origin_headers: {X-Accel-Buffering: "no"}
+#     heartbeat: 15s    # if the app sends pings
 """
-_FOUND = """\
-# Found in the source and the configs. Correct what is wrong, and add what is missing.
-# Heartbeats, headers and media types are read from the source at each run. Declare only those that it does not show.
-streams:"""
-_REASONS_SHOWN = 4
+_UNSURE = """\
+# No proxy here is known to carry these streams, so they cannot fail a run.
+# If one does pass a proxy here, uncomment it, with the path that a client asks for.
+# streams:"""
+_BASELINE = """\
+# `sselint check` fails today. To fail on new faults only, uncomment this and run `sselint check --write-baseline`.
+# baseline: sselint-baseline.json
+"""
+_NAMED = 5
 
 
-class Entry(NamedTuple):
-    stream: Stream
-    url: str
-    # Why it is only a comment. A declared stream that no proxy carries would be an error.
-    doubt: str = ""
+def found_streams(report: Report) -> tuple[list[Stream], list[Stream]]:
+    """Those that are known to pass a proxy, and the others, which a person has to place."""
 
+    def is_placed(trace: Trace) -> bool:
+        return any(step.certainty >= Certainty.DETECTED for step in trace.steps)
 
-def entries_for(project: Project, report: Report) -> list[Entry]:
-    """One for each address, the declarable first."""
-    walk = Walk(Graph(project, report.platforms), (), ())
     found = [trace for trace in report.traces if any(reason.span for reason in trace.stream.evidence)]
-    entries = [entry for trace in found for entry in _entries(trace, walk)]
-    # Of two at one address, the one that does less for itself asks more of the proxies.
-    entries.sort(key=lambda e: (bool(e.doubt), e.url, bool(e.stream.origin_headers), bool(e.stream.heartbeat)))
-    by_address: dict[object, Entry] = {}
-    for entry in entries:
-        by_address.setdefault((entry.url, entry.stream.method) if entry.stream.path else entry.stream, entry)
-    return list(by_address.values())
+    placed = [trace.stream for trace in found if is_placed(trace)]
+    known = {stream.evidence[0] for stream in placed}
+    return placed, [trace.stream for trace in found if trace.stream.evidence[0] not in known]
 
 
-def _entries(trace: Trace, walk: Walk) -> list[Entry]:
-    stream = trace.stream
-    if stream.path is None:
-        return [Entry(stream, "/...", "its URL could not be worked out")]
-    path = sample_of(stream.path)
-    if not any(step.certainty >= Certainty.DETECTED for step in trace.steps):
-        return [Entry(stream, path, "no proxy here is known to carry it")]
-    hops = {step.forward.hop for step in trace.steps}
-
-    def is_exact(url: str) -> bool:
-        paths = walk.from_client(Stream(method=stream.method).at(url).request)
-        return bool(paths) and all(own[-1].forward.hop in hops for own in paths)
-
-    if is_exact(path):
-        return [Entry(stream, path)]
-    # A bare path would also take the stream through proxies that do not carry it.
-    origins = (origin for steps in trace.paths for origin in steps[0].forward.origins)
-    urls = [origin + path for origin in dict.fromkeys(origins) if is_exact(origin + path)]
-    return [Entry(stream, url) for url in urls] or [Entry(stream, path, "other servers take this path too")]
-
-
-def config_text(entries: list[Entry], think_gap: float) -> str:
-    lines = [
-        _HEAD.format(think_gap=format_duration(think_gap)),
-        _NONE_FOUND if all(e.doubt for e in entries) else _FOUND,
-    ]
-    for entry in entries:
-        lines += [f"  # {_one_line(str(reason))}" for reason in entry.stream.evidence[:_REASONS_SHOWN]]
-        lines += [f"  # Left out: {entry.doubt}."] if entry.doubt else []
-        lines += [f"  {'# ' if entry.doubt else ''}{line}" for line in _fields(entry)]
-        lines.append("")
+def config_text(report: Report) -> str:
+    placed, unsure = found_streams(report)
+    lines = [_HEAD.format(think_gap=format_duration(report.options.think_gap))]
+    if placed:
+        lines.append("# These streams are found again at each run, with their heartbeats, so they need no entry:")
+        lines += [
+            *(f"#   {_one_line(stream.label)}  {_place(stream)}" for stream in placed[:_NAMED]),
+            *_rest(placed),
+            "",
+        ]
+    if unsure:
+        lines += [_UNSURE, *(line for stream in unsure[:_NAMED] for line in _entry(stream)), *_rest(unsure), ""]
+    lines += [] if placed or unsure else [_NONE_FOUND]
+    lines += [_BASELINE] if any(map(report.fails, report.findings)) else []
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _fields(entry: Entry) -> Iterator[str]:
-    stream = entry.stream
-    yield f"- url: {_scalar(entry.url)}"
+def _entry(stream: Stream) -> Iterator[str]:
+    yield f"#   - url: {_scalar(sample_of(stream.path or '/...'))}  # {_place(stream)}"
     if stream.method:
-        yield f"  method: {_scalar(stream.method)}"
+        yield f"#     method: {_scalar(stream.method)}"
+
+
+def _rest(streams: Sequence[Stream]) -> list[str]:
+    return [f"#   # and {len(streams) - _NAMED:,} more, which `sselint routes` lists"] if streams[_NAMED:] else []
+
+
+def _place(stream: Stream) -> str:
+    return _one_line(next(f"({reason.span.place})" for reason in stream.evidence if reason.span))
 
 
 def _scalar(text: str) -> str:

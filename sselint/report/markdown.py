@@ -1,27 +1,34 @@
 """`--format markdown`: for a job summary or a comment."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from sselint.model import Finding, Hop, Problem, Report, Severity, Span
+from sselint.model import Finding, Hop, Problem, Report, Severity, Span, Trace
 from sselint.report.ci import details, root_path
-from sselint.report.markup import code, plain
+from sselint.report.faults import faults_in, streams_of
+from sselint.report.markup import code, fenced, plain
+from sselint.report.mermaid import flowchart
 from sselint.report.wording import counted, summary, unjudged_count, verdict_of
 
 # GitHub takes 65,536 characters in a comment. These leave room for the rest of the report.
 _FINDINGS_ROOM = 48_000
 _LIST_ROOM = 4_000
+_PICTURE_ROOM = 6_000
 _ASSUMED_SHOWN = 3
+_OTHERS_SHOWN = 10
 
 
 def render(report: Report) -> str:
-    groups = by_route(report.findings)
+    faults = {first: others for first, *others in faults_in(report)}
+    groups = by_route(faults)
     assumed = [group for group in groups if group[0].is_assumed]
-    shown = [group for group in groups if not group[0].is_assumed]
-    shown += assumed if report.options.all_routes else assumed[:_ASSUMED_SHOWN]
-    sections = fitting((section(group, report) for group in shown), _FINDINGS_ROOM)
+    hidden = {group[0] for group in ([] if report.options.all_routes else assumed[_ASSUMED_SHOWN:])}
+    shown = [group for group in groups if group[0] not in hidden]
+    sections = fitting((section(group, report, faults) for group in shown), _FINDINGS_ROOM)
     parts = ["## sselint", *sections]
-    if left_out := sum(map(len, groups)) - sum(map(len, shown[: len(sections)])):
+    told = sum(1 + len(faults[finding]) for group in shown[: len(sections)] for finding in group)
+    if left_out := len(report.findings) - told:
         parts.append(f"{counted(left_out, 'more finding')} not shown; `--format json` lists them.")
+    parts += picture(report.traces)
     parts += listing("Could not check", [problem_text(problem) for problem in report.problems])
     parts += listing("Assumed or left out", [plain(text) for text in (*report.notices, *_unjudged(report))])
     return "\n\n".join([*parts, f"**{summary(report)}**"]) + "\n"
@@ -40,10 +47,16 @@ def by_route(findings: Iterable[Finding]) -> list[list[Finding]]:
     return list(groups.values())
 
 
-def section(findings: Sequence[Finding], report: Report) -> str:
-    """The findings of one route."""
+def picture(traces: Iterable[Trace]) -> list[str]:
+    """A heading and a diagram of the streams that pass several hops. Nothing if there is none."""
+    long = [trace for trace in traces if any(path[1:] for path in trace.paths)]
+    return ["### Path", fenced(flowchart(long, _PICTURE_ROOM), "mermaid")] if long else []
+
+
+def section(findings: Sequence[Finding], report: Report, alike: Mapping[Finding, Sequence[Finding]] = {}) -> str:
+    """The findings of one route. `alike` are those elsewhere that each stands for."""
     hop = findings[0].hop
-    items = "\n".join(item(finding, report) for finding in findings)
+    items = "\n".join(item(finding, report, alike.get(finding, ())) for finding in findings)
     if hop is None:
         return f"### {place(findings[0].span, report)}\n\n{items}"
     verdict = verdict_of(hop, report).capitalize()
@@ -52,11 +65,16 @@ def section(findings: Sequence[Finding], report: Report) -> str:
     return f"### {verdict}: {route_title(hop)}\n\n{where}\n\n{items}"
 
 
-def item(finding: Finding, report: Report) -> str:
+def item(finding: Finding, report: Report, others: Sequence[Finding]) -> str:
     lines = [f"- **{finding.severity}** `{finding.rule}` at {place(finding.span, report)}: {plain(finding.message)}"]
     if finding.severity > Severity.NOTE:
         lines += [f"  - {heading}: {plain(text)}" for heading, text in details(finding)]
         lines += [f"  - See {place(span, report)}: {plain(text)}" for span, text in finding.related]
+        lines += [f"  - Affects {plain(streams)}" for streams in [streams_of([finding, *others])] if streams]
+    for other in others[:_OTHERS_SHOWN]:
+        lines.append(f"  - Also {f'{route_title(other.hop)} ' if other.hop else ''}at {place(other.anchor, report)}")
+    if rest := len(others[_OTHERS_SHOWN:]):
+        lines.append(f"  - And {rest:,} more; `--format json` lists them")
     return "\n".join(lines)
 
 

@@ -1,57 +1,96 @@
-"""`sselint routes`: each stream, why we think it is one, and its path from the client inwards."""
+"""`sselint routes`: the streams, their path from the client inwards, and why each link is believed."""
 
-from collections.abc import Iterator
+import glob
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
-from sselint.model import Certainty, Limit, Report, Step, Trace, Verdict
+from sselint.model import Certainty, Hop, LinkCertainty, Report, Step, Stream, Trace, Verdict
 from sselint.model.duration import format_duration
 from sselint.model.index import grouped
-from sselint.report.summary import is_unsure, summary_of
+from sselint.report.summary import alike, hop_title, is_unsure, limits_of, service_title, summary_of
 from sselint.report.terminal import BOLD, DIM, VERDICT_STYLE, styled
 from sselint.report.text import closing_lines
 from sselint.report.wording import counted, printable
+from sselint.topology.walk import full_name, names_of
+
+_HOW_TO_CORRECT = (
+    'To correct a link in .sselint.yaml: "bypasses" names hops that the streams do not pass, and "order" those that '
+    "they do, from the client inwards. To confirm a guess, declare the stream."
+)
+_VERDICT_WIDTH = 8
 
 
-def render(report: Report) -> str:
-    # Guesses at a path that fare alike at the same hops are one entry.
-    def key(trace: Trace) -> object:
-        is_assumed = trace.stream.certainty is Certainty.ASSUMED
-        return tuple((step.hop, step.verdict) for step in trace.steps) if is_assumed else trace.stream
+def render(report: Report, *, verbose: bool = False) -> str:
+    lines: list[str] = []
+    tree = _Tree(report.hops)
+    for traces in alike(report.traces):
+        lines += _stream_lines([trace.stream for trace in traces], verbose)
+        lines += tree.lines(traces[0].paths)
+        lines += [*(f"  {printable(line)}" for line in _conclusions(traces[0])), ""]
+    lines += [_HOW_TO_CORRECT] * any(trace.paths for trace in report.traces)
+    return "\n".join([*lines, *closing_lines(report, verbose), ""])
 
-    alike = grouped((key(trace), trace) for trace in report.traces)
-    lines = [line for first, *others in alike.values() for line in _trace_lines(first, len(others))]
-    return "\n".join([*lines, *closing_lines(report), ""])
 
-
-def _trace_lines(trace: Trace, others: int) -> Iterator[str]:
-    stream = trace.stream
+def _silences(stream: Stream) -> str:
     pings = f", heartbeat every {format_duration(stream.heartbeat)}" if stream.heartbeat else ""
-    label = stream.label + (f" and {counted(others, 'other path')}" if others else "")
-    yield f"{styled(label, BOLD)}  think gap {format_duration(stream.think_gap)}{pings}"
-    yield styled(f"  {stream.certainty}: {'; '.join(map(str, stream.evidence))}", DIM)
-    drawn: set[tuple[object, ...]] = set()
-    for path in trace.paths:
-        for depth, step in enumerate(path):
-            if (start := tuple((one.hop, one.verdict) for one in path[: depth + 1])) not in drawn:
-                drawn.add(start)
-                yield _hop_line(
-                    step, "   " * (depth - 1) + ("?> " if is_unsure(path[depth - 1]) else "-> ") if depth else ""
-                )
-    yield from (f"  {printable(line)}" for line in _conclusions(trace))
-    yield ""
+    return f"think gap {format_duration(stream.think_gap)}{pings}"
 
 
-def _hop_line(step: Step[Any], arrow: str) -> str:
-    hop, verdict = step.hop, styled(f"{step.verdict!s:8}", VERDICT_STYLE[step.verdict])
-    title = printable(hop.title if hop.name == hop.platform else f"{hop.platform}: {hop.title}")
-    limits = _limit("idle", step.behaviour.idle) + _limit("total", step.behaviour.total)
-    return f"  {verdict}{arrow}{title}{limits}  {styled(hop.span.place, DIM)}"
+def _stream_lines(streams: Sequence[Stream], verbose: bool) -> Iterator[str]:
+    first, others = streams[0], len(streams) - 1
+    is_assumed = first.certainty is Certainty.ASSUMED
+    label = first.label + (f" and {counted(others, 'other path' if is_assumed else 'other stream')}" if others else "")
+    yield f"{styled(label, BOLD)}  {_silences(first)}"
+    if not others or (is_assumed and not verbose):
+        yield styled(f"  {first.certainty}: {'; '.join(map(str, first.evidence))}", DIM)
+        return
+    for stream in streams:
+        place = next((f" at {reason.span.place}" for reason in stream.evidence if reason.span), "")
+        why = f": {'; '.join(map(str, stream.evidence))}" if verbose else place
+        own = "" if _silences(stream) == _silences(first) else f"  {_silences(stream)}"
+        yield f"  {printable(stream.label)}{own}  {styled(f'{stream.certainty}{why}', DIM)}"
 
 
-def _limit(kind: str, limit: Limit | None) -> str:
-    if limit is None or (limit.setting.value is None and not limit.setting.unknown):
-        return ""
-    return f", {kind} limit {'unknown' if limit.setting.value is None else format_duration(limit.setting.value)}"
+class _Tree:
+    """Draws paths so that a beginning that they share stands once."""
+
+    def __init__(self, hops: Sequence[Hop]) -> None:
+        self._hops = hops
+
+    def lines(self, paths: Sequence[Sequence[Step[Any]]], depth: int = 0) -> Iterator[str]:
+        onward = ((path[depth], path) for path in paths if path[depth:])
+        for own in grouped(((step.hop, step.verdict), path) for step, path in onward).values():
+            step = own[0][depth]
+            title = printable(", ".join([hop_title(step.hop), *limits_of(step)]))
+            verdict = styled(f"{step.verdict!s:{_VERDICT_WIDTH}}", VERDICT_STYLE[step.verdict])
+            text = f"{title}  {styled(step.hop.span.place, DIM)}"
+            yield from self._reached(own[0][depth - 1], depth, verdict, text) if depth else [f"  {verdict}{text}"]
+            yield from self.lines(own, depth + 1)
+            for link, last in {path[-1].link: path[-1] for path in own if not path[depth + 1 :]}.items():
+                if link and link.service:
+                    name = printable(service_title(link.service))
+                    yield from self._reached(last, depth + 1, " " * _VERDICT_WIDTH, name)
+
+    def _reached(self, outer: Step[Any], depth: int, verdict: str, text: str) -> Iterator[str]:
+        """What a hop leads to, and under it the reason."""
+        link, indent = outer.link, "   " * (depth - 1)
+        is_stated = not link or link.certainty is LinkCertainty.STATED
+        yield f"  {verdict}{indent}{'->' if is_stated else '?>'} {text}"
+        if link:
+            remedy = "" if is_stated else f". If wrong: bypasses: [{self._name(outer.hop)}]"
+            yield f"  {' ' * _VERDICT_WIDTH}{indent}   {styled(f'{link.certainty}: {link.why}{remedy}', DIM)}"
+
+    def _name(self, hop: Hop) -> str:
+        """As YAML, and so that it means no other hop."""
+        name = hop.title if self._uses[hop.title] == 1 else full_name(hop)
+        return json.dumps(glob.escape(name), ensure_ascii=not name.isprintable())
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        return Counter(name for hop in self._hops for name in set(names_of(hop)))
 
 
 def _conclusions(trace: Trace) -> Iterator[str]:

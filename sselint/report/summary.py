@@ -1,10 +1,12 @@
 """What a judged stream comes to, over all its hops."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from sselint.checks.limits import heartbeat_within
-from sselint.model import Hop, Limit, Link, LinkCertainty, Step, Trace, Verdict
+from sselint.model import Certainty, Hop, Limit, Link, LinkCertainty, Service, Step, Trace, Verdict
+from sselint.model.duration import format_duration
+from sselint.model.index import grouped
 
 
 class Summary(NamedTuple):
@@ -45,6 +47,33 @@ def summary_of(trace: Trace) -> Summary:
 def is_unsure(step: Step[Any]) -> bool:
     """Whether no file says that the next hop stands behind this one."""
     return bool(step.inner and step.link and step.link.certainty < LinkCertainty.STATED)
+
+
+def hop_title(hop: Hop) -> str:
+    return hop.title if hop.name == hop.platform else f"{hop.platform}: {hop.title}"
+
+
+def service_title(service: Service) -> str:
+    """One that no file defines is a directory of source, or a program that an upstream is named after."""
+    return f"service {service.name}" if service.span else service.name
+
+
+def limits_of(step: Step[Any]) -> Iterator[str]:
+    for kind, limit in (("idle", step.behaviour.idle), ("total", step.behaviour.total)):
+        if limit and limit.setting.value is not None:
+            yield f"{kind} limit {format_duration(limit.setting.value)}"
+        elif limit and limit.setting.unknown:
+            yield f"{kind} limit unknown"
+
+
+def alike(traces: Iterable[Trace]) -> list[list[Trace]]:
+    """The streams that pass the same hops for the same reasons, and fare the same at each."""
+
+    def key(trace: Trace) -> object:
+        paths = (tuple((step.hop, step.verdict, step.link, *limits_of(step)) for step in path) for path in trace.paths)
+        return trace.stream.certainty is Certainty.ASSUMED, frozenset(paths), summary_of(trace)
+
+    return list(grouped((key(trace), trace) for trace in traces).values())
 
 
 def links_of(trace: Trace) -> Iterator[tuple[str, str, Link]]:

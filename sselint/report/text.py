@@ -1,51 +1,52 @@
-"""The report for people: one block a route, worst first."""
+"""The report for people: each fault once, worst first, with the change to make."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from sselint.model import Certainty, Finding, Hop, Report, Severity, Span
-from sselint.report.terminal import BLUE, BOLD, DIM, RED, SEVERITY_STYLE, VERDICT_STYLE, styled
-from sselint.report.wording import counted, printable, summary, unjudged_count, verdict_of
+from sselint.model import Evidence, Finding, Report, Severity, Span, Verdict
+from sselint.report.faults import faults_in, streams_of
+from sselint.report.terminal import BLUE, BOLD, DIM, RED, SEVERITY_STYLE, styled
+from sselint.report.wording import counted, printable, summary, unjudged_count
 from sselint.sources.quoting import key_before, quote
 
-_ASSUMED_SHOWN = 3
-_ASSUMED_SHOWN_WITH_ALL = 50
+_ASSUMED_IN_FULL = 4
+_PLACES_SHOWN = 10
+_ASSUMED_PLACES_SHOWN = 3
 _NOTICES_SHOWN = 10
 _HOW_TO_DECLARE = 'declare a stream with --stream /path, a "# sselint: stream" comment, or .sselint.yaml'
 
 
-def render(report: Report) -> str:
-    by_hop: dict[Hop | None, list[Finding]] = {}
-    for finding in report.findings:
-        by_hop.setdefault(finding.hop, []).append(finding)
-    lines = [line for finding in by_hop.pop(None, ()) for line in finding_lines(finding, "")]
-    hops = sorted(
-        filter(None, by_hop),
-        key=lambda hop: (-by_hop[hop][0].severity, -report.of(hop).certainty, -report.of(hop).verdict),
-    )
-    assumed = [hop for hop in hops if report.of(hop).certainty is Certainty.ASSUMED and by_hop[hop][0].step]
-    hidden = set(assumed[_ASSUMED_SHOWN_WITH_ALL if report.options.all_routes else _ASSUMED_SHOWN :])
-    for hop in hops:
-        if hop not in hidden:
-            lines += _hop_lines(hop, by_hop[hop], report)
-    if hidden:
-        rules = Counter(finding.rule for hop in hidden for finding in by_hop[hop] if finding.severity > Severity.NOTE)
-        tally = ", ".join(f"{rule} ({count:,})" for rule, count in rules.most_common()) or "notes"
-        lines += [f"{counted(len(hidden), 'more assumed route')}: {tally}. --format json lists them.", ""]
-    return "\n".join([*lines, *closing_lines(report), ""])
+def render(report: Report, *, verbose: bool = False, quiet: bool = False) -> str:
+    """`quiet` leaves out all that follows the findings, but for what could not be read."""
+    lines: list[str] = []
+    cited: set[Evidence] = set()
+    assumed = 0
+    for fault in faults_in(report):
+        first = fault[0]
+        assumed += first.is_assumed
+        is_minor = first.severity is Severity.NOTE and not report.fails(first)
+        if not verbose and (is_minor or (first.is_assumed and assumed > _ASSUMED_IN_FULL)):
+            lines.append(_one_line(fault))
+        else:
+            lines += _fault_lines(fault, cited, verbose)
+    return "\n".join([*lines, *(problem_lines(report) if quiet else closing_lines(report, verbose)), ""])
 
 
-def closing_lines(report: Report) -> Iterator[str]:
-    """What could not be read, what was assumed, what was not judged, and the summary."""
+def problem_lines(report: Report) -> Iterator[str]:
     for problem in report.problems:
         yield f"{styled('cannot check', RED)}: {printable(str(problem))}"
+
+
+def closing_lines(report: Report, verbose: bool) -> Iterator[str]:
+    """What could not be read, what was assumed, what was not judged, and the summary."""
+    yield from problem_lines(report)
     # Where skipped input is all there is, a problem above already names it.
     told = {(problem.file, problem.line) for problem in report.problems}
     repeats = {str(skipped) for skipped in report.skipped if (skipped.file, skipped.line) in told}
-    for notice in [notice for notice in report.notices[:_NOTICES_SHOWN] if notice not in repeats]:
+    notices = [notice for notice in report.notices if notice not in repeats]
+    for notice in notices if verbose else notices[:_NOTICES_SHOWN]:
         yield styled(f"info: {notice}", DIM)
-    if len(report.notices) > _NOTICES_SHOWN:
-        yield styled(f"info: and {len(report.notices) - _NOTICES_SHOWN:,} more; --format json lists them", DIM)
+    if len(notices) > _NOTICES_SHOWN and not verbose:
+        yield styled(f"info: and {len(notices) - _NOTICES_SHOWN:,} more; --verbose lists them", DIM)
     if unjudged := unjudged_count(report):
         lead = "" if report.traces else "No stream is known. "
         yield f"{lead}{counted(unjudged, 'route')} with no sign of a stream went unjudged; {_HOW_TO_DECLARE}."
@@ -56,42 +57,63 @@ def closing_lines(report: Report) -> Iterator[str]:
     yield styled(summary(report), BOLD)
 
 
-def _hop_lines(hop: Hop, findings: list[Finding], report: Report) -> Iterator[str]:
-    verdict, judged = verdict_of(hop, report), report.of(hop)
-    title = styled(hop.title, BOLD)
-    yield f"{styled(verdict, VERDICT_STYLE[judged.verdict])}: {title} ({printable(hop.span.place)})"
-    # Of several streams at one route, cite the one that the findings are about: another may protect itself.
-    own = findings[0].step.stream.evidence if findings[0].step else ()
-    shown = (own or judged.evidence)[:2]
-    reasons = "; ".join(map(str, shown)) + ("" if set(judged.evidence) <= set(shown) else " and more")
-    yield from [styled(f"  {judged.certainty}: {reasons}", DIM)] if reasons else ()
-    yield ""
-    for finding in findings:
-        yield from finding_lines(finding, "  ")
+def _heading(finding: Finding) -> str:
+    return styled(f"{finding.severity}[{finding.rule}]", SEVERITY_STYLE[finding.severity])
 
 
-def finding_lines(finding: Finding, indent: str) -> Iterator[str]:
-    style = SEVERITY_STYLE[finding.severity]
-    yield f"{indent}{styled(f'{finding.severity}[{finding.rule}]', style)}: {styled(finding.message, BOLD)}"
-    span = finding.span
-    width = max(len(str(place.line)) for place in (span, *(label.span for label in finding.related)))
-    margin = indent + " " * width
+def _one_line(fault: Sequence[Finding]) -> str:
+    first = fault[0]
+    more = f" and {len(fault) - 1:,} more" if fault[1:] else ""
+    return f"{_heading(first)}: {printable(f'{first.message} ({first.span.place}{more})')}"
+
+
+def _fault_lines(fault: Sequence[Finding], cited: set[Evidence], verbose: bool) -> Iterator[str]:
+    first = fault[0]
+    span, style = first.span, SEVERITY_STYLE[first.severity]
+    width = max(len(str(place.line)) for place in (span, *(label.span for label in first.related)))
+    margin = " " * width
+    yield f"{_heading(first)}: {styled(first.message, BOLD)}"
+    if first.advice:
+        yield f"{margin} {styled('change', style)}: {printable(first.advice)}"
     yield f"{margin}{styled('-->', BLUE)} {printable(span.place)}:{span.column}"
-    if finding.severity > Severity.NOTE:
-        if span.end:
-            yield from _excerpt(span, finding.label, "^", style, indent, width)
-        for other, text in finding.related:
-            if other.source is not span.source:
-                yield f"{margin}{styled(':::', BLUE)} {printable(other.place)}"
-            yield from _excerpt(other, text, "-", BLUE, indent, width)
-    for heading, text in (("effect", finding.consequence), ("change", finding.advice), ("fix", finding.fix_note)):
+    if span.end:
+        yield from _excerpt(span, first.label, "^", style, width)
+    for other, text in first.related:
+        if other.source is not span.source:
+            yield f"{margin}{styled(':::', BLUE)} {printable(other.place)}"
+        yield from _excerpt(other, text, "-", BLUE, width)
+    facts = [("effect", first.consequence), ("fix", first.fix_note), *_places(fault, verbose)]
+    facts += [("affects", streams_of(fault, None if verbose else 3)), *_evidence(first, cited, verbose)]
+    for heading, text in facts:
         if text:
             yield f"{margin} {styled('=', BLUE)} {styled(heading, BOLD)}: {printable(text)}"
     yield ""
 
 
-def _excerpt(span: Span, label: str, mark: str, style: str, indent: str, width: int) -> Iterator[str]:
+def _places(fault: Sequence[Finding], verbose: bool) -> Iterator[tuple[str, str]]:
+    """Each route that has the fault, under what the fault does there."""
+    first = fault[0]
+    shown = fault if verbose else fault[: _ASSUMED_PLACES_SHOWN if first.is_assumed else _PLACES_SHOWN]
+    heading = "route" if first.is_assumed or first.effect in (Verdict.STREAMS, Verdict.UNKNOWN) else str(first.effect)
+    for finding in shown:
+        if hop := finding.hop:
+            own = "" if finding.span in (first.span, hop.span) else f", set at {finding.span.place}"
+            yield heading, f"{hop.title} ({hop.span.place}){own}"
+        elif finding is not first:
+            yield "also at", finding.span.place
+    if rest := len(fault) - len(shown):
+        yield "and", f"{counted(rest, 'more route' if first.hop else 'more place')}; --verbose lists them"
+
+
+def _evidence(finding: Finding, cited: set[Evidence], verbose: bool) -> Iterator[tuple[str, str]]:
+    """Why the route is taken to stream, said once. It is of the stream that suffers: another may protect itself."""
+    if (step := finding.step) and (evidence := step.stream.evidence) and evidence[0] not in cited:
+        cited.add(evidence[0])
+        yield str(step.certainty), "; ".join(map(str, evidence if verbose else evidence[:2]))
+
+
+def _excerpt(span: Span, label: str, mark: str, style: str, width: int) -> Iterator[str]:
     key, shown = key_before(span), quote(span.text)
     underline = f"{mark * max(1, len(shown))} {label}".rstrip()
-    yield f"{indent}{styled(f'{span.line:>{width}} |', BLUE)} {printable(key + shown)}"
-    yield f"{indent}{styled(' ' * width + ' |', BLUE)} {' ' * len(key)}{styled(underline, style)}"
+    yield f"{styled(f'{span.line:>{width}} |', BLUE)} {printable(key + shown)}"
+    yield f"{styled(' ' * width + ' |', BLUE)} {' ' * len(key)}{styled(underline, style)}"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sselint.engine.baseline import Fault
 from sselint.model import Finding, Span, Suppression
-from sselint.report.markdown import by_route, fitting, listing, place, problem_text, route_title, section
+from sselint.report.markdown import by_route, fitting, listing, picture, place, problem_text, route_title, section
 from sselint.report.markup import code, fenced, plain
 from sselint.report.wording import counted
 from sselint.review.comparison import Comparison
@@ -157,6 +157,8 @@ class Composer:
         parts += self._sections([finding for finding in self.findings if finding not in inline])
         briefs = [self._brief(finding) for finding in self.findings if finding in inline]
         parts += listing("In the inline comments", briefs, _LIST_ROOM)
+        harmed = {step.stream for finding in self.findings for step in (finding.step, *finding.steps) if step}
+        parts += picture(trace for trace in self._report.traces if trace.stream in harmed)
         for heading in dict.fromkeys(remark.heading for remark in self.remarks):
             parts += listing(heading, [own.text for own in self.remarks if own.heading == heading], _LIST_ROOM)
         parts += self._asides()

@@ -1,4 +1,8 @@
+import re
+
 import yaml
+
+from tests.topology.projects import app
 
 CONFIG = "server { location /api/ { proxy_pass http://app:9000; proxy_http_version 1.1; } }\n"
 APP = """
@@ -14,15 +18,28 @@ APP = """
 """
 
 
-def test_it_declares_what_was_found_and_cites_it(workspace):
+def uncommented(text, key):
+    """As a person would: the key's line, and the indented ones under it."""
+    return re.sub(rf"(?m)^# {key}:.*\n(?:#  .*\n)*", lambda block: re.sub(r"(?m)^# ", "", block[0]), text)
+
+
+def test_it_asks_only_about_the_streams_that_it_could_not_place(workspace):
     before = workspace.write({"nginx.conf": CONFIG, "main.py": APP}).report("check")
-    assert workspace.run("init").stdout.startswith("Wrote .sselint.yaml with 1 stream, and 1 more as comments.")
+    assert "the 1 stream that it could not place" in workspace.run("init").stdout
     text = (workspace.path / ".sselint.yaml").read_text()
-    assert yaml.safe_load(text)["streams"] == [{"url": "/api/rooms/1/talk", "method": "POST"}]
-    assert "(main.py:5)" in text
-    assert "# - url: /internal/feed" in text
-    after = workspace.report("check")
-    assert (after["rules"], after["hops"][0]["certainty"]) == (before["rules"], "declared")
+    assert yaml.safe_load(text) == {"think_gap": "240s"}
+    assert "#   POST /api/rooms/{room}/talk  (main.py:5)" in text
+    assert yaml.safe_load(uncommented(text, "streams"))["streams"] == [{"url": "/internal/feed", "method": "GET"}]
+    assert workspace.report("check") == before
+
+
+def test_it_stays_short_and_offers_a_baseline_where_the_check_fails(workspace):
+    paths = [f"/{prefix}/{number}/out" for prefix in ("api", "elsewhere") for number in range(60)]
+    text = workspace.write({"nginx.conf": CONFIG, "main.py": app(*paths)}).run("init", "--print").stdout
+    assert len(text.splitlines()) <= 35
+    assert text.count("and 55 more") == 2
+    workspace.write({".sselint.yaml": uncommented(text, "baseline")}).run("check", "--write-baseline")
+    assert workspace.run("check").exit_code == 0
 
 
 def test_a_heartbeat_or_a_header_that_the_app_drops_later_is_missed(workspace):
@@ -48,19 +65,7 @@ def test_finding_nothing_does_not_declare_that_there_is_nothing(workspace):
 
 
 def test_odd_names_stay_in_their_comments(workspace):
-    workspace.write({"nginx.conf": CONFIG, "a\nignore: [nginx]\n.py": APP.replace("/talk", "/tälk:")}).run("init")
-    settings = yaml.safe_load((workspace.path / ".sselint.yaml").read_text())
+    workspace.write({"nginx.conf": CONFIG, "a\nignore: [nginx]\n.py": APP.replace("/feed", "/fäd:")}).run("init")
+    settings = yaml.safe_load(uncommented((workspace.path / ".sselint.yaml").read_text(), "streams"))
     assert list(settings) == ["think_gap", "streams"]
-    assert settings["streams"][0]["url"].endswith("/tälk:")
-
-
-def test_a_url_picks_the_server_where_a_path_would_not(workspace):
-    config = """
-        server { listen 80; server_name api.example.com; return 301 https://$host$request_uri; }
-        server { listen 443 ssl; server_name api.example.com; location / { proxy_pass http://backend; } }
-        server { listen 443 ssl; server_name www.example.com; location / { proxy_pass http://frontend; } }
-    """
-    workspace.write({"nginx.conf": config, "main.py": APP}).run("init")
-    streams = yaml.safe_load((workspace.path / ".sselint.yaml").read_text())["streams"]
-    assert streams[0]["url"] == "https://api.example.com/api/rooms/1/talk"
-    assert [hop["certainty"] for hop in workspace.report("check")["hops"]] == ["declared", "none"]
+    assert settings["streams"][0]["url"] == "/internal/fäd:"

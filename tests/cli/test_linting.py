@@ -115,4 +115,5 @@ def test_text_cites_the_stream_that_a_finding_is_about(workspace):
     workspace.write(
         {"a.conf": site("proxy_http_version 1.1; proxy_read_timeout 1h;", path="/"), ".sselint.yaml": streams}
     )
-    assert "declared: GET /bare (.sselint.yaml:1) and more" in workspace.run("nginx", ".").stdout
+    output = workspace.run("nginx", ".").stdout
+    assert "affects: 1 stream (GET /bare)\n  = declared: GET /bare (.sselint.yaml:1)\n" in output

@@ -42,7 +42,7 @@ def test_a_declaration_overrules_the_detection_of_the_same_stream(workspace):
 def test_thousands_of_assumed_routes_are_summarised(workspace):
     config = "".join(f"location /{n} {{ {PASS} }}\n" for n in range(2000))
     output = workspace.run("nginx", "-", stdin=config).stdout
-    assert "1,997 more assumed routes" in output
+    assert "1,997 more routes" in output
     assert len(output.splitlines()) < 150
 
 

@@ -195,7 +195,9 @@ def test_any_phrase_is_inert():
 
 
 def test_markdown_fits_a_comment(workspace):
-    text = output(workspace.write(many_routes(300)), "markdown")
+    tuned = "proxy_pass http://app; proxy_buffering off; proxy_http_version 1.1; proxy_read_timeout"
+    config = "".join(f"location /{n}/sse {{ {tuned} {n + 1}ms; }}\n" for n in range(300))
+    text = output(workspace.write({"nginx.conf": config}), "markdown")
     assert len(text) < 65_536
     shown, left_out = text.count("- **error**"), int(re.search(r"(\d+) more findings", text)[1])
-    assert shown + left_out == 900
+    assert shown + left_out == 300

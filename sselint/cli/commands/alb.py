@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from sselint.cli.linting import lint_options, on_platforms, run_lint
+from sselint.cli.options import PATH
 from sselint.engine.run import judge_platforms
 from sselint.fix.run import Judge
 from sselint.model import Report
@@ -14,7 +15,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 @click.command("alb")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
 @click.option("--live", is_flag=True, help="Read the load balancers of an account, and change nothing.")
 @click.option("--region", help="With --live.  [default: the profile's]")
 @click.option("--profile", help="With --live: a profile of the AWS config file.")

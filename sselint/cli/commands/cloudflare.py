@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from sselint.cli.linting import lint_options, on_platforms, run_lint
+from sselint.cli.options import PATH
 from sselint.cli.output import write
 from sselint.model import Report
 from sselint.report.wording import printable
@@ -11,7 +12,7 @@ from sselint.sources.project import Project
 
 
 @click.command("cloudflare")
-@click.argument("paths", nargs=-1, metavar="[FILE...]")
+@click.argument("paths", nargs=-1, type=PATH, metavar="[FILE...]")
 @click.option("--live", is_flag=True, help="Read zones from the API with the token in CLOUDFLARE_API_TOKEN.")
 @click.option(
     "--zone", "zones", multiple=True, metavar="NAME-OR-ID", help="With --live. Repeatable.  [default: every zone]"

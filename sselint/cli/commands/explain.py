@@ -1,12 +1,13 @@
 import click
 
+from sselint.cli.options import complete_rule
 from sselint.cli.output import write
 from sselint.engine.rules import load_rule, rule_ids
 from sselint.report.rule_page import render_list, render_reference, render_rule
 
 
 @click.command("explain")
-@click.argument("rule", required=False)
+@click.argument("rule", required=False, shell_complete=complete_rule)
 @click.option("--markdown", is_flag=True, help="Print the rule reference as Markdown.")
 def command(rule: str | None, markdown: bool) -> None:
     """List the rules, or explain one."""

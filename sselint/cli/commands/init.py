@@ -4,7 +4,7 @@ import sys
 import click
 
 from sselint.cli.output import write
-from sselint.engine.first_config import config_text, entries_for
+from sselint.engine.first_config import config_text, found_streams
 from sselint.engine.run import judge_project
 from sselint.model import InputError, Options
 from sselint.report.wording import counted, printable
@@ -16,7 +16,7 @@ from sselint.sources.project import Project
 @click.argument("directory", default=".", type=click.Path(exists=True, file_okay=False))
 @click.option("--print", "to_stdout", is_flag=True, help="Print the file and write nothing.")
 def command(directory: str, to_stdout: bool) -> None:
-    """Write .sselint.yaml from the streams that are found. Never overwrites one."""
+    """Write a short .sselint.yaml with what is left for you to decide. Never overwrites one."""
     paths = [os.path.normpath(os.path.join(directory, name)) for name in CONFIG_NAMES]
     for path in filter(os.path.lexists, () if to_stdout else paths):
         raise InputError(
@@ -26,8 +26,7 @@ def command(directory: str, to_stdout: bool) -> None:
     # The comments name files as seen from the config file.
     project.cwd = os.path.realpath(directory)
     report = judge_project(project)
-    entries = entries_for(project, report)
-    text = config_text(entries, report.options.think_gap)
+    text = config_text(report)
     problems = [problem for problem in report.problems if not problem.nothing_to_check]
     for problem in problems:
         write(f"cannot check: {printable(str(problem))}\n", err=True)
@@ -39,7 +38,7 @@ def command(directory: str, to_stdout: bool) -> None:
                 file.write(text)
         except OSError as error:
             raise InputError(f"cannot be written: {error.strerror}", paths[0]) from None
-        declared = sum(not entry.doubt for entry in entries)
-        rest = f", and {len(entries) - declared} more as comments" if len(entries) > declared else ""
-        write(f"Wrote {printable(paths[0])} with {counted(declared, 'stream')}{rest}. Next: sselint check\n")
+        _, unsure = found_streams(report)
+        rest = f", and the {counted(len(unsure), 'stream')} that it could not place" if unsure else ""
+        write(f"Wrote {printable(paths[0])}. Check its think gap{rest}. Next: sselint check\n")
     sys.exit(2 if problems else 0)

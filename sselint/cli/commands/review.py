@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from sselint.cli.options import judging_options, options_from
+from sselint.cli.options import PATH, judging_options, options_from
 from sselint.cli.output import write
 from sselint.model import InputError, Options
 from sselint.report.ci import json_text
@@ -14,7 +14,7 @@ from sselint.report.wording import printable
 
 
 @click.command("review")
-@click.argument("paths", nargs=-1, metavar="[PATH...]")
+@click.argument("paths", nargs=-1, type=PATH, metavar="[PATH...]")
 @click.option("--base", metavar="REV", help="The branch to merge into.  [default: the pull request's]")
 @click.option("--head", metavar="REV", help="The commit to review.  [default: the pull request's, else HEAD]")
 @click.option("--dry-run", is_flag=True, help="Print the review as JSON, and do not call GitHub.")

@@ -4,18 +4,21 @@ from typing import Any
 
 import click
 
-from sselint.cli.options import judging_options, project_from
+from sselint.cli.options import PATH, judging_options, project_from, verbose_option
 from sselint.cli.output import write
 from sselint.engine.run import judge_project
-from sselint.report import json_report, routes
+from sselint.report import json_report, mermaid, routes, text
 
 
 @click.command("routes")
-@click.argument("paths", nargs=-1, metavar="[PATH...]")
+@click.argument("paths", nargs=-1, type=PATH, metavar="[PATH...]")
 @judging_options
-@click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option(
+    "--format", "format_name", type=click.Choice(["text", "json", "mermaid"]), default="text", show_default=True
+)
+@verbose_option
 def command(paths: tuple[str, ...], **values: Any) -> None:
-    """List each stream and the hops that it passes.
+    """List the streams, the hops that they pass, and why each link is believed.
 
     This is a listing, so findings do not change the exit status.
     """
@@ -23,6 +26,12 @@ def command(paths: tuple[str, ...], **values: Any) -> None:
     gc.disable()
     paths = paths or (".",)
     report = judge_project(project_from(paths, values, lists_streams=True))
-    write((json_report if values["format_name"] == "json" else routes).render(report))
+    if values["format_name"] == "mermaid":
+        write(mermaid.render(report))
+        write("".join(f"{line}\n" for line in text.problem_lines(report)), err=True)
+    elif values["format_name"] == "json":
+        write(json_report.render(report))
+    else:
+        write(routes.render(report, verbose=values["verbose"]))
     gc.freeze()
     sys.exit(2 if report.problems else 0)

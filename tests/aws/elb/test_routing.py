@@ -168,5 +168,9 @@ Resources:
 @pytest.mark.parametrize(("name", "text"), [("a.tf", NETWORK), ("a.tf", NETWORK_MODULE), ("a.yaml", NETWORK_TEMPLATE)])
 def test_an_nlb_is_drawn_in_front_of_the_alb_that_it_targets(workspace, name, text):
     workspace.write({name: text, "site.conf": "server { location /mcp { proxy_pass http://app; } }"})
-    drawn = workspace.run("routes", "--stream", "/mcp").stdout.splitlines()[2:5]
+    drawn = [
+        line
+        for line in workspace.run("routes", "--stream", "/mcp").stdout.splitlines()
+        if "  a." in line or "conf:" in line
+    ]
     assert [line.partition(": ")[2].split()[0] for line in drawn] == ["NLB", "ALB", "location"]

@@ -28,7 +28,7 @@ def render(report: Report, *, verbose: bool = False) -> str:
     tree = _Tree(report.hops)
     for traces in alike(report.traces):
         lines += _stream_lines([trace.stream for trace in traces], verbose)
-        lines += tree.lines(traces[0].paths)
+        lines += tree.lines([path for trace in traces for path in trace.paths])
         lines += [*(f"  {printable(line)}" for line in _conclusions(traces[0])), ""]
     lines += [_HOW_TO_CORRECT] * any(trace.paths for trace in report.traces)
     return "\n".join([*lines, *closing_lines(report, verbose), ""])
@@ -67,26 +67,29 @@ class _Tree:
             title = printable(", ".join([hop_title(step.hop), *limits_of(step)]))
             verdict = styled(f"{step.verdict!s:{_VERDICT_WIDTH}}", VERDICT_STYLE[step.verdict])
             text = f"{title}  {styled(step.hop.span.place, DIM)}"
-            yield from self._reached(own[0][depth - 1], depth, verdict, text) if depth else [f"  {verdict}{text}"]
+            if depth:
+                yield from self._reached([path[depth - 1] for path in own], depth, verdict, text)
+            else:
+                yield f"  {verdict}{text}"
             yield from self.lines(own, depth + 1)
-            for link, last in {path[-1].link: path[-1] for path in own if not path[depth + 1 :]}.items():
-                if link and link.service:
-                    name = printable(service_title(link.service))
-                    yield from self._reached(last, depth + 1, " " * _VERDICT_WIDTH, name)
+            ends = (path[-1] for path in own if not path[depth + 1 :])
+            by_service = grouped((end.link.service, end) for end in ends if end.link and end.link.service)
+            for service, steps in by_service.items():
+                yield from self._reached(steps, depth + 1, " " * _VERDICT_WIDTH, printable(service_title(service)))
 
-    def _reached(self, outer: Step[Any], depth: int, verdict: str, text: str) -> Iterator[str]:
-        """What a hop leads to, and under it the reason."""
-        link, indent = outer.link, "   " * (depth - 1)
-        is_stated = not link or link.certainty is LinkCertainty.STATED
+    def _reached(self, outer: Sequence[Step[Any]], depth: int, verdict: str, text: str) -> Iterator[str]:
+        """What one hop leads to, and under it the reasons. `outer` are the steps of the streams at that hop."""
+        links, indent = dict.fromkeys(step.link for step in outer if step.link), "   " * (depth - 1)
+        is_stated = all(link.certainty is LinkCertainty.STATED for link in links)
         yield f"  {verdict}{indent}{'->' if is_stated else '?>'} {text}"
-        if link:
-            remedy = "" if is_stated else f". If wrong: bypasses: [{self._name(outer.hop)}]"
-            yield f"  {' ' * _VERDICT_WIDTH}{indent}   {styled(f'{link.certainty}: {link.why}{remedy}', DIM)}"
+        if reasons := "; ".join(dict.fromkeys(f"{link.certainty}: {link.why}" for link in links)):
+            remedy = "" if is_stated else f". If wrong: bypasses: [{self._name(outer[0].hop)}]"
+            yield f"  {' ' * _VERDICT_WIDTH}{indent}   {styled(reasons + remedy, DIM)}"
 
     def _name(self, hop: Hop) -> str:
         """As YAML, and so that it means no other hop."""
         name = hop.title if self._uses[hop.title] == 1 else full_name(hop)
-        return json.dumps(glob.escape(name), ensure_ascii=not name.isprintable())
+        return json.dumps(glob.escape(name) if "*" in name else name, ensure_ascii=not name.isprintable())
 
     @cached_property
     def _uses(self) -> Counter[str]:

@@ -67,11 +67,14 @@ def limits_of(step: Step[Any]) -> Iterator[str]:
 
 
 def alike(traces: Iterable[Trace]) -> list[list[Trace]]:
-    """The streams that pass the same hops for the same reasons, and fare the same at each."""
+    """The streams that pass the same hops to the same service, and fare the same at each."""
+
+    def fate(step: Step[Any]) -> object:
+        return step.hop, step.verdict, step.link and (step.link.service, step.link.certainty), *limits_of(step)
 
     def key(trace: Trace) -> object:
-        paths = (tuple((step.hop, step.verdict, step.link, *limits_of(step)) for step in path) for path in trace.paths)
-        return trace.stream.certainty is Certainty.ASSUMED, frozenset(paths), summary_of(trace)
+        paths = frozenset(tuple(map(fate, path)) for path in trace.paths)
+        return trace.stream.certainty is Certainty.ASSUMED, paths, summary_of(trace)
 
     return list(grouped((key(trace), trace) for trace in traces).values())
 

@@ -25,7 +25,7 @@ def command(paths: tuple[str, ...], **values: Any) -> None:
     # The process ends with the listing, so nothing needs collecting.
     gc.disable()
     paths = paths or (".",)
-    report = judge_project(project_from(paths, values, lists_streams=True))
+    report = judge_project(project_from(paths, values))
     if values["format_name"] == "mermaid":
         write(mermaid.render(report))
         write("".join(f"{line}\n" for line in text.problem_lines(report)), err=True)

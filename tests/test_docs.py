@@ -9,6 +9,7 @@ import click
 import pytest
 
 from sselint.cli import main
+from sselint.engine.rules import rule_ids
 from sselint.platforms.nginx.reading.version import installed_program
 
 ROOT = Path(__file__).parent.parent
@@ -78,6 +79,11 @@ def test_the_config_file_example_is_valid(workspace):
     example = next(body for page, body in blocks("yaml") if page == "configuration.md")
     report = workspace.write({".sselint.yaml": example}).report("check", "--allow-empty")
     assert report["problems"] == []
+
+
+def test_the_symptoms_name_real_rules():
+    named = set(re.findall(r"`([a-z]+(?:-[a-z0-9]+)+)`", (ROOT / "docs/symptoms.md").read_text()))
+    assert named - set(rule_ids()) == {"proxy-buffering", "proxy-read-timeout"}
 
 
 def test_the_rule_reference_is_current(workspace):

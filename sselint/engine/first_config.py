@@ -33,10 +33,10 @@ _NAMED = 5
 
 
 def found_streams(report: Report) -> tuple[list[Stream], list[Stream]]:
-    """Those that are known to pass a proxy, and the others, which a person has to place."""
+    """Those that are known to pass a hop, or have none to pass, and the others, which a person has to place."""
 
     def is_placed(trace: Trace) -> bool:
-        return any(step.certainty >= Certainty.DETECTED for step in trace.steps)
+        return not report.hops or any(step.certainty >= Certainty.DETECTED for step in trace.steps)
 
     found = [trace for trace in report.traces if any(reason.span for reason in trace.stream.evidence)]
     placed = [trace.stream for trace in found if is_placed(trace)]

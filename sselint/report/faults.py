@@ -24,7 +24,8 @@ def faults_in(report: Report) -> list[list[Finding]]:
 
 def streams_of(findings: Iterable[Finding], shown: int | None = 3) -> str:
     """The known streams that suffer a fault, counted and named. Empty where there is none."""
-    harms = ((harm, span) for one in findings for harm, span in one.harms.items() if harm.severity >= one.severity)
+    known = (finding for finding in findings if not finding.is_assumed)
+    harms = ((harm, span) for one in known for harm, span in one.harms.items() if harm.severity >= one.severity)
     # A stream whose path is not known is told from the others by the place that shows it.
     labels = {(harm.label, None if harm.path else span): harm.label for harm, span in harms if not harm.assumed}
     return f"{counted(len(labels), 'stream')} ({some_of(list(labels.values()), shown)})" if labels else ""

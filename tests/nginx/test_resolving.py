@@ -148,3 +148,11 @@ def test_gzip_is_switched_off_in_an_if_that_the_stream_enters(workspace, conditi
 def test_a_filled_in_base_path_may_be_empty(workspace):
     config = f"location / {{ {PASS} }} location {{{{ base }}}}/api/ {{ {PASS} }} location ${{BASE}}/b {{ {PASS} }}"
     assert reached(workspace, config, "/api/x") == ["location /", "location {{ base }}/api/"]
+
+
+def test_an_upstream_leads_back_only_to_the_servers_on_its_own_socket(workspace):
+    outer = "server { listen 80; location /sse { proxy_pass http://127.0.0.1:81; } }"
+    inner = "server {{ listen {}; location / {{ proxy_pass http://app; }} }}"
+    workspace.write({"nginx.conf": main("\n".join([outer, inner.format("10.0.0.1:81"), inner.format("81")]))})
+    report = workspace.report("nginx", "nginx.conf")
+    assert [report["hops"][hop]["line"] for hop in report["streams"][0]["hops"]] == [3, 5]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from sselint.model import Proxy, Request, Span, Target
+from sselint.model.index import grouped
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.forward import NginxForward
 from sselint.platforms.nginx.listens import ANY_ADDRESS, split_address
@@ -34,6 +35,7 @@ class Config:
         self.index = ServerIndex([site.server for site in self.sites])
         self.site_of = {site.server: site for site in self.sites}
         self._targets: dict[str, Sequence[Target]] = {}
+        self._listeners: dict[object, frozenset[Proxy]] = {}
 
     @property
     def routes(self) -> list[Route]:
@@ -60,14 +62,17 @@ class Config:
 
     def _listening(self, address: str, port: int | None) -> frozenset[Proxy]:
         """The servers of this config that an upstream's address leads back to."""
-        servers = self.index.by_port.get(port) if address and (port or address.startswith("unix:")) else None
-        if not servers:
+        if not (address and (port or address.startswith("unix:")) and port in self.index.by_port):
             return _NONE
         reachable = (address, *ANY_ADDRESS, "127.0.0.1", "localhost") if LOOPBACK.fullmatch(address) else (address,)
-        own = (
-            one for one in servers if any(listen.port == port and listen.address in reachable for listen in one.listens)
-        )
-        return frozenset(map(self.site_of.__getitem__, own))
+        if (key := (reachable, port)) not in self._listeners:
+            sites = (site for one in reachable for site in self._by_socket.get((one, port), ()))
+            self._listeners[key] = frozenset(sites)
+        return self._listeners[key]
+
+    @cached_property
+    def _by_socket(self) -> dict[tuple[str, int | None], list[Proxy]]:
+        return grouped((listen[:2], site) for site in self.sites for listen in site.server.listens)
 
 
 class Site(Proxy):

@@ -11,7 +11,7 @@ def write(text: str | bytes, *, err: bool = False) -> None:
     colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
     stream = sys.stderr if err else sys.stdout
     encoding = stream.encoding or "utf-8"
-    if isinstance(text, str):
+    if isinstance(text, str) and not text.isascii():
         text = text.encode(encoding, "replace").decode(encoding)
     try:
         click.echo(text, nl=False, err=err, color=colour)

@@ -5,7 +5,7 @@ from enum import Enum, IntEnum, auto
 
 class _Scale(IntEnum):
     def __str__(self) -> str:
-        return self.name.lower()
+        return self._name_.lower()
 
 
 class Severity(_Scale):
@@ -52,4 +52,4 @@ class Kind(Enum):
     OTHER = auto()
 
     def __str__(self) -> str:
-        return self.name.lower()
+        return self._name_.lower()

@@ -125,7 +125,8 @@ class Finding:
     @property
     def deployments(self) -> list[str]:
         """Those that have the fault."""
-        return list(dict.fromkeys(one.deployment for one in self.alike or [self] if one.deployment))
+        named = (one.deployment for one in self.alike or [self] if one.deployment)
+        return list(dict.fromkeys(name for names in named for name in names.split(", ")))
 
     @property
     def steps(self) -> "list[Step[Any]]":

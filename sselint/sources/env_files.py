@@ -23,6 +23,11 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _SAMPLES = ("{}.example", "{}.sample", "{}.template", "{}.dist", "{}-example", "{}_example", "example{}", "sample{}")
 # In a sample, these are there to be replaced.
 _ADDRESS = re.compile(r"(?i)host|domain|server_?name|url|address|fqdn")
+_BLANK = re.compile(r"(?i)^$|<|your|change|replace|xxx|todo|\.\.\.")
+
+
+def _is_to_be_replaced(name: str, text: str) -> bool:
+    return bool(_BLANK.search(text) or (_ADDRESS.search(name) and "timeout" not in name.lower()))
 
 
 def assignments(source: Source) -> Iterator[tuple[str, Value | None, bool]]:
@@ -57,7 +62,7 @@ def read_env_file(project: Project, path: str, outer: Variables) -> Variables:
             if value is None:
                 with suppress(KeyError):
                     variables[name] = outer[name]
-            elif real == path or (value.text and not (_ADDRESS.search(name) and "timeout" not in name.lower())):
+            elif real == path or not _is_to_be_replaced(name, value.partial):
                 variables[name] = substitution.value(value) if expands else value
     except InputError as error:
         project.skip_for(error, ", so not all of its values were used")

@@ -42,6 +42,9 @@ class Rendered(Source):
         self.deployment = deployment
         self._starts = [piece.start for piece in pieces]
 
+    def named(self, deployment: str) -> Rendered:
+        return Rendered(self.template, self.text, self.pieces, deployment)
+
     def pieces_in(self, start: int, end: int) -> Sequence[Piece]:
         """Those that a range touches. For an empty range, the one that it lies in."""
         first = max(bisect_right(self._starts, start) - 1, 0)

@@ -59,8 +59,10 @@ def variants_of(
 ) -> list[Variant]:
     """One for each thing that the sources come to, and for each answer of `differs`."""
 
+    outcome = cache(_outcome)
+
     def key(one: Deployment) -> Hashable:
-        return tuple(_outcome(one.render(source)) for source in sources), one.container and differs(one.container)
+        return tuple(outcome(one.render(source)) for source in sources), one.container and differs(one.container)
 
     deployments = (one._replace(render=cache(one.render)) for one in _deployments(project, sources, containers, fill))
     groups = list(grouped((key(one), one) for one in deployments).values())
@@ -68,7 +70,7 @@ def variants_of(
         project.skip(f"only the first {MAX_VARIANTS} of its {len(groups):,} deployments are judged", sources[0].name)
     return [
         Variant(
-            partial(_named, own),
+            cache(partial(_named, own)),
             [one.container for one in own if one.container],
             [one.container.graph if one.container else one.name for one in own] if groups[1:] else (),
         )
@@ -112,12 +114,8 @@ def _outcome(source: Source) -> Hashable:
 
 def _named(own: Sequence[Deployment], source: Source) -> Source:
     rendered = own[0].render(source)
-    if rendered is not source:
-        names = dict.fromkeys(filter(None, (one.name for one in own)))
-        cast("Rendered", rendered).deployment = source.deployment or ", ".join(list(names)[:3]) + " and others" * (
-            len(names) > 3
-        )
-    return rendered
+    names = dict.fromkeys(filter(None, (one.name for one in own)))
+    return source if rendered is source else cast("Rendered", rendered).named(source.deployment or ", ".join(names))
 
 
 def variables_for(project: Project, container: Service | None, source: Source) -> "Variables":

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from sselint.model import Finding, Platform, Proxy, Request, Sign, Snippet, Step
+from sselint.model import Finding, Platform, Proxy, Request, Sign, Snippet, Span, Step
 from sselint.platforms.nginx import serving
 from sselint.platforms.nginx.checks import check
 from sselint.platforms.nginx.checks.validity import file_findings
@@ -15,7 +15,6 @@ from sselint.platforms.nginx.entry_points import Forest
 from sselint.platforms.nginx.forward import NginxForward, NginxStep
 from sselint.platforms.nginx.reading.globs import is_glob
 from sselint.platforms.nginx.reading.includes import is_host_config
-from sselint.platforms.nginx.reading.syntax import Directive
 from sselint.platforms.nginx.requests import follow
 from sselint.platforms.nginx.route import Route
 from sselint.platforms.nginx.sites import Config
@@ -109,19 +108,19 @@ def _notices(trees: Sequence[Tree]) -> Iterator[str]:
 def _account_for_missing_includes(project: Project, trees: Sequence[Tree]) -> None:
     """List each path as skipped once, however many places name it."""
     adopters = {tree.adopted_by for tree in trees}
-    by_reason: dict[str, dict[Directive, None]] = {}
+    by_reason: dict[str, dict[Span, None]] = {}
     for tree in trees:
         for block, include in tree.missing:
             # The sites that were taken to be mounted there stand for what it names.
             is_filled = tree in adopters and block is tree.http and is_host_config(include.value)
             if not is_filled and (reason := _why_missing(project, tree, include.value)):
-                by_reason.setdefault(f"{include.shown} {reason}", {})[include] = None
+                by_reason.setdefault(f"{include.shown} {reason}", {})[include.span.in_file] = None
                 if reason is LEADS_OUT:
                     # Unlike a glob that matches nothing, it may set anything.
                     block.gap = block.gap or include
     for reason, (first, *others) in by_reason.items():
         more = f" (and in {len(others):,} more place{'s' * (len(others) > 1)})" if others else ""
-        project.skip(reason + more, first.span)
+        project.skip(reason + more, first)
 
 
 def _why_missing(project: Project, tree: Tree, pattern: str) -> str:

@@ -1,7 +1,7 @@
 """Ansible: the variables that a template is rendered with, on each host that a play gives it to."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 from sselint.model import Source, Span
 from sselint.sources.ansible.files import Files, Layer
@@ -14,6 +14,7 @@ from sselint.sources.variables import configured
 
 # What a run of Ansible itself defines.
 _AT_RUN_TIME = ("ansible_", "inventory_", "hostvars", "group", "play", "role_", "template_", "item", "omit", "vars")
+_COMPARED = 20
 
 
 def renderers(
@@ -23,26 +24,48 @@ def renderers(
     if Playbooks not in project.shared:
         project.shared[Playbooks] = Playbooks(Files(project, paths))
     playbooks: Playbooks = project.shared[Playbooks]
-    each = {template: playbooks.uses(template.path or "") for template in templates}
+    # Most hosts agree in all that a template asks for. Each rendering is kept with the values that went into it.
+    made: dict[Source, list[tuple[dict[str, object], Source]]] = {}
+
+    @cache
+    def uses_of(source: Source) -> dict[object, Use]:
+        """Each by itself, and the first on each host by that: a config may include what another task writes."""
+        uses = playbooks.uses(source.path or "")
+        return {**{one.host: one for one in reversed(uses)}, **{one: one for one in uses}}
 
     def render(use: Use | None, source: Source) -> Source:
         if not is_template(source):
             return source
-        # A config may include what another task or role writes on the same host.
-        uses = each[source] if source in each else playbooks.uses(source.path or "")
-        own = use if use in uses else next((one for one in uses if use and one.host == use.host), None)
+        own = use and (uses_of(source).get(use) or uses_of(source).get(use.host))
         given = configured(project.options_for(source.path).vars)
         if own is None and not given:
             return source
-        variables = partial(_variable, own.layers if own else [Layer({}, is_whole=False)], given)
-        find = partial(playbooks.files.template, source)
-        return Renderer(variables, find, Budget(project, source.name)).render(source)
+        lookup = cache(partial(_variable, own.layers if own else [Layer({}, is_whole=False)], given))
+        for asked, rendered in made.setdefault(source, [])[-_COMPARED:]:
+            if all(_identity(lookup(name, Span(source))) == known for name, known in asked.items()):
+                return rendered
+        asked = {}
 
-    uses = max(each.values(), key=len)
+        def variable(name: str, place: Span) -> Value:
+            asked[name] = _identity(value := lookup(name, place))
+            return value
+
+        rendered = source
+        with project.reading():
+            find = partial(playbooks.files.template, source)
+            rendered = Renderer(variable, find, Budget(project, source.name)).render(source)
+        made[source].append((asked, rendered))
+        return rendered
+
+    uses = max((playbooks.uses(template.path or "") for template in templates), key=len)
     for use in uses:
         yield use.name, partial(render, use)
     if not uses:
         yield "", partial(render, None)
+
+
+def _identity(value: Value) -> object:
+    return value.syntax or (value.unknown, value.missing, value.data if isinstance(value.data, str) else id(value.data))
 
 
 def _variable(layers: Sequence[Layer], given: Mapping[str, Value], name: str, place: Span) -> Value:

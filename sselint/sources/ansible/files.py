@@ -36,6 +36,8 @@ class Files:
         self.paths = paths
         self.by_directory = grouped((os.path.dirname(path), path) for path in paths)
         self.document = cache(self._document)
+        self.named, self.under = cache(self._named), cache(self._under)
+        self.layer, self.layers = cache(self._layer), cache(self._layers)
 
     def source(self, path: str) -> Source | None:
         try:
@@ -56,17 +58,17 @@ class Files:
                 self.project.skip_for(error, ", so its variables were not used")
             return None
 
-    def layer(self, path: str) -> Layer:
+    def _layer(self, path: str) -> Layer:
         document = self.document(path)
         return Layer({}, is_whole=False) if document is None else Layer(document.entries)
 
-    def named(self, directory: str, name: str) -> list[str]:
+    def _named(self, directory: str, name: str) -> list[str]:
         """The file of that name, with any ending, or the files in the directory of that name."""
         path = os.path.join(directory, name)
         files = [path + ending for ending in _ENDINGS if self.project.has_say(path + ending)]
         return files[:1] or [one for one in self.under(path) if os.path.splitext(one)[1] in _ENDINGS]
 
-    def under(self, directory: str) -> list[str]:
+    def _under(self, directory: str) -> list[str]:
         is_there = "\0" not in directory and os.path.isdir(directory) and self.project.holds(directory)
         found = (
             os.path.join(home, name) for home, _, names in (os.walk(directory) if is_there else ()) for name in names
@@ -75,7 +77,7 @@ class Files:
             path for path in found if not os.path.basename(path).startswith(".") and self.project.has_say(path)
         )
 
-    def layers(self, directory: str, name: str) -> list[Layer]:
+    def _layers(self, directory: str, name: str) -> list[Layer]:
         return [self.layer(path) for path in self.named(directory, name)]
 
     def template(self, includer: Source, name: str) -> Source | None:

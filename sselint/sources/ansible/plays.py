@@ -50,9 +50,11 @@ class Play:
         self._files, self._known_roles = files, roles
         self._budget = Budget(files.project, files.project.name_of(path))
         self._open: set[str] = set()
-        # Each call of a role, and each `template` task with its `src`.
+        # A file that a variable may name is followed once.
+        self._guessed: set[str] = set()
+        # Each call of a role, and each `template` task with its `src`, by that one's last part.
         self.calls: list[Context] = []
-        self.templates: list[tuple[str, Value, Context]] = []
+        self.templates: dict[str, list[tuple[str, Value, Context]]] = {}
         # What tasks load or set. It outranks all else but parameters.
         self.facts: list[Layer] = []
         context = Context(self.home)
@@ -107,13 +109,16 @@ class Play:
         if action in ("block", "rescue", "always"):
             self._tasks(arguments, context, is_sure=is_sure)
         elif action == "template":
-            self.templates.append((_argument(arguments, "src"), task, context))
+            src = _argument(arguments, "src")
+            self.templates.setdefault(os.path.basename(src), []).append((src, task, context))
         elif action in ("include_role", "import_role"):
             context = context._replace(parameters=(*context.parameters, Layer(task["vars"].entries)))
             self._role(_argument(arguments, "name"), context, _argument(arguments, "tasks_from") or "main")
         elif action in ("include_tasks", "import_tasks", "include"):
             for path, is_named in self._paths(_argument(arguments, "file", is_bare=True), task, context, "tasks"):
-                self._include(path, context, is_sure=is_sure and is_named)
+                if is_named or path not in self._guessed:
+                    self._guessed.add(path)
+                    self._include(path, context, is_sure=is_sure and is_named)
         elif action == "include_vars":
             found = self._paths(_argument(arguments, "file", is_bare=True), task, context, "vars")
             layers = [
@@ -182,6 +187,7 @@ class Playbooks:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.uses = cache(self._uses)
+        self._hosts = cache(lambda play: list(self._hosts_of(play)))
         self._inventories = cache(self._inventories_for)
         self._inventories_in = cache(lambda top: inventories_in(files, top))
 
@@ -230,7 +236,8 @@ class Playbooks:
         return []
 
     def _in_play(self, play: Play, template: str, role: str) -> Iterator[Use]:
-        tasks = [(task, context) for src, task, context in play.templates if _is_named(template, src, task, context)]
+        alike = play.templates.get(os.path.basename(template), ())
+        tasks = [(task, context) for src, task, context in alike if _is_named(template, src, task, context)]
         # A variable may name the template, or another template may include it.
         places = tasks or [(None, context) for context in play.calls if context.home == role]  # type: ignore[misc]
         for name, host, of_host in self._hosts(play) if places else ():
@@ -239,13 +246,13 @@ class Playbooks:
                 for item in _items(task, layers) if task else [Layer({})]:
                     yield Use(name, host, [*layers, item])
 
-    def _hosts(self, play: Play) -> Iterator[tuple[str, tuple[str, str], list[Layer]]]:
+    def _hosts_of(self, play: Play) -> Iterator[tuple[str, tuple[str, str], list[Layer]]]:
         """The name of each deployment, a host of it, and that host's variables. Hosts that are alike come once."""
         files, pattern = self.files, ",".join(play.body["hosts"].texts)
         inventories = self._inventories(play.home)
         matching = {one: [] if "{{" in pattern else one.matching(pattern) for one in inventories}
         for inventory, hosts in matching.items():
-            name = files.project.name_of(inventory.path or play.path) if inventory.path or pattern else ""
+            name = files.project.name_of(inventory.path or play.path) if pattern else ""
             groups = {
                 key: Value(
                     [

@@ -11,6 +11,7 @@ from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.checks.nesting import Refusal, refused_blocks
 from sselint.platforms.nginx.locations import REGEX_MODIFIERS, selector_of
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive, Document, arguments
+from sselint.platforms.nginx.reading.templates import placeholders
 from sselint.platforms.nginx.route import COMPRESSORS, duration, http_version, split_target
 from sselint.platforms.nginx.settings import flag, is_placeholder
 from sselint.platforms.nginx.tree import FAMILIES, Tree
@@ -123,6 +124,9 @@ def _refusals(block: Block, tree: Tree) -> Iterator[Refusal]:
             name = directive.name
             if name not in judged:
                 continue
+            if name.endswith("_pass") and directive.document.source.is_rendered and placeholders(directive):
+                # A default for an address is often a note that one has to be given.
+                continue
             if message := _fault(directive, context, tree):
                 yield Refusal(directive, message)
             elif _JUDGED[name] is not _LIST and not (block.guards and directive in block.guards):
@@ -134,7 +138,7 @@ def _refusals(block: Block, tree: Tree) -> Iterator[Refusal]:
 
 
 def _target_fault(directive: Directive, location: Block) -> str:
-    if directive.name != "proxy_pass" or "$" in directive.raw or is_placeholder(directive):
+    if directive.name != "proxy_pass" or "$" in directive.raw or is_placeholder(directive) or placeholders(directive):
         return ""
     scheme, _, address = directive.value.partition("://")
     if scheme.lower() not in ("http", "https"):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sselint.model import Service, Source, Span
-from sselint.platforms.nginx.reading.templates import TEMPLATE_SUFFIXES
+from sselint.platforms.nginx.reading.templates import TEMPLATE_NAME
 from sselint.sources.budget import Budget
 from sselint.sources.patterns import search
 from sselint.sources.project import Project
@@ -104,7 +104,7 @@ def _as_envsubst_sees(
     if is_official and wanted:
         return {name: value for name, value in variables.items() if search(wanted, name, value.span)}
     # The script of an image that is built elsewhere is not seen.
-    return variables if is_official or not targets or any(name.endswith(TEMPLATE_SUFFIXES) for name in names) else {}
+    return variables if is_official or not targets or any(map(TEMPLATE_NAME.search, names)) else {}
 
 
 def _names(line: str, names: set[str]) -> bool:
@@ -113,8 +113,11 @@ def _names(line: str, names: set[str]) -> bool:
 
 def _scripts(project: Project, container: Service, command: str) -> Iterator[Source]:
     catalogue = catalogue_of(project)
-    paths = [catalogue.file_of(container, word) for word in _SCRIPT.findall(command)]
+    words = _SCRIPT.findall(command)
+    paths = [catalogue.file_of(container, word) for word in words]
     for there, here in sorted(catalogue.mounts(container).items()):
+        # A command may copy a script out of a volume before it runs it.
+        paths += [os.path.join(here, os.path.basename(word)) for word in words]
         if is_within(there, _HOOKS):
             paths += project.files_in(here) if os.path.isdir(here) else [here]
     for path in dict.fromkeys(paths):

@@ -11,7 +11,7 @@ from sselint.platforms.nginx.reading.syntax import FORK, HOLE, Branch, Directive
 MAX_TEMPLATE_NESTING = 500
 TEMPLATE_SUFFIXES = (".template", ".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gtpl", ".tftpl", ".erb", ".in")
 # The shell fills in a heredoc as envsubst does a template.
-_TEMPLATE_NAME = re.compile(r"\.(?:template|j2|jinja2?|g?tpl|tmpl|tftpl|erb|in)(?:\.|$)|\.(?:ba)?sh$|^Dockerfile")
+TEMPLATE_NAME = re.compile(r"\.(?:template|j2|jinja2?|g?tpl|tmpl|tftpl|erb|in)(?:\.|$)|\.(?:ba)?sh$|^Dockerfile")
 _SIGN = r"\{[{%#]|\$\{|%[{A-Z]|<%|__[A-Z]|@[A-Z]"
 _SIGN_STARTS = ("{{", "{#", "${", "%", "__", "@")
 _TAG = (
@@ -57,7 +57,7 @@ class _Construct(NamedTuple):
 
 def mask(text: str, file_name: str) -> Masked:
     """Text of the same length: HOLE where a value is filled in, spaces where a tag is silent. Raises InputError."""
-    named = bool(_TEMPLATE_NAME.search(os.path.basename(file_name)))
+    named = bool(TEMPLATE_NAME.search(os.path.basename(file_name)))
     if not named and not (any(map(text.__contains__, _SIGN_STARTS)) and re.search(_SIGN, text)):
         return Masked(text, False, [], [], [])
     # In a plain config, `{#` is a brace and a comment, and ${name} is nginx's own variable.

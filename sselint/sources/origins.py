@@ -12,6 +12,7 @@ from sselint.sources.rendering import Piece, Rendered
 from sselint.sources.values import Value
 
 _QUOTES = "\"'"
+_KEY = re.compile(r"""[\w./"'-]+: +["']?""")
 _SWITCHES = {"true": True, "false": False}
 _NAME_BEFORE = re.compile(r"""([\w./-]+)["']?[\s:="']*\Z""")
 # A longer wait for a response takes nothing from other requests. These limits are meant to run out soon.
@@ -34,7 +35,10 @@ def written_at(span: Span, number: float | None = None) -> Span | None:
         text = source.text[piece.start : piece.end]
         # A host or a password within a longer argument is not the setting's value.
         starts_word = piece.start <= start or source.text[piece.start - 1] in " \t=" + _QUOTES
-        if piece.value is not None and (whole in text or (starts_word and re.fullmatch(SCALAR, text, re.IGNORECASE))):
+        is_entry = _KEY.fullmatch(source.text, start, piece.start) and not source.text[piece.end : end].strip(_QUOTES)
+        if piece.value is not None and (
+            whole in text or is_entry or (starts_word and re.fullmatch(SCALAR, text, re.IGNORECASE))
+        ):
             found.append((parse_duration(text) != number, len(found), piece.value.span))
     return (written_at(min(found)[2], number) or min(found)[2].in_file) if found else None
 

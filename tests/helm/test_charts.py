@@ -80,6 +80,47 @@ def test_an_annotation_goes_into_a_template_that_takes_none_from_values(workspac
     assert f'    a: b\n    {TIMEOUT}: "300"\n' in text(workspace, "c/templates/ingress.yaml")
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (f"{TIMEOUT}: 900", f'{TIMEOUT}: "900"'),
+        (f"{TIMEOUT}: 15m", f'{TIMEOUT}: "900"'),
+    ],
+)
+def test_a_value_that_kubernetes_does_not_take_is_mended_in_the_values(workspace, old, new):
+    workspace.write(chart(values(900).replace(new, old)))
+    assert "error c/values.yaml:4" in judged(workspace)["at"]
+    assert judged(workspace, "--fix")["status"] == 0
+    assert text(workspace, "c/values.yaml") == values(900)
+
+
+def test_a_route_timeout_in_the_values(workspace):
+    route = """\
+kind: HTTPRoute
+metadata: {name: r}
+spec:
+  parentRefs: [{name: eg}]
+  rules:
+    - backendRefs: [{name: api}]
+      {{- with .Values.timeouts }}
+      timeouts: {{ toYaml . | nindent 8 }}
+      {{- end }}
+"""
+    workspace.write(chart("timeouts:\n  request: 45s\n", route=route))
+    assert judged(workspace)["at"] == ["error c/values.yaml:2"]
+    assert judged(workspace, "--fix")["status"] == 0
+    assert text(workspace, "c/templates/route.yaml") == route
+
+
+def test_a_route_keeps_the_name_that_its_template_gives_it(workspace):
+    """Baselines hold it, and some are from before charts were rendered."""
+    nginx = NGINX.replace("location /", "server_name {{ .Values.host }};\n      location /{{ .Values.path }}") % ""
+    workspace.write(chart("host: a.test\npath: talk\n", nginx=nginx))
+    rendered = judged(workspace)["findings"]
+    (workspace.path / "c/Chart.yaml").unlink()
+    assert [one["fingerprint"] for one in judged(workspace)["findings"]] == [rendered[0]["fingerprint"]]
+
+
 def test_the_routes_of_two_charts_compete(workspace):
     workspace.write(chart(values(5), "web") | chart(values(900) + "  path: /talk\n", "api"))
     assert judged(workspace)["at"] == []

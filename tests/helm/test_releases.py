@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helm.charts import CHART, TIMEOUT, chart, judged, values
+from tests.helm.charts import CHART, NGINX, TIMEOUT, chart, judged, values
 
 ARGO = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: talk}\nspec:\n"
 FLUX = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: talk}\nspec:\n"
@@ -74,6 +74,11 @@ CASES = {
         {"v/values.yaml": values(45, "false"), "v/values-live.yaml": "ingress: {enabled: true}"},
         "v/values.yaml:4",
     ),
+    "values for a config in a chart": (
+        {"deploy/values-live.yaml": "wait: 45s\n"}
+        | chart("wait: 1h", nginx=NGINX % "proxy_read_timeout {{ .Values.wait }};"),
+        "deploy/values-live.yaml:1",
+    ),
     "a file for the chart that knows its keys": (
         {"deploy/live.yaml": "ingress: {enabled: true}"} | chart(values(45, "false")),
         "c/values.yaml:4",
@@ -115,6 +120,6 @@ def test_values_that_are_not_read_leave_the_default_unknown(workspace):
     assert [one["file"] for one in report["skipped"]] == ["r.yaml"]
 
 
-@pytest.mark.parametrize("text", ["ingress:\n  - {hostname: a.test, service: x}\n", "ingress:\n  replicas: 2\n"])
+@pytest.mark.parametrize("text", ["ingress:\n  - {hostname: a.test, service: x}\n", "ingress:\n  host: a.test\n"])
 def test_other_keys_of_that_name_are_no_route(workspace, text):
     assert judged(workspace.write({"settings.yaml": text}), "--allow-empty")["at"] == []

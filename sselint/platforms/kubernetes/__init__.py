@@ -2,7 +2,7 @@
 
 import os
 
-from sselint.model import Platform
+from sselint.model import Platform, Source
 from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, YAML_SUFFIXES, candidates
 from sselint.sources.helm import chart_homes
@@ -46,24 +46,35 @@ _TERRAFORM_QUIET = (
 
 
 def read(project: Project) -> Platform:
-    paths = [path for path in project.named + project.found if path.endswith(KUSTOMIZATION_NAMES)]
+    files = project.named + project.found
+    paths = [path for path in files if path.endswith(KUSTOMIZATION_NAMES)]
     kustomizations = [path for path in paths if os.path.basename(path) in KUSTOMIZATION_NAMES]
+    has_helm = chart_homes(project) or any("/helmfile" in path for path in files)
     if not (
         kustomizations
-        or chart_homes(project)
-        or any("helmfile" in path[-100:] for path in project.named + project.found)
+        or has_helm
         or any(candidates(project, _SUFFIXES, _ROUTING + _RELEASES))
         or find_resources(project, _TERRAFORM_ROUTING, quiet=_TERRAFORM_QUIET)
     ):
         return Platform()
-    from sselint.platforms.kubernetes.charts import Charted
     from sselint.platforms.kubernetes.manifests import Cluster
     from sselint.platforms.kubernetes.platform import Kubernetes
     from sselint.platforms.kubernetes.reading import read_manifests
 
-    sources = candidates(project, _SUFFIXES, _ROUTING + _SUPPORTING)
+    sources = list(candidates(project, _SUFFIXES, _ROUTING + _RELEASES + _SUPPORTING))
     resources = find_resources(
         project, _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING, siblings=True, quiet=_TERRAFORM_QUIET
     )
-    manifests, charted = read_manifests(project, sources, kustomizations, resources), Charted(project)
+    manifests = read_manifests(project, sources, kustomizations, resources)
+    if not (has_helm or any(map(_may_hold_values, sources))):
+        return Kubernetes(project, Cluster(manifests))
+    from sselint.platforms.kubernetes.charts import Charted
+
+    charted = Charted(project)
     return Kubernetes(project, Cluster(charted.manifests(manifests)), charted)
+
+
+def _may_hold_values(source: Source) -> bool:
+    text = source.text
+    is_release = "HelmRelease" in text or "HelmChart" in text or ("argoproj.io" in text and "helm:" in text)
+    return is_release or ("ngress" in text and not text.startswith("kind:") and "\nkind:" not in text)

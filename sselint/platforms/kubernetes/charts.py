@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import cast
 
 from sselint.model import InputError, Source, Span
 from sselint.platforms.kubernetes.changes import Change
@@ -20,6 +21,7 @@ from sselint.sources.helm.templates import PROXY, ROUTE
 from sselint.sources.helm.values import texts_in
 from sselint.sources.origins import written_at
 from sselint.sources.project import Project
+from sselint.sources.rendering import Rendered
 from sselint.sources.values import Value, document_value, unknown
 from sselint.sources.walk import INERT_SUFFIXES, is_within
 from sselint.sources.yaml_nodes import read_yaml
@@ -176,11 +178,20 @@ class Charted:
         ]
 
     def in_values(self, change: Change, manifest: Manifest, *, is_for_all: bool) -> Change:
-        """An annotation that is not set, or only in an archive, goes into the values that its object reads."""
+        """A change to an annotation as one to the values that its object reads, where that is not a plain edit."""
         deployment, old = self._printed_by.get(manifest), change.mapping[change.key]
-        is_packed = old and (written := written_at(old.span)) and not written.source.path
-        if not deployment or change.mapping is not manifest.annotations or (old and not is_packed):
+        written = written_at(old.span) if old else None
+        if not deployment or change.mapping is not manifest.annotations or (old and not written):
             return change
+        if written and written.source.path:
+            # Where values hold the annotation itself, they need Kubernetes' quotes too.
+            own = (
+                one.value for one in cast(Rendered, old.span.source).pieces_in(*old.span[1:]) if one.value is not None
+            )
+            entry = next(
+                (one for one in own if getattr(one.syntax, "key_span", one.span).text.strip("\"'") == change.key), None
+            )
+            return change._replace(mapping=Value({change.key: entry}, entry.place)) if entry is not None else change
         takers: dict[str, list[str]] = {}
         paths, probed = deployment.probed()
         for one in (one for probe in probed for one in self._parsed(probe)):

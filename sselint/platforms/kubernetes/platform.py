@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign, Snippet, Step, Target
 from sselint.model.index import grouped
 from sselint.platforms.kubernetes.balancers import Balancer, Balancers
 from sselint.platforms.kubernetes.changes import Remedy, plan_edits
-from sselint.platforms.kubernetes.charts import Charted
 from sselint.platforms.kubernetes.contour import contour_rules
 from sselint.platforms.kubernetes.gateways import Gateways
 from sselint.platforms.kubernetes.hops import Rule
@@ -29,6 +28,9 @@ from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
 from sselint.topology.catalogue import catalogue_of
 
+if TYPE_CHECKING:
+    from sselint.platforms.kubernetes.charts import Charted
+
 _CONTROLLER_SERVICE = re.compile("ingress-nginx|nginx-ingress")
 
 
@@ -41,9 +43,11 @@ def _skip_unread(project: Project, cluster: Cluster) -> None:
 
 
 class Kubernetes(Platform):
-    def __init__(self, project: Project, cluster: Cluster, charted: Charted, *, is_dormant: bool = False) -> None:
+    def __init__(
+        self, project: Project, cluster: Cluster, charted: "Charted | None" = None, *, is_dormant: bool = False
+    ) -> None:
         self._project, self._cluster, self._charted = project, cluster, charted
-        self.complete = charted.has_dormant
+        self.complete = bool(charted and charted.has_dormant)
         installations, balancers = Installations(cluster), Balancers(cluster)
         traefik = Traefik(project, cluster)
         rules = [
@@ -81,7 +85,7 @@ class Kubernetes(Platform):
         self.findings = list(self._remedies)
 
     def dormant(self) -> Platform | None:
-        if not self._charted.has_dormant:
+        if not (self._charted and self.complete):
             return None
         manifests = dict.fromkeys([*self._charted.dormant(), *self._cluster.all_but(ROUTES)])
         return Kubernetes(self._project, Cluster(manifests), self._charted, is_dormant=True)
@@ -112,14 +116,15 @@ class Kubernetes(Platform):
         plan_edits({finding: self._in_values(finding, self._remedy(finding)) for finding in findings})
 
     def _in_values(self, finding: Finding, remedy: Remedy) -> Remedy:
-        if not finding.step:
+        manifest = finding.step.forward.hop.manifest if finding.step else remedy.annotated
+        if not (manifest and self._charted):
             return remedy
-        manifest, is_for_all = finding.step.forward.hop.manifest, len(finding.deployments) > 1
+        is_for_all = len(finding.deployments) > 1
         changes = [self._charted.in_values(change, manifest, is_for_all=is_for_all) for change in remedy.changes]
         return remedy._replace(changes=changes)
 
     def emit(self, findings: Sequence[Finding]) -> Iterator[Snippet]:
-        """The annotations of each object, which also serve where there is no file to edit, as for a chart."""
+        """The annotations of each object, which also serve where there is no file to edit."""
         annotations: dict[str, dict[str, str]] = {}
         for finding in findings:
             remedy = self._remedy(finding)

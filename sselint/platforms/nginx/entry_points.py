@@ -58,18 +58,18 @@ class Forest:
         self._partials = Partials(self._checkout)
         self.trees: list[Tree] = []
 
-        candidates: list[Document] = []
-        for path in (path for path in project.named if not self._is_printed(path)):
-            with project.reading():
-                candidates += self._named(path)
         # nginx.conf alone says what runs on a host, so the keys and password files beside it need not be readable.
         self._is_host = bool(project.directories) and all(
             is_host_config(top) and os.path.isfile(os.path.join(top, "nginx.conf")) for top in project.directories
         )
+        candidates: list[Document] = []
+        for path in (path for path in project.named if not self._is_printed(path)):
+            with project.reading():
+                candidates += self._named(path)
         found = (
             [path for top in project.directories for path in project.glance(top)] if self._is_host else project.found
         )
-        for source in rendered_configs(project, "_pass"):
+        for source in () if self._is_host else rendered_configs(project, "_pass"):
             with project.reading():
                 candidates += self.library.any_in(source, insist=False)
         # Main configs first: what they include need not be searched.
@@ -155,7 +155,7 @@ class Forest:
     def _is_printed(self, path: str) -> bool:
         """Whether a chart prints it, and no container of Compose's runs it as it is."""
         project = self._project
-        if not is_rendered(project, path):
+        if self._is_host or not is_rendered(project, path):
             return False
         return "/templates/" in path or not catalogue_of(project).running(Span(project.read(path)), PROGRAM)
 

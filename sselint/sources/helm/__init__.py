@@ -28,9 +28,8 @@ def chart_homes(project: Project) -> list[str]:
         files = (os.path.dirname(project.real_path(path)) for path in project.named if path != STDIN)
         above = {home for start in (*project.directories, *files) for home in project.upwards(start)}
         homes = {home for home in above if os.path.isfile(os.path.join(home, "Chart.yaml"))}
-        if not project.sole_platform or not all(top.startswith("/etc/") for top in project.directories):
-            found = (os.path.split(path) for path in project.found if "/Chart" in path)
-            homes.update(home for home, name in found if CHART_FILE.fullmatch(name))
+        found = (os.path.split(path) for path in project.found if "/Chart" in path)
+        homes.update(home for home, name in found if CHART_FILE.fullmatch(name))
         project.shared[_Homes] = _Homes(sorted(homes))
     known: list[str] = project.shared[_Homes]
     return known

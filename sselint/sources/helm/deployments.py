@@ -20,6 +20,7 @@ from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered
 
 _INGRESS_BLOCK = re.compile(r"""(?m)^[ \t]*["']?\w*[iI]ngress(?:es)?["']?:[ \t]*(?:[#{&\r\n])""")
+_BLOCK_KEY = re.compile(r"\b(?:enabled|annotations|className|ingressClassName)\b")
 _MANIFEST = re.compile(r"(?m)^(?:- )?(?:kind|apiVersion):")
 # In a chart: the files that are not values of any deployment. Those in `ci` are for the chart's tests.
 _NOT_VALUES = re.compile(r"^(?:templates|charts|crds|ci)/|^(?:Chart|requirements|values)\.yaml$|(?:^|/)(?:\.|tests?/)")
@@ -85,24 +86,34 @@ class Deployments:
         return release
 
     def _loose(self) -> Iterator[Source]:
-        """The files outside any chart that have an Ingress's block."""
-        homes = tuple(home + os.sep for home in self._homes)
-        for source in dict.fromkeys(candidates(self._project, YAML_SUFFIXES, (b"ngress",))):
+        """The files outside any chart that have an Ingress's block, or that may be values for one of the charts."""
+        project, homes = self._project, tuple(home + os.sep for home in self._homes)
+        sources = list(candidates(project, YAML_SUFFIXES, (b"ngress",)))
+        for path in project.found if homes else ():
+            if path.endswith(YAML_SUFFIXES) and "values" in os.path.basename(path) and not path.startswith(homes):
+                with suppress(InputError):
+                    sources.append(project.read(path))
+        for source in dict.fromkeys(sources):
             is_yaml = source.name.endswith(YAML_SUFFIXES) or source.path is None
             if is_yaml and not (source.path or "").startswith(homes) and not _MANIFEST.search(source.text):
-                yield from [source] if _INGRESS_BLOCK.search(source.text) else ()
+                is_named = re.search("(?i)values|helm", os.path.relpath(source.path or ".", project.root))
+                if is_named or (_INGRESS_BLOCK.search(source.text) and _BLOCK_KEY.search(source.text)):
+                    yield source
 
     def _lone(self, sources: Iterable[Source]) -> Iterator[Release]:
         """Each is for the chart that knows its keys. Else it is for one elsewhere, over the values.yaml beside it."""
         by_path = {source.path or "": source for source in sources}
         for path, source in by_path.items():
-            with suppress(InputError):
+            try:
                 chart = self._fitting(set(table_in(source)), path)
                 base = by_path.get(os.path.join(os.path.dirname(path), "values.yaml"), source)
                 is_over = base is not source and os.path.basename(path).startswith("values")
                 release = self._of_file(source, chart, *[base] * is_over)
                 release.environment *= is_over or bool(chart)
                 yield release
+            except InputError as error:
+                if _INGRESS_BLOCK.search(source.text):
+                    self._project.skip_for(error)
 
     def _fitting(self, keys: set[str], path: str) -> Chart | None:
         def fit(chart: Chart) -> tuple[int, int]:
@@ -183,6 +194,8 @@ class Deployments:
 
     def speaks_for(self, path: str) -> bool:
         """Whether a file's config is judged as its chart prints it. One that cannot be rendered is read as it lies."""
-        is_printed = path in self._printed_from
-        failed = (part.file.source.path for one in self.all for part in one.failed)
-        return is_printed or (self.is_template(path) and path not in failed)
+        return path in self._printed_from or (self.is_template(path) and path not in self._failed)
+
+    @cached_property
+    def _failed(self) -> set[str | None]:
+        return {part.file.source.path for one in self.all for part in one.failed}

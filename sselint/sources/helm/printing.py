@@ -14,6 +14,7 @@ from sselint.sources.gotemplate.data import HOLE, Table, Unknown, joined, print_
 from sselint.sources.gotemplate.evaluation import Evaluator, Record
 from sselint.sources.gotemplate.holes import as_yaml
 from sselint.sources.gotemplate.regexes import Regexes
+from sselint.sources.gotemplate.syntax import Verbatim
 from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart
 from sselint.sources.helm.releases import Release
@@ -134,10 +135,11 @@ class Deployment:
         wanted = _BESIDE_ROUTES if routes is None else {*_BESIDE_ROUTES, "Service"}
         outputs = [one for part in self._parts if self.kinds(part) & wanted for one in self._render(part)]
         proxies = {output.part.scope for output in routing if PROXY in output.kinds and routes}
+        named = set(re.findall(r"[\w-]+", routes or ""))
         reached = proxies | {
             part.scope
             for part, source, kinds, _ in outputs
-            if routes and "Service" in kinds and any(name in routes for name in _SERVICE_NAME.findall(source.text))
+            if "Service" in kinds and not named.isdisjoint(_SERVICE_NAME.findall(source.text))
         }
         for part in self._parts:
             is_controller, kinds = _CONTROLLER.search(part.scope.chart.name), self.kinds(part)
@@ -145,7 +147,8 @@ class Deployment:
             is_config = "ConfigMap" in kinds and (part.scope in proxies or "proxy-" in part.file.template.text)
             if is_run or is_config or (is_controller and kinds & {*_WORKLOADS, "ConfigMap"}):
                 outputs += self._render(part)
-        return [output for output in {id(one): one for one in outputs}.values() if output not in routing]
+        taken = {output.source for output in routing}
+        return list({output.source: output for output in outputs if output.source not in taken}.values())
 
     def switched_on(self, part: Part) -> list[Output]:
         """What a silent template prints once the switches that it stops at are on."""
@@ -228,7 +231,8 @@ class Deployment:
             raise SkippedInputError(
                 f"what this template prints is not known: {(unknown_in(text) or Unknown('')).why}", start
             )
-        if not kinds & {*ROUTES, PROXY}:
+        # A file of definitions alone is not meant to print anything.
+        if not kinds & {*ROUTES, PROXY} and any(type(statement) is not Verbatim for statement in template.body):
             self.silent[part] = evaluator.last_switch
         else:
             self.silent.pop(part, None)

@@ -19,14 +19,14 @@ from sselint.live.origin import Origin
 from tests.rig import PATIENCE, Site
 
 
-def each_binary(name, *, only_last=False):
+def each_binary(name, *, only_last=False, argument=None):
     """Gives the test an argument of that name: the path of each binary, or of the last, which is the newest."""
-    listed = os.environ.get(f"SSELINT_TEST_{name.upper()}", "").split(os.pathsep)
+    listed = os.environ.get(f"SSELINT_TEST_{name.upper().replace('-', '_')}", "").split(os.pathsep)
     own = shutil.which(name, path=os.path.dirname(sys.executable)) or shutil.which(name)
     paths = list(filter(None, listed)) or list(filter(None, [own]))
     absent = [pytest.param(None, marks=pytest.mark.skip(reason=f"{name} is not installed"))]
     return pytest.mark.parametrize(
-        name, paths[-only_last:] or absent, ids=lambda path: f"{name}{paths.index(path) if path else ''}"
+        argument or name, paths[-only_last:] or absent, ids=lambda path: f"{name}{paths.index(path) if path else ''}"
     )
 
 

@@ -150,7 +150,9 @@ class Comparison:
         base = self._base.report
         side = self._judge_at_head(choose)
         report = side.report
-        self.diff.load_hunks([*report.files, *map(self.diff.path_now, base.files), *_declaring_files(side)])
+        # A file of values is not among those that are judged.
+        written = (finding.span.file for finding in report.findings if finding.written)
+        self.diff.load_hunks([*report.files, *written, *map(self.diff.path_now, base.files), *_declaring_files(side)])
         side = side._replace(hops=pair_hops(base.hops, report.hops, self.diff))
         return side._replace(report=self._carrier(side).judged())
 

@@ -64,6 +64,8 @@ def new_findings(base: Iterable[Finding], head: list[Finding], hops: dict[Hop, H
         base,
         head,
         diff,
+        # One route has a finding for each file that gives it a faulty value.
+        lambda finding, at: (fault(finding), at(finding.anchor, 0), at(finding.span, 0)[0]),
         lambda finding, at: (fault(finding), at(finding.anchor, 0)),
         lambda finding, at: (fault(finding), at(finding.anchor, 0)[0]),
         lambda finding, at: fault(finding),

@@ -53,7 +53,7 @@ class Interpolation:
             for entry in node.items_at("env_file") or filter(None, [node.get("env_file")]):
                 if path := self.value(entry.get("path") or entry).text:
                     path = os.path.normpath(os.path.join(home, path))
-                    variables |= read_env_file(self._project, path, {**variables, **self._dotenv})
+                    variables |= read_env_file(self._project, path, self._dotenv, variables)
         return variables | self.listed([node.get("environment") for node, _ in parts])
 
     def listed(self, nodes: Sequence[Node | None]) -> dict[str, Value]:

@@ -46,8 +46,11 @@ def assignments(source: Source) -> Iterator[tuple[str, Value | None, bool]]:
             yield found["name"], value, found["single"] is None
 
 
-def read_env_file(project: Project, path: str, outer: Variables) -> Variables:
-    """A file that is not committed has no say, and its sample stands in. `outer` fill in what it does not set."""
+def read_env_file(project: Project, path: str, outer: Variables, earlier: Variables | None = None) -> Variables:
+    """A file that is not committed has no say, and its sample stands in.
+
+    A name in a value is looked up in `outer`, then in its own lines above, then in the `earlier` files.
+    """
     directory, name = os.path.split(path)
     stem, ending = os.path.splitext(name)
     names = [name, *(one.format(name) for one in _SAMPLES), name.lstrip(".") + ".example", f"{stem}.example{ending}"]
@@ -57,7 +60,9 @@ def read_env_file(project: Project, path: str, outer: Variables) -> Variables:
         return variables
     try:
         source = project.read(real)
-        substitution = Substitution(Dialect.COMPOSE, ChainMap(variables, outer), Budget(project, source.name))  # type: ignore[arg-type]
+        substitution = Substitution(
+            Dialect.COMPOSE, ChainMap(dict(outer), variables, dict(earlier or {})), Budget(project, source.name)
+        )
         for name, value, expands in assignments(source):
             if value is None:
                 with suppress(KeyError):

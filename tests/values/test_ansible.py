@@ -74,6 +74,8 @@ def test_ansible_has_the_same_precedence(workspace, ansible, tmp_path):
         ("{{ wait }}", {"group_vars/all.yml": "wait: !vault |\n  00\n"}, UNKNOWN),
         ("{{ wait }}", {"roles/edge/tasks/main.yml": "- set_fact: {wait: 900}\n" + TASK}, UNKNOWN),
         ("{{ wait }}", {DEFAULTS: "base: 20\nwait: '{{ base }}s'\n"}, [f"error {DEFAULTS}:1"]),
+        ("{{ wait }}", {"group_vars/all.yml": "wait: [\n"}, UNKNOWN),
+        ("{{ wait }}", {"inventory/hosts": "[front]\r\none\r\n[all:vars]\r\nwait = 900 # long\r\n"}, []),
         ("{{ wait * 3600 }}", {}, []),
         ("{{ limits.read }}", {DEFAULTS: "limits:\n  send: 1h\n  read: 20s\n"}, [f"error {DEFAULTS}:3"]),
         ("{{ lookup('env', 'WAIT') }}", {}, UNKNOWN),

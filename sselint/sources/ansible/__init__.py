@@ -70,7 +70,8 @@ def _identity(value: Value) -> object:
 
 def _variable(layers: Sequence[Layer], given: Mapping[str, Value], name: str, place: Span) -> Value:
     """`layers` come weakest first."""
-    value = next((layer.values[name] for layer in reversed(layers) if name in layer.values), None)
+    strongest = next((layer for layer in reversed(layers) if name in layer.values or layer.is_broken), None)
+    value = strongest.values.get(name) if strongest else None
     if name in given and (value is None or value.unknown or getattr(value.syntax, "tag", "") == "!vault"):
         return given[name]
     if value is not None:

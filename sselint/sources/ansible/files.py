@@ -12,6 +12,7 @@ from sselint.sources.project import Project
 from sselint.sources.values import Value, document_value, unknown
 
 YAML = (".yml", ".yaml")
+_VAULT = "$ANSIBLE_VAULT"
 _ENDINGS = ("", *YAML, ".json")
 
 
@@ -21,6 +22,8 @@ class Layer(NamedTuple):
     values: Mapping[str, Value]
     # False where it holds more than could be read, as a vault does.
     is_whole: bool = True
+    # Its file is there and is not valid, so it may replace any weaker value.
+    is_broken: bool = False
 
 
 def doubted(layers: Iterable[Layer]) -> Layer:
@@ -49,7 +52,7 @@ class Files:
     def _document(self, path: str, *, quietly: bool = False) -> Value | None:
         """None where it is not there, is encrypted or cannot be read."""
         source = self.source(path)
-        if source is None or source.text.startswith("$ANSIBLE_VAULT"):
+        if source is None or source.text.startswith(_VAULT):
             return None
         try:
             return next(map(document_value, read_documents(source)), Value(None, Span(source)))
@@ -59,8 +62,10 @@ class Files:
             return None
 
     def _layer(self, path: str) -> Layer:
-        document = self.document(path)
-        return Layer({}, is_whole=False) if document is None else Layer(document.entries)
+        if (document := self.document(path)) is not None:
+            return Layer(document.entries)
+        source = self.source(path)
+        return Layer({}, is_whole=False, is_broken=bool(source and not source.text.startswith(_VAULT)))
 
     def _named(self, directory: str, name: str) -> list[str]:
         """The file of that name, with any ending, or the files in the directory of that name."""

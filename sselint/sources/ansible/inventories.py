@@ -14,7 +14,7 @@ _HOMES = re.compile(r"(?i)inventor(?:y|ies)|environments?|envs?|hosts")
 _NAME = re.compile(r"(?i)hosts|inventory")
 _ENDINGS = ("", ".ini", *YAML, ".example", ".sample", ".dist")
 _SECTION = re.compile(r"\[([\w.-]+)(?::(vars|children))?\]")
-_LINE = re.compile(r"(?m)^[ \t]*+(?![#;])(\S[^\r\n]*)")
+_LINE = re.compile(r"(?<![^\r\n])[ \t]*+(?![#;])(\S[^\r\n]*)")
 _PAIR = re.compile(r"""(?<!\S)(\w++)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))""")
 _HOST_LINE = re.compile(r"[\w.:\[\]-]+(?:\s+\w+=.*|\s+#.*|\s*)")
 _CONSTANTS = {"True": True, "False": False}
@@ -45,7 +45,8 @@ class Inventory:
             for pair in _PAIR.finditer(source.text, *line.span(1)):
                 start, end = pair.span(pair.lastindex or 0)
                 if kind == "vars" and pair.lastindex == 4:
-                    end = line.start(1) + len(line[1].rstrip())
+                    is_number = pair[4].isdecimal() and source.text[end : line.end()].lstrip().startswith("#")
+                    end = end if is_number else line.start(1) + len(line[1].rstrip())
                 value = literal(Span(source, start, end))
                 text = value.partial
                 own[pair[1]] = value.but(

@@ -94,6 +94,12 @@ def test_a_costly_template_is_listed(workspace, costly):
     assert judged(workspace, stream=None)["status"] == 0
 
 
+def test_values_that_aliases_multiply_are_listed(workspace):
+    levels = "".join(f"k{level + 1}: &k{level + 1} [{f'*k{level}, ' * 9}]\n" for level in range(5))
+    workspace.write(chart(values(900)) | {"c/values-a.yaml": "k0: &k0 x\n" + levels})
+    assert "aliases add more" in judged(workspace)["skipped"][0]["reason"]
+
+
 def test_a_chart_that_depends_on_itself_is_listed(workspace):
     workspace.write(
         chart(values(45)) | {"c/Chart.yaml": CHART + "dependencies: [{name: talk, repository: 'file://.'}]"}

@@ -75,7 +75,7 @@ class Deployment:
         self._project = project
         self.release = release
         self.chart: Chart = release.chart
-        self.top = Scope(self.chart, self.chart.name, release.values)
+        self.top = Scope(self.chart, self.chart.name, release.values, Budget(project, project.name_of(release.file)))
         for scope in self.top.all() if release.unread else ():
             scope.values.update(left_open(scope.values, Unknown(release.unread[0][0]), "annotations"))
         self._names, self._parts = names(self.top)

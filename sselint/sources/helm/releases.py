@@ -13,10 +13,10 @@ from sselint.model.index import grouped
 from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.gotemplate.data import Table, Unknown, placed, print_to
-from sselint.sources.gotemplate.scalars import data_of, resolved
+from sselint.sources.gotemplate.scalars import resolved
 from sselint.sources.helm.charts import Chart, Shelf
 from sselint.sources.helm.helmfiles import environments_in, rendered
-from sselint.sources.helm.values import as_table, left_open, over, table_in, with_parameter
+from sselint.sources.helm.values import as_table, left_open, over, table_in, values_of, with_parameter
 from sselint.sources.nodes import Node
 from sselint.sources.rendering import Rendering
 from sselint.sources.values import document_value
@@ -107,17 +107,17 @@ class Releases:
         """A mapping, or YAML in a string."""
         if node is None:
             return
-        values = data_of(node)
-        if isinstance(values, str):
-            try:
+        try:
+            values = values_of(node)
+            if isinstance(values, str):
                 out = Rendering(node.source, Budget(self._project, node.span))
                 print_to(out, values, node.span)
                 release.add(out.source())
-            except InputError as error:
-                release.unread.append((f"these values are not read: {error.problem.message}", node.span))
-        elif isinstance(values, Unknown):
-            release.unread.append(("a template fills in these values", node.span))
-        release.values = over(release.values, as_table(values))
+            elif isinstance(values, Unknown):
+                release.unread.append(("a template fills in these values", node.span))
+            release.values = over(release.values, as_table(values))
+        except InputError as error:
+            release.unread.append((f"these values are not read: {error.problem.message}", node.span))
 
     def _set(self, release: Release, name: str | None, value: Node | None, *, is_text: bool = False) -> None:
         if name and value and value.text is not None:

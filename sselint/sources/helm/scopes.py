@@ -10,12 +10,13 @@ from typing import Any
 
 from sselint.model import Span
 from sselint.model.problem import SkippedInputError
+from sselint.sources.budget import Budget
 from sselint.sources.gotemplate.data import Flag, Table, Unknown, copy_of, origin_of
 from sselint.sources.gotemplate.evaluation import Record
 from sselint.sources.gotemplate.functions import deep_copy
 from sselint.sources.gotemplate.printing import to_yaml
 from sselint.sources.helm.charts import Chart, Dependency, Files
-from sselint.sources.helm.values import as_table, at, left_open, over, with_parameter
+from sselint.sources.helm.values import as_table, at, left_open, over, size_of, with_parameter
 
 MAX_CHARTS = 500
 _FIELDS = {"apiVersion": "APIVersion"}
@@ -25,7 +26,7 @@ _GLOB = {"**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|", 
 class Scope:
     """A chart as one release deploys it. Raises InputError."""
 
-    def __init__(self, chart: Chart, name: str, given: Table, parent: "Scope | None" = None) -> None:
+    def __init__(self, chart: Chart, name: str, given: Table, budget: Budget, parent: "Scope | None" = None) -> None:
         self.chart = chart
         self.name = name
         # What Helm's names for its templates begin with.
@@ -36,6 +37,8 @@ class Scope:
         if self._top._count > MAX_CHARTS or self.prefix.count("/") > 20:
             reason = f"this chart depends on itself, or on more than the limit of {MAX_CHARTS} charts"
             raise SkippedInputError(reason, self._top.chart.files["Chart.yaml"]().name)
+        self._budget = budget
+        budget.step(sum(map(size_of, chart.defaults.nodes + given.nodes)) // 10)
         # Templates may change their values.
         self.values: Table = deep_copy(over(chart.defaults, given, [one.name for one in chart.dependencies]))
         self._children = [(one, self._child(one)) for one in chart.dependencies]
@@ -47,7 +50,7 @@ class Scope:
         if chart is None:
             self.values[name] = left_open(given, Unknown(f"the chart {entry.get('name')} is not in the checkout"))
             return None
-        child = Scope(chart, name, given, self)
+        child = Scope(chart, name, given, self._budget, self)
         self.values[name] = child.values
         imports = entry.get("import-values")
         for one in imports if isinstance(imports, list) else ():

@@ -9,8 +9,10 @@ from sselint.model.problem import SkippedInputError
 from sselint.sources.gotemplate.data import Table, Unknown
 from sselint.sources.gotemplate.functions import deep_copy
 from sselint.sources.gotemplate.scalars import data_of
-from sselint.sources.yaml_nodes import read_yaml
+from sselint.sources.nodes import Node
+from sselint.sources.yaml_nodes import YamlNode, read_yaml
 
+MAX_ALIASED_VALUES = 20_000
 _STEP = re.compile(r"\[([0-9]{1,3})\]|((?:\\.|[^.\[\\])+)")
 
 
@@ -20,8 +22,20 @@ def table_in(source: Source) -> Table:
     for root in read_yaml(source):
         if not (root.is_mapping or root.is_null):
             raise SkippedInputError('values must be "key: value" pairs', root.span)
-        table = over(table, data_of(root)) if table and root.is_mapping else table or as_table(data_of(root))
+        table = over(table, as_table(values_of(root)))
     return table
+
+
+def size_of(node: Node) -> int:
+    """How many values it holds, once its aliases are expanded."""
+    return node.size if isinstance(node, YamlNode) else 1
+
+
+def values_of(node: Node) -> Any:
+    """Raises InputError."""
+    if size_of(node) > MAX_ALIASED_VALUES + len(node.span.text):
+        raise SkippedInputError(f"aliases add more than the limit of {MAX_ALIASED_VALUES:,} values", node.span)
+    return data_of(node)
 
 
 def as_table(value: Any) -> Table:

@@ -36,7 +36,7 @@ def name_deployments(finding: Finding) -> None:
 
 def carry_edits_back(findings: Sequence[Finding]) -> None:
     """Edits that a platform made to rendered text become edits of files, or a reason why there are none."""
-    planned = {edit for finding in findings for edit in finding.edits if edit.span.source.is_rendered}
+    planned = frozenset(edit for finding in findings for edit in finding.edits if edit.span.source.is_rendered)
     if not planned:
         return
     from sselint.sources.editing import NotEditable

@@ -1,8 +1,9 @@
 """From rendered text back to files: the value that a span is about, and the edit that changes it there."""
 
-import os
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from sselint.model import Edit, Span
 from sselint.model.duration import parse_duration
@@ -13,7 +14,7 @@ from sselint.sources.values import Value
 
 _QUOTES = "\"'"
 _SWITCHES = {"true": True, "false": False}
-_NAME_BEFORE = re.compile(r"""([\w./-]+)["']?[\s:="']*\Z""")
+_NAME_BEFORE = re.compile(r"""((?:timeout +)?[\w./-]+)["']?[\s:="']*\Z""")
 # A longer wait for a response takes nothing from other requests. These limits are meant to run out soon.
 _FAILS_FAST = re.compile(r"connect|health|probe|check|lock|resolver|client_|shutdown|ssl|fail", re.IGNORECASE)
 # These work only on a response that is buffered.
@@ -39,7 +40,7 @@ def written_at(span: Span, number: float | None = None) -> Span | None:
     return (written_at(min(found)[2], number) or min(found)[2].in_file) if found else None
 
 
-def in_files(edit: Edit, planned: Collection[Edit] = ()) -> Edit:
+def in_files(edit: Edit, planned: frozenset[Edit] = frozenset()) -> Edit:
     """An edit of rendered text as one of the template or of the written value. Raises NotEditable.
 
     `planned` are all the edits of the run, which say where else the same change is wanted.
@@ -67,7 +68,7 @@ def in_files(edit: Edit, planned: Collection[Edit] = ()) -> Edit:
 def _in_template(edit: Edit, piece: Piece, place: Span) -> Edit:
     source = edit.span.source
     assert isinstance(source, Rendered)
-    if piece.is_copy and sum(other.at == piece.at for other in source.pieces) > 1:
+    if piece.is_copy and _repeats(source)[piece.at] > 1:
         raise NotEditable(f"the template prints {place.place} more than once, so change it by hand")
     # An include or a block scalar is printed at another depth than it is written at.
     printed, written = (len(line) - len(line.lstrip(" ")) for line in (edit.span.line_text, place.line_text))
@@ -79,11 +80,12 @@ def _shifted(margin: str, by: int) -> str:
     return "\n" + " " * max(0, len(margin) - 1 + by)
 
 
-def _of_value(edit: Edit, source: Rendered, filled: Sequence[Piece], planned: Collection[Edit]) -> Edit:
+def _of_value(edit: Edit, source: Rendered, filled: Sequence[Piece], planned: frozenset[Edit]) -> Edit:
     _, start, end = edit.span
     # An edit may write the setting's name again.
-    name = os.path.commonprefix([source.text[start : filled[0].start], edit.text]).rpartition(" ")
-    start, new = start + len(name[0] + name[1]), edit.text[len(name[0] + name[1]) :].strip(_QUOTES)
+    name = "".join(source.text[start : filled[0].start].rpartition(" ")[:2])
+    kept = len(name) * edit.text.startswith(name)
+    start, new = start + kept, edit.text[kept:].strip(_QUOTES)
     for piece in filled:
         before = source.text[start : piece.start].lstrip(_QUOTES)
         after = source.text[piece.end : end].rstrip(_QUOTES)
@@ -99,32 +101,39 @@ def _of_value(edit: Edit, source: Rendered, filled: Sequence[Piece], planned: Co
             raise NotEditable(f"a template works this out from {piece.value.span.place}, so change that by hand")
         # Whatever else takes a bare number may not take a unit.
         text = text.removesuffix("s") if old.isdecimal() and text.removesuffix("s").isdecimal() else text
-        wanted = {piece.at, *piece.through, *_placeholders(planned)}
-        return set_written(piece.value, _SWITCHES.get(text, text), piece.at, wanted)
+        return set_written(piece.value, _SWITCHES.get(text, text), piece.at, _placeholders(planned), piece.through)
     raise NotEditable(f"a template puts this together ({edit.span.place}), so change it by hand")
 
 
-def _placeholders(edits: Collection[Edit]) -> list[Span]:
-    return [
+@lru_cache(maxsize=1)
+def _repeats(source: Rendered) -> Counter[Span]:
+    return Counter(piece.at for piece in source.pieces)
+
+
+@lru_cache(maxsize=1)
+def _placeholders(edits: frozenset[Edit]) -> set[Span]:
+    return {
         at
         for (source, start, end), _ in edits
         if isinstance(source, Rendered) and start < end
         for piece in source.pieces_in(start, end)
         for at in (piece.at, *piece.through)
-    ]
+    }
 
 
-def set_written(value: Value, new: New, at: Span, wanted: Collection[Span] = ()) -> Edit:
+def set_written(value: Value, new: New, at: Span, wanted: Collection[Span] = (), through: Sequence[Span] = ()) -> Edit:
     """Change a value where it is written, for its use `at`. Raises NotEditable, also where another use would lose.
 
-    `wanted` are the other uses that are meant to change.
+    `wanted` are the other uses that are meant to change, and `through` those that only hand it on to `at`.
     """
     written = value.as_written
     if written is None or written.text != value.text:
         raise NotEditable("the value is worked out, so change it by hand")
     source, start, _ = written.span.in_file
     for other in source.uses.get(start, ()):
-        if other != at and other not in wanted and _would_lose(other, at):
+        # Another deployment hands it on under the same name.
+        is_handed_on = other not in wanted and _name_before(other) in map(_name_before, through)
+        if other != at and other not in wanted and not is_handed_on and _would_lose(other, at):
             raise NotEditable(
                 f"{written.span.place} also gives its value to {_name_before(other) or 'something else'} "
                 f"({other.place}), which would change too: give the stream's route a value of its own"

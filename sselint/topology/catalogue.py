@@ -24,6 +24,7 @@ T = TypeVar("T")
 _COMPOSE_FILE = re.compile(r"(?i)(?:.*[-_.])?compose(?:[-_.].*)?\.ya?ml")
 _DOCKERFILE = re.compile(r"(?i)(?:.*[-_.])?(?:docker|container)file(?:[-_.].*)?(?<!ignore)(?<!\.md)(?<!\.py)")
 _SOURCE_FILE = re.compile(r".*\.(?:py|[mc]?[jt]sx?|go|rs|rb|php|jar|war)")
+_LAUNCHER = re.compile(r"(?:\.(?:ya?ml|json|toml|tf|bicep|sh|service)|/Makefile)$(?<!\.sselint\.yaml)")
 _LIBRARY = re.compile(r"/(?:packages|libs?|shared|common|internal|crates|modules)(?:/|$)")
 _MAX_NEIGHBOURS = 20_000
 
@@ -207,7 +208,19 @@ class Catalogue:
 
     def holding(self, config: Span, program: str) -> list[Service]:
         """The same, with the containers of workloads that no platform has added yet: all that may fill it in."""
-        return list(dict.fromkeys(self.running(config, program) + self._among(self._workloads, config, program)))
+        own = dict.fromkeys(self.running(config, program) + self._among(self._workloads, config, program))
+        # A Dockerfile is no deployment of its own where something here runs its image.
+        run = {built[0] for one in own if one.graph and (built := self.build_of(one))}
+        return [one for one in own if one.graph or one.build not in run]
+
+    @cached_property
+    def launchers(self) -> list[str]:
+        """The other files that may start a container, such as a task definition or a Makefile."""
+        return [
+            path
+            for path in self.files
+            if _LAUNCHER.search(path) and not _COMPOSE_FILE.fullmatch(os.path.basename(path))
+        ]
 
     @cached_property
     def _workloads(self) -> dict[str, list[Service]]:

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from sselint.model import Service, Source, Span
+from sselint.model import InputError, Service, Source, Span
 from sselint.model.index import grouped
 from sselint.sources.project import Project
 from sselint.topology.catalogue import catalogue_of
@@ -19,6 +20,9 @@ MAX_VARIANTS = 100
 _JINJA_NAME = re.compile(r"\.(?:j2|jinja2?)(?:\.\w+)?$")
 # Other values are left to each reader. They end up in the names of hops, which show no part of an env file.
 _SETTING = re.compile(r"(?i)timeout|duration|buffer|flush")
+_LONGEST_LAUNCHER = 2**20
+# As a key, as a name in quotes or after `name:`, or after the -e of `docker run`.
+_GIVEN = r"""(?m)^[ \t"'-]*{0}["']?(?: *:| +=)|["']{0}["']|(?:name:|key:|-e|--env)[ ="']+{0}\b"""
 _PLAIN_WORD = re.compile(r"[\w.-]+")
 # `$NAME` or `${NAME}`, as a `placeholder`.
 DOLLAR = r"\$(\{)?(?P<name>[A-Za-z_]\w*+)(?(1)(?::?-(?P<default>[^{}\n\"]*+))?\})"
@@ -118,6 +122,25 @@ def _named(own: Sequence[Deployment], source: Source) -> Source:
     return source if rendered is source else cast("Rendered", rendered).named(source.deployment or ", ".join(names))
 
 
+def settled_variables(project: Project, container: Service | None, source: Source) -> "Variables":
+    """The same as `variables_for`. But where only a Dockerfile is known, whatever runs its image may replace an ENV."""
+    variables = variables_for(project, container, source)
+    if container is None or container.graph or not container.build:
+        return variables
+    from sselint.sources.values import unknown
+
+    own = catalogue_of(project).variables(container)
+    names = {name for name in own if name in source.text and variables[name] is own[name]}
+    for path in catalogue_of(project).launchers if names else ():
+        with suppress(InputError):
+            data = project.read_bytes(path, _LONGEST_LAUNCHER)
+            for name in [name for name in names if name.encode() in data and project.real_path(path) != source.path]:
+                if re.search(_GIVEN.format(re.escape(name)).encode(), data):
+                    given = variables_for(project, None, source).get(name)
+                    variables = {**variables, name: given or unknown(own[name].span, f"{path} may replace it")}
+    return variables
+
+
 def variables_for(project: Project, container: Service | None, source: Source) -> "Variables":
     """Those of a container, and `vars` for the names that no file holds."""
     from sselint.sources.variables import configured
@@ -158,7 +181,7 @@ def filled_settings(project: Project, placeholder: str, container: Service | Non
 
     # HAProxy and httpd can set a variable in the config itself.
     own = set(re.findall(r"(?im)^[ \t]*(?:(?:pre)?setenv|define)[ \t]+(\w+)", source.text))
-    variables, out = variables_for(project, container, source), Rendering(source, Budget(project, source.name))
+    variables, out = settled_variables(project, container, source), Rendering(source, Budget(project, source.name))
     held, done = catalogue_of(project).variables(container) if container else {}, 0
     for found in placeholders:
         name, default = found["name"], found.groupdict().get("default")

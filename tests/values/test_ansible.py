@@ -99,7 +99,8 @@ def test_what_is_known(workspace, limit, files, expected):
 
 
 def test_an_unknown_branch_hides_only_what_it_sets(workspace):
-    more = "{% if ansible_os_family == 'Debian' %}\n    gzip off;\n{% endif %}\n    add_header X-Host {{ ansible_fqdn }};\n"
+    more = "{% if ansible_os_family == 'Debian' %}\n    gzip off;\n{% endif %}\n"
+    more += "    add_header X-Host {{ ansible_fqdn }};\n"
     assert faults(workspace, {**PROJECT, TEMPLATE: site("{{ wait }}", more=more)}) == [f"error {DEFAULTS}:1"]
 
 
@@ -110,7 +111,8 @@ def test_a_bare_off_prints_as_false(workspace):
 
 
 def test_a_loop_gives_each_route_its_own_value(workspace):
-    route = "  location {{ one.path }} { proxy_pass http://a; proxy_buffering off; proxy_http_version 1.1;\n    proxy_read_timeout {{ one.wait }}; }\n"
+    route = "  location {{ one.path }} { proxy_pass http://a; proxy_buffering off; proxy_http_version 1.1;\n"
+    route += "    proxy_read_timeout {{ one.wait }}; }\n"
     files = {**PROJECT, TEMPLATE: "server {\n{% for one in routes %}\n" + route + "{% endfor %}\n}\n"}
     files[DEFAULTS] = "routes:\n  - {path: /, wait: 5s}\n  - {path: /talk, wait: 20s}\n"
     assert faults(workspace, files) == [f"error {DEFAULTS}:3"]
@@ -151,7 +153,8 @@ def test_an_include_does_not_leave_the_checkout(workspace):
 
 @pytest.mark.parametrize("named", ["server_name", "proxy_pass"])
 def test_the_name_of_a_variable_still_says_what_stands_behind_a_route(workspace, named):
-    app = 'from flask import Flask, Response\napp = Flask("a")\n@app.get("/talk")\ndef talk():\n    return Response(x(), mimetype="text/event-stream")\n'
+    app = 'from flask import Flask, Response\napp = Flask("a")\n@app.get("/talk")\n'
+    app += 'def talk():\n    return Response(x(), mimetype="text/event-stream")\n'
     template = (
         site("{{ wait }}")
         .replace("listen 8080", "server_name {{ site_host }}")

@@ -268,3 +268,23 @@ def test_variables_that_double_are_cut_off(workspace):
     )
     assert [(one["file"], "limit" in one["reason"]) for one in report["skipped"]] == [("x.env", True)]
     assert report["rules"] == {"nginx-read-timeout": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, ["error edge/Dockerfile:2"]),
+        ({"Makefile": "up:\n\tdocker run -e WAIT=2h edge\n"}, UNKNOWN),
+        ({"task.json": '{"environment": [{"name": "WAIT", "value": "2h"}]}'}, UNKNOWN),
+        ({"pod.yaml": "kind: Pod\nspec: {containers: [{image: example/edge, env: [{name: WAIT, value: 2h}]}]}\n"}, []),
+    ],
+)
+def test_what_runs_an_image_may_replace_its_value(workspace, files, expected):
+    dockerfile = "FROM nginx\nENV WAIT=20s\nCOPY site.conf.template /etc/nginx/templates/\n"
+    assert faults(workspace, {TEMPLATE: site(), "edge/Dockerfile": dockerfile, **files}) == expected
+
+
+def test_a_value_that_two_compose_files_hand_on_is_fixed(workspace):
+    assert fixed(workspace, {**two_deployments(FROM_DOTENV, FROM_DOTENV), ".env": "WAIT=9s\n"}) == {
+        ".env": "WAIT=300s\n"
+    }

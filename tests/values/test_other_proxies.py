@@ -5,7 +5,8 @@ import pytest
 from tests.values.sites import STREAM, compose, faults, fixed
 
 CADDY = ":80 {\n  reverse_proxy app:9000 {\n    transport http {\n      read_timeout %s\n    }\n  }\n}\n"
-HAPROXY = "defaults\n  mode http\n  timeout server %s\nfrontend web\n  bind :80\n  default_backend app\nbackend app\n  server a app:9000\n"
+HAPROXY = "defaults\n  mode http\n  timeout server %s\n"
+HAPROXY += "frontend web\n  bind :80\n  default_backend app\nbackend app\n  server a app:9000\n"
 APACHE = "<VirtualHost *:80>\n  ProxyTimeout %s\n  ProxyPass / http://app:9000/\n</VirtualHost>\n"
 ENVOY = """
 static_resources:
@@ -20,7 +21,7 @@ static_resources:
                     - domains: ["*"]
                       routes: [{match: {prefix: /}, route: {cluster: app, timeout: 0s}}]
 """
-# The image, the config's name and its directory in the container, its text, and a limit in the environment and in Jinja.
+# The image, the config's name and its directory in the container, its text, and a limit that takes a variable.
 PROXIES = {
     "caddy": ("caddy", "Caddyfile", "/etc/caddy", CADDY, "{$WAIT}s"),
     "haproxy": ("haproxy", "haproxy.cfg", "/usr/local/etc/haproxy", HAPROXY, '"${WAIT}s"'),
@@ -55,7 +56,8 @@ def test_a_role_gives_its_value(workspace, proxy):
     ("setting", "dotenv"),
     [
         (
-            "command: [--providers.docker, '--entrypoints.web.address=:80', '--entrypoints.web.transport.respondingTimeouts.writeTimeout=${WAIT:-1h}']",
+            "command: [--providers.docker, '--entrypoints.web.address=:80',"
+            " '--entrypoints.web.transport.respondingTimeouts.writeTimeout=${WAIT:-1h}']",
             "WAIT=20s\n",
         ),
         (
@@ -98,3 +100,11 @@ def test_gunicorn(workspace, start, command, files):
     dockerfile = f"FROM python\nENV WAIT=900\nCOPY . .\nCMD {start}\n"
     files = {"compose.yaml": service, "Dockerfile": dockerfile, "app.py": APP, "requirements.txt": "flask\n", **files}
     assert faults(workspace, {**files, ".env": "KEY=1\nWAIT=20\n"}) == ["error .env:2"]
+
+
+def test_a_bare_number_for_haproxy_stays_in_milliseconds(workspace):
+    service = compose("env_file: .env", "./haproxy.cfg:/etc/haproxy/haproxy.cfg", "haproxy")
+    config = HAPROXY % '"$WAIT"\n  timeout client "$WAIT"'
+    assert fixed(workspace, {"haproxy.cfg": config, "compose.yaml": service, ".env": "WAIT=20000\n"}) == {
+        ".env": "WAIT=300000\n"
+    }

@@ -31,4 +31,7 @@ def change_for(finding: Finding) -> Change:
         raise NotEditable(BY_HAND)
     if timeout.value is None:
         raise NotEditable("a variable makes up the value, so change it there")
-    return Change(span, seconds, spelling=span.text[: timeout.value.start - span.start] + "{}s")
+    name = span.text[: timeout.value.start - span.start]
+    # A variable that holds a bare number keeps one, and that is milliseconds.
+    is_bare = span.source.is_rendered and timeout.value.text.strip('"').isdecimal()
+    return Change(span, seconds, spelling=name + ("{}000" if is_bare else "{}s"))

@@ -15,7 +15,7 @@ from sselint.sources.values import Value
 from sselint.sources.variables import NAME, Dialect
 from sselint.sources.walk import is_within
 from sselint.topology.catalogue import catalogue_of
-from sselint.topology.deployments import variables_for
+from sselint.topology.deployments import settled_variables, variables_for
 
 _PLACEHOLDER = re.compile(Dialect.ENVSUBST.value)
 _CALL = re.compile(r"""\benvsubst\b[ \t]*+(?:'(?P<names>[^'\n]*)'|"(?P<escaped>(?:\\\$|[^"$\n])*)")?""")
@@ -28,7 +28,7 @@ def substituted(project: Project, container: Service | None, source: Source) -> 
     budget = Budget(project, source.name)
     if container and container.interpolate and any(span.source is source for span in container.embedded):
         return _inline(project, container, source, budget)
-    variables = dict(variables_for(project, container, source))
+    variables = dict(settled_variables(project, container, source))
     if container:
         variables = _as_envsubst_sees(project, container, source, variables, budget)
     out, done = Rendering(source, budget), 0

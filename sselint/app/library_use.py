@@ -7,9 +7,10 @@ from sselint.app.constants import Constants, yields
 from sselint.app.files import SCRIPT, SourceFile
 from sselint.app.libraries import Library
 from sselint.app.options import call_of, calls_in_service, entries_of, options_of, resolved
-from sselint.app.packages import Release, depends_on, numbers, release_of
+from sselint.app.packages import depends_on, release_of
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import DECORATORS, FUNCTIONS, Call, Node
+from sselint.app.versions import Release, numbers
 
 # The options by which the MCP SDKs answer each call whole, with their values.
 _JSON_MODES = {
@@ -24,15 +25,14 @@ class LibraryUse:
     def __init__(self, symbols: Symbols, constants: Constants) -> None:
         self._symbols = symbols
         self._constants = constants
-        self._releases: dict[tuple[str, str], Release | None] = {}
 
     def as_used(self, candidates: Sequence[Library], name: Node, route: Node | None) -> Library | None:
         """The row that a name stands for, less what its release, its options or its route's declaration take away."""
         library = self._chosen(candidates, name) if candidates else None
         if library is None or not _acts(library, name, route):
             return None
-        release = self._release(name.file, library.package) if library.since or library.option_since else None
-        if library.since and (release is None or release.oldest < numbers(library.since)):
+        release = release_of(name.file, library.package) if library.since or library.option_since else None
+        if library.since and (release is None or release.is_before(library.since) is not False):
             return None
         if library.option_since and release and not _may_have(release, library.option_since):
             library = library._replace(option="")
@@ -63,11 +63,6 @@ class LibraryUse:
     def _word(self, value: Node | None) -> str | None:
         return resolved(self._symbols, value).text.strip("\"'`").lower() if value else None
 
-    def _release(self, file: SourceFile, package: str) -> Release | None:
-        if (file.directory, package) not in self._releases:
-            self._releases[file.directory, package] = release_of(file, package)
-        return self._releases[file.directory, package]
-
     def _chosen(self, candidates: Sequence[Library], name: Node) -> Library | None:
         """Libraries share names, so the import decides, then the manifest, then the order of the candidates."""
         file = name.file
@@ -79,7 +74,7 @@ class LibraryUse:
             if own := [one for one in candidates if re.match(rf"{re.escape(one.package)}(?:[./]|$)", module)]:
                 return own[0]
             package = "/".join(module.split("/")[: 1 + module.startswith("@")])
-            if file.language == SCRIPT and not module.startswith(".") and self._release(file, package):
+            if file.language == SCRIPT and not module.startswith(".") and release_of(file, package):
                 return None
         listed = (one for one in candidates if file.language == SCRIPT and depends_on(file, one.package))
         return next(listed, candidates[0])

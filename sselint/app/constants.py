@@ -3,6 +3,7 @@
 import re
 from itertools import islice, product
 
+from sselint.app.files import TRANSLATED
 from sselint.app.symbols import Symbols, function_taking, name_of, value_of
 from sselint.app.syntax import CONDITIONALS, FUNCTIONS, LISTS, NAMES, STRINGS, Call, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, joined
@@ -36,6 +37,8 @@ class Constants:
         return self._known[node]
 
     def _strings(self, node: Node, depth: int) -> list[str]:
+        if node.kind == "symbol":
+            return [node.text]
         if node.kind in STRINGS:
             return self._literal(node, depth)
         if node.kind in LISTS or node.kind in CONDITIONALS:
@@ -47,7 +50,7 @@ class Constants:
             left, right = (self.strings(child, depth) for child in node.children)
             operator = node.field_text("operator")
             # Of `setting || "default"`, the default is all that can be known, and an empty one says nothing.
-            return _concatenated([left, right]) if operator == "+" else left + list(filter(None, right))
+            return _concatenated([left, right]) if operator in ("+", ".", "<>") else left + list(filter(None, right))
         if node.call:
             return self._returned(node, depth)
         name = self._symbols.definition(node)
@@ -121,8 +124,9 @@ def assigned_to(name: Node) -> Node | None:
 
 
 def function_called(symbols: Symbols, call: Call) -> Node | None:
-    """The function of this codebase that a plain name calls."""
-    name = symbols.definition(call.callee) if call.callee.kind in NAMES else None
+    """The function of this codebase that a plain name calls, or any name in a language without imports of files."""
+    is_by_name = call.callee.file.language in TRANSLATED
+    name = symbols.definition(call.callee) if call.callee.kind in NAMES or is_by_name else None
     function = assigned_to(name) if name else None
     return function if function and function.kind in FUNCTIONS else None
 
@@ -150,11 +154,14 @@ def arguments_for(symbols: Symbols, parameter: Node) -> list[Node]:
     if function is None or name is None:
         return []
     index = function.parameters.index(parameter)
+    # An extension method of C# takes its receiver as its first parameter.
+    extends = function.field_text("parameters").startswith("this ")
     found: list[Node] = []
     for use in symbols.uses(name):
         call = use.call or (use.parent.call if use.parent else None)
         if call and (use.call or call.callee is use):
-            found += filter(None, [call.keyword(parameter.text) or next(iter(call.args[index:]), None)])
+            args = [call.receiver, *call.args] if extends and len(call.args) < len(function.parameters) else call.args
+            found += filter(None, [call.keyword(parameter.text) or next(iter(args[index:]), None)])
     return found
 
 

@@ -14,14 +14,24 @@ from sselint.sources.project import STDIN, Project
 from sselint.sources.walk import ancestors, is_within
 
 PYTHON, SCRIPT, GO, JAVA, OTHER = "python", "script", "go", "java", "other"
+# Each is also the name of its module under `languages` and under `routers`.
+TRANSLATED = CSHARP, ELIXIR, KOTLIN, PHP, RUBY, RUST = "c_sharp", "elixir", "kotlin", "php", "ruby", "rust"
+JVM = (JAVA, KOTLIN)
 # Markup whose <script> elements are read.
 PAGES = (".vue", ".svelte", ".astro", ".html", ".htm", ".ejs", ".erb", ".twig", ".jinja", ".gohtml", ".cshtml")
 SCRIPTS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
-_OTHERS = ".rs .rb .php .cs .fs .kt .scala .groovy .clj .ex .erl .pl .pm .swift .dart .cr .c .cc .cpp .hpp .lua .hs"
+_OTHERS = ".fs .scala .groovy .clj .erl .pl .pm .swift .dart .cr .c .cc .cpp .hpp .lua .hs"
 _LANGUAGES = {
     ".py": PYTHON,
     ".go": GO,
     ".java": JAVA,
+    ".cs": CSHARP,
+    ".ex": ELIXIR,
+    ".kt": KOTLIN,
+    ".php": PHP,
+    ".rb": RUBY,
+    ".ru": RUBY,
+    ".rs": RUST,
     **dict.fromkeys(SCRIPTS + PAGES, SCRIPT),
     **dict.fromkeys(_OTHERS.split(), OTHER),
 }

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from sselint.app import libraries as lib
-from sselint.app.files import GO, JAVA, OTHER, PYTHON, SCRIPT
+from sselint.app.files import CSHARP, ELIXIR, GO, JAVA, KOTLIN, OTHER, PHP, PYTHON, RUBY, RUST, SCRIPT
 from sselint.app.libraries import Library
 from sselint.model.http import EVENT_STREAM
 
@@ -38,6 +38,7 @@ _MCP = (lib.MCP_PYTHON,)
 _MCP_TRANSPORTS = (lib.MCP_SDK, lib.MCP_SERVER, lib.MCP_NODE)
 _RUNS_MCP = rb"""run(?:_async)?\((?=\s*["']|(?:[^()]|\([^()]*\)){0,300}?transport)"""
 _LIVE_BODY = rb"(?=\s*[\w.]{0,80}(?:\.body|[sS]tream|readable)\b)"
+_YIELDS_EVENTS = rb"(?=(?s:(?!\n {0,4}\w[\w ]*function ).){0,4000}?text/event-stream)"
 SIGNALS = (
     Signal(PYTHON, b"EventSourceResponse", rb"EventSourceResponse\(", _EVENT_SOURCE),
     Signal(PYTHON, b"EventSourceResponse", rb"EventSourceResponse\b(?<=[=(.]EventSourceResponse)(?!:)", _EVENT_SOURCE),
@@ -96,16 +97,37 @@ SIGNALS = (
     Signal(JAVA, b"Sse", rb"new SseEmitter\w*\(|SseEmitter>?\s+\w+\s*\(|SseEventSink\s+\w+\s*[,)]"),
     Signal(JAVA, b"ServerSentEvent", rb"Flux<ServerSentEvent[^\n(;=]{0,80}\s\w+\s*\(", needs_route=True),
     Signal(JAVA, b"Flux<", rb"Flux<(?:String|ChatResponse)>\s+\w+\s*\(", content_type=_TEXT, weak=True),
-    Signal(OTHER, b"Sse", rb"Sse::new\(|SseEmitter\(|Flux<ServerSentEvent"),
-    Signal(OTHER, b"ServerSentEvents", rb"Results\.ServerSentEvents\("),
-    Signal(OTHER, b"ActionController::Live", rb"SSE\.new\("),
-    Signal(OTHER, b"eventStream(", rb"response\(\)->eventStream\("),
+    Signal(KOTLIN, b"SseEmitter", rb"SseEmitter\("),
+    Signal(KOTLIN, b"SseEmitter", rb"SseEmitter(?=>?\s*[{=])", needs_route=True),
+    Signal(KOTLIN, b"ServerSentEvent", rb"Fl(?:ux|ow)<ServerSentEvent", needs_route=True),
+    Signal(KOTLIN, b".sse()", rb"sse(?<=\.sse)\(\)", needs_route=True),
+    Signal(KOTLIN, b"ktor.server.sse", rb"sse(?<![.\w]sse)(?=\s*[({])", (lib.KTOR,)),
+    Signal(KOTLIN, b"Flux<", rb"Flux<(?:String|ChatResponse)>(?=\s*[{=])", content_type=_TEXT, weak=True),
+    Signal(CSHARP, b"ServerSentEvents", rb"ServerSentEvents(?<=Results\.ServerSentEvents)(?=[(<])", (lib.ASP_NET,)),
+    Signal(CSHARP, b"MapMcp", rb"MapMcp\(", (lib.MCP_CSHARP,)),
+    Signal(RUST, b"Sse::", rb"Sse::new\(", (lib.AXUM,)),
+    Signal(RUST, b"Sse::", rb"Sse::from_\w*(?:stream|receiver)\(", (lib.ACTIX_LAB,)),
+    Signal(RUST, b"EventStream!", rb"EventStream!(?=\s*\{)", (lib.ROCKET,)),
+    Signal(RUST, b"stream::{Event", rb"EventStream::from\(", (lib.ROCKET,)),
+    Signal(RUST, b"StreamableHttpService", rb"StreamableHttpService::new\(", (lib.MCP_RUST,)),
+    Signal(RUBY, b"SSE.new", rb"SSE\.new(?=[( ]\s*(?:\w+\.)?(?:response\.)?stream\b)"),
+    Signal(PHP, b"eventStream(", rb"eventStream(?:(?<=\)->eventStream)|(?<=Response::eventStream))\(", (lib.LARAVEL,)),
+    Signal(PHP, b"/event-stream", rb"stream(?<=\)->stream)\(" + _YIELDS_EVENTS, (lib.LARAVEL_GENERATOR,)),
+    Signal(
+        PHP,
+        b"use Symfony\\Component\\HttpFoundation\\EventStreamResponse",
+        rb"new EventStreamResponse\(",
+        (lib.SYMFONY,),
+    ),
+    Signal(OTHER, b"Sse", rb"SseEmitter\(|Flux<ServerSentEvent"),
 )
 # The media type, spelled out or as a library's constant.
-MEDIA_TYPE = re.compile(rb"text/event-stream|TEXT_EVENT_STREAM\w*|SERVER_SENT_EVENTS\b")
+MEDIA_TYPE = re.compile(rb"text/event-stream|TEXT_EVENT_STREAM\w*|SERVER_SENT_EVENTS\b|Text\.EventStream\b")
 MEDIA_TYPE_NEEDLES = {
-    **dict.fromkeys((PYTHON, SCRIPT, GO), (b"/event-stream",)),
-    **dict.fromkeys((JAVA, OTHER), (b"/event-stream", b"_EVENT")),
+    **dict.fromkeys((PYTHON, SCRIPT, GO, RUBY, PHP, ELIXIR), (b"/event-stream",)),
+    **dict.fromkeys((JAVA, RUST, OTHER), (b"/event-stream", b"_EVENT")),
+    KOTLIN: (b"/event-stream", b"_EVENT", b"Text.EventStream"),
+    CSHARP: (b"/event-stream", b"Text.EventStream"),
 }
 # The attribute with which htmx opens a stream.
 SSE_ATTRIBUTE = re.compile(rb"""sse-connect=["']([^"'\n]+)""")
@@ -158,6 +180,10 @@ GLOBAL_PREFIXES = {
     JAVA: (
         re.compile(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)"),
         re.compile(r"""(?m)^[^#\n]*(?:context-path|webflux\.base-path)\s*[:=]\s*["']?(?:\$\{\w+:)?(/[\w/.-]*)"""),
+    ),
+    "ktor": (
+        re.compile(r"application[\w-]*\.(?:ya?ml|conf)"),
+        re.compile(r"""(?m)^[^#\n]*rootPath\s*[:=]\s*["']?(/[\w/.-]*)"""),
     ),
     "next": (re.compile(r"next\.config\.\w+"), re.compile(r"""(?m)^[^/\n]*basePath\s*:\s*["'`](/[\w/.-]*)""")),
 }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sselint.app.files import PYTHON
 from sselint.app.frameworks import VERBS
 from sselint.app.imports import DEFAULT
-from sselint.app.routes import Routes, file_route, tested_path
+from sselint.app.routes import Routes, file_route
 from sselint.app.symbols import Symbols, is_default_export, name_of, scope_of, value_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, Node
 from sselint.model.endpoint import Address, joined
@@ -48,16 +48,16 @@ class Handlers:
         trail: tuple[Node, ...] = ()
         verb = None
         for outer in _around(node):
-            is_definition = outer.kind in FUNCTIONS or outer.kind in CLASSES
             if outer.kind in CLASSES and trail and verb is None:
                 break
             if outer.kind in FUNCTIONS:
                 trail = (outer,)
                 name = name_of(outer)
                 verb = name.text if name and name.text in _ENTRY_METHODS else None
-            addresses = list(self.routes.decorated(outer) if is_definition else self.routes.registered(outer, node))
-            addresses += filter(None, [tested_path(outer, node)])
-            found = [Handler(address, outer, () if trail else (outer,)) for address in addresses]
+            found = [
+                Handler(address, place, (action,) if action else () if trail else (outer,))
+                for address, place, action in self.routes.given(outer, node)
+            ]
             # The other members of an object do not stream because one of its methods does.
             if not found and outer is not node and not (outer.kind == "object" and trail):
                 found = self._through_uses(outer, calls)

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.constants import Constants
-from sselint.app.files import GO, JAVA, PYTHON, SCRIPT
-from sselint.app.options import resolved
+from sselint.app.files import CSHARP, ELIXIR, GO, JAVA, JVM, KOTLIN, PHP, PYTHON, RUBY, RUST, SCRIPT, TRANSLATED
+from sselint.app.options import calls_in, resolved
 from sselint.app.symbols import Symbols, name_of
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 
 # Calls that run a callback again and again, with the place of the time among their arguments.
 _REPEATS = {"setInterval": 1, "scheduleAtFixedRate": 2, "scheduleWithFixedDelay": 2}
+# The same in one language, where the word means something else in the others.
+_OWN_REPEATS = {(CSHARP, "Timer"): 3, (RUBY, "add_periodic_timer"): 0, (RUBY, "every"): 0}
 # Python's `with` blocks that end whatever waits inside them.
 _DEADLINES = dict.fromkeys(("Timeout", "timeout", "move_on_after", "fail_after"), 0)
 _TIMERS: dict[str, int | None] = {
@@ -23,9 +25,23 @@ _TIMERS: dict[str, int | None] = {
     "get_message": None,
     **_DEADLINES,
 }
-_TIMER_CALL = re.compile(rb"\b(?:%s)\(" % "|".join(_TIMERS).encode())
+_OWN_TIMERS: dict[str, dict[str, int | None]] = {
+    CSHARP: dict.fromkeys(
+        ("Delay", "Sleep", "PeriodicTimer", "CancelAfter", "CancellationTokenSource", "WaitAsync"), 0
+    ),
+    KOTLIN: dict.fromkeys(("delay", "sleep", "poll", "withTimeoutOrNull", "onTimeout"), 0),
+    RUST: {"sleep": 0, "timeout": 0, "interval": 0, "interval_at": 1},
+    RUBY: {"sleep": 0, "timeout": 0, "pop": None},
+    PHP: {"sleep": 0, "usleep": 0},
+    ELIXIR: {"sleep": 0},
+}
+# They make a timer before the loop that waits for it.
+_TICKERS = {GO: tuple(_TIMERS), CSHARP: ("PeriodicTimer",), RUST: ("interval", "interval_at")}
+_IN_MILLISECONDS = (SCRIPT, JAVA, KOTLIN, CSHARP, ELIXIR)
+# The head of a loop that turns only when an item comes.
+_AWAITS_ITEM = re.compile(r"WaitToReadAsync|MoveNextAsync|ReadLineAsync|\.(?:recv|next)\(\)\s*\.await")
 _LOOPS = ("while_statement", "for_statement", "for_in_statement", "enhanced_for_statement")
-_UNITS = {"millis": 0.001, "milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600}
+_UNITS = {"milli": 0.001, "millisecond": 0.001, "sec": 1, "second": 1, "min": 60, "minute": 60, "hour": 3600}
 _COUNTS = re.compile(r"[<>%]|==\s*[0-9A-Z]")
 _MEASURES_TIME = re.compile(r"(?i)time|now|elapsed|monotonic")
 _MAX_CALLS = 2
@@ -59,6 +75,12 @@ class Intervals:
             if call and call.name in _REPEATS:
                 yield outer, self._argument(call, _REPEATS[call.name])
                 return
+            if call and (place := _OWN_REPEATS.get((outer.file.language, call.name))) is not None:
+                yield outer, self._argument(call, place)
+                return
+            if outer.kind == "stab_clause" and (times := self._received_after(outer)):
+                yield from ((outer, self.seconds(time)) for time in times)
+                return
             if call and call.name == "setTimeout" and _calls_itself(outer, call):
                 yield outer.enclosing(FUNCTIONS) or outer, self._argument(call, 1)
                 return
@@ -83,6 +105,23 @@ class Intervals:
                     yield from self.beats(use, calls - 1)
                 return
 
+    def _received_after(self, clause: Node) -> list[Node]:
+        """In Elixir: the time of `after`, or of the timers that send the message which a clause takes."""
+        left = clause.field("left")
+        pattern = left.children[0] if left and left.children else None
+        if pattern is None or not _recurs(clause):
+            return []
+        if clause.parent and clause.parent.kind == "after_block":
+            return [pattern]
+        users = (use.parent.parent for use in syntax_of(clause.file).named(pattern.text) if use.parent)
+        calls = [(user, user.call) for user in users if user and user.call and user.call.args]
+        if every := [call.args[0] for _, call in calls if call.name == "send_interval"]:
+            return every[:1]
+        # A single timer repeats only if the clause sets it again, by itself or through a function.
+        once = [(user, call) for user, call in calls if call.name == "send_after"]
+        again = (call for user, call in once if clause.holds(user) or _is_called_in(user, clause))
+        return [call.args[0 if call.callee.text.startswith("timer") else -1] for call in again][:1]
+
     def _ticker_of(self, case: Node) -> Node | None:
         """A case of Go's `select` has its own ticker, whatever the other cases wait for."""
         found = re.match(rb"case [^<\n]{0,40}<-(\w)", case.text.encode()[:60])
@@ -95,11 +134,11 @@ class Intervals:
         file = method.file
         for call in method.decorators:
             if call.name == "Interval" and call.args:
-                return self._seconds(call.args[-1])
+                return self.seconds(call.args[-1])
             time = call.keyword("fixedRate", "fixedDelay", "fixedRateString", "fixedDelayString")
-            enabling = file.codebase.holding(JAVA, b"@EnableScheduling") if call.name == "Scheduled" else []
+            enabling = file.codebase.holding(file.language, b"@EnableScheduling") if call.name == "Scheduled" else []
             if time and any(other.service == file.service for other in enabling):
-                return self._seconds(time, call.keyword("timeUnit"))
+                return self.seconds(time, call.keyword("timeUnit"))
         return None
 
     def _thresholds(self, ping: Node, loop: Node) -> Iterator[float | None]:
@@ -108,47 +147,76 @@ class Intervals:
             condition = branch.field("condition") if branch.kind == "if_statement" and loop.holds(branch) else None
             if condition and _COUNTS.search(condition.text):
                 limit = condition.bare.children[-1:] if _MEASURES_TIME.search(condition.text) else []
-                yield self._seconds(limit[0]) if limit else None
+                yield self.seconds(limit[0]) if limit else None
 
     def _waits_of(self, loop: Node) -> list[float | None]:
-        # Go makes its ticker before the loop, and often before the goroutine.
-        functions = (outer for outer in loop.ancestors() if outer.kind in FUNCTIONS and loop.file.language == GO)
-        scope = next((one for one in functions if _TIMER_CALL.search(one.file.data, one.start, one.end)), loop)
+        # A ticker is made before the loop, and often before the closure around that.
+        language = loop.file.language
+        tickers = _TICKERS.get(language, ())
+        functions = (outer for outer in loop.ancestors() if outer.kind in FUNCTIONS and tickers)
+        scope = next((one for one in functions if any(calls_in(one, tickers))), loop)
         if scope not in self._waits:
-            found = _TIMER_CALL.finditer(loop.file.data, scope.start, scope.end)
-            nodes = filter(None, (syntax_of(loop.file).at(one.end() - 1).parent for one in found))
+            nodes = calls_in(scope, tuple(_OWN_TIMERS.get(language, _TIMERS)))
             self._waits[scope] = list({self._wait(node) for node in nodes if not _has_deadline(node, scope)})
         return self._waits[scope]
 
     def _wait(self, node: Node) -> float | None:
         """0 for a call that does not wait after all."""
-        call = node.call
-        if call is None or call.name not in _TIMERS or (call.name in _DEADLINES and not _opens_block(node)):
+        call, timers = node.call, _OWN_TIMERS.get(node.file.language, _TIMERS)
+        if call is None or call.name not in timers:
             return 0
-        place = _TIMERS[call.name]
+        if timers is _TIMERS and call.name in _DEADLINES and not _opens_block(node):
+            return 0
+        place = timers[call.name]
         if time := call.keyword("timeout"):
-            return self._seconds(time)
+            return self.seconds(time)
         if place is not None and call.args[place:]:
-            return self._argument(call, place)
+            seconds = self._argument(call, place)
+            return seconds and seconds / (1e6 if call.name == "usleep" else 1)
         is_argument = node.parent is not None and node.parent.kind == "argument_list"
         return None if node.file.language == PYTHON and not call.args and not is_argument else 0
 
     def _argument(self, call: Call, place: int) -> float | None:
         """Java gives the unit in the next one."""
         given = call.args[place:][:2]
-        return self._seconds(*given[: 1 + (call.callee.file.language == JAVA)]) if given else None
+        return (
+            self.seconds(*given[: 1 + (call.callee.file.language in JVM and given[-1].kind not in FUNCTIONS)])
+            if given
+            else None
+        )
 
-    def _seconds(self, time: Node, unit: Node | None = None) -> float | None:
+    def seconds(self, time: Node, unit: Node | None = None) -> float | None:
         value = resolved(self._symbols, time)
-        scale = 0.001 if time.file.language in (SCRIPT, JAVA) else 1
-        if value.call and value.call.name.startswith("of") and value.call.args:
-            time, scale = value.call.args[0], _UNITS.get(value.call.name[2:].lower(), 0)
+        scale = 0.001 if time.file.language in _IN_MILLISECONDS else 1
+        if value.call and value.call.name == "Some" and value.call.args:
+            return self.seconds(value.call.args[0])
+        if value.call and value.call.args and (own := _unit(value.call.name)):
+            time, scale = value.call.args[0], own
+        elif value.member and time.file.language in TRANSLATED and (own := _unit(value.member[1].text)):
+            time, scale = value.member[0], own
         elif unit:
-            scale = _UNITS.get(unit.text.rpartition(".")[2].lower(), 0)
+            scale = _unit(unit.text.rpartition(".")[2])
         # Spring's "15000" and "${sse.ping:15000}".
-        quoted = re.fullmatch(r'"(?:\$\{[\w.-]+:)?(\d{1,12})\}?"', value.text) if value.kind in STRINGS else None
+        quoted = re.fullmatch(r'"(?:\\?\$\{[\w.-]+:)?(\d{1,12})\}?"', value.text) if value.kind in STRINGS else None
         number = float(quoted[1]) if quoted else self._constants.number(time)
         return round(number * scale, 3) or None if number else None
+
+
+def _unit(word: str) -> float:
+    """As in `ofSeconds(n)`, `from_secs(n)`, `n.seconds` and `SECONDS`. 0 for any other word."""
+    return _UNITS.get(re.sub(r"^(?:of|from_?)|s$", "", word.lower()), 0)
+
+
+def _is_called_in(code: Node, user: Node) -> bool:
+    """Whether the function around some code is called in other code."""
+    function = next((outer for outer in code.ancestors() if outer.kind in FUNCTIONS and outer.field("name")), None)
+    return bool(function and any(calls_in(user, (function.field_text("name"),))))
+
+
+def _recurs(clause: Node) -> bool:
+    """Elixir loops by calling itself, also after the `receive`, or in a stream's callback."""
+    function = clause.enclosing(FUNCTIONS)
+    return bool(function and (function.kind == "lambda" or _is_called_in(clause, function)))
 
 
 def _interval_behind(call: Call) -> Call | None:
@@ -173,6 +241,8 @@ def _turns_by_itself(loop: Node) -> bool:
     """Other loops turn only when an item comes."""
     if loop.file.language == GO:
         return not re.search(r"\brange\b(?!.*(?:\.C\b|Tick\())", _head(loop))
+    if _AWAITS_ITEM.search(_head(loop)) and "timeout(" not in _head(loop):
+        return False
     return loop.kind == "while_statement" or bool(re.match(r"for\s*\(\s*;", _head(loop)))
 
 

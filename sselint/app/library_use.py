@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sselint.app.constants import Constants, yields
-from sselint.app.files import SCRIPT, SourceFile
+from sselint.app.files import RUST, SCRIPT, TRANSLATED, SourceFile
 from sselint.app.libraries import Library
 from sselint.app.options import call_of, calls_in_service, entries_of, options_of, resolved
 from sselint.app.packages import depends_on, release_of
@@ -17,6 +17,7 @@ _JSON_MODES = {
     **dict.fromkeys(("json_response", "is_json_response_enabled", "enableJsonResponse"), "true"),
     "responseMode": "json",
 }
+_RUST_JSON_MODE = re.compile(rb"json_response(?:\(|: | = )true")
 _MANAGER = "StreamableHTTPSessionManager"
 _MAX_REEXPORTS = 3
 
@@ -36,10 +37,14 @@ class LibraryUse:
             return None
         if library.option_since and release and not _may_have(release, library.option_since):
             library = library._replace(option="")
+        if name.file.language in TRANSLATED:
+            return library
         return library._replace(heartbeat=self._heartbeat(library, name, route))
 
     def answers_in_json(self, name: Node) -> bool:
         """Whether an MCP server or transport, or the one whose method this is, is told to answer each call whole."""
+        if name.file.language == RUST:
+            return name.text == "StreamableHttpService" and bool(_RUST_JSON_MODE.search(name.file.data))
         call = call_of(name)
         wraps_manager = name.text == "StreamableHTTPASGIApp"
         owner = next(iter(call.args), None) if call and wraps_manager else name.owner
@@ -66,7 +71,7 @@ class LibraryUse:
     def _chosen(self, candidates: Sequence[Library], name: Node) -> Library | None:
         """Libraries share names, so the import decides, then the manifest, then the order of the candidates."""
         file = name.file
-        if not name.owner and resolved(self._symbols, name).kind in FUNCTIONS:
+        if not name.owner and file.language not in TRANSLATED and resolved(self._symbols, name).kind in FUNCTIONS:
             return None
         if len(candidates) == 1:
             return candidates[0]
@@ -122,6 +127,8 @@ def _may_have(release: Release, firsts: Sequence[str]) -> bool:
 def _acts(library: Library, name: Node, route: Node | None) -> bool:
     """A response class is either called by the handler, or named in its route and left to the framework."""
     call = call_of(name)
+    if name.file.language in TRANSLATED:
+        return not library.needs_yield or bool(call and call.args and yields(call.args[0]))
     if call and call.callee.holds(name):
         return not library.needs_yield
     decorator = name.enclosing(DECORATORS)

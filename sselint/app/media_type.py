@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sselint.app.constants import Constants
+from sselint.app.files import KOTLIN
 from sselint.app.options import entries_of, options_of
 from sselint.app.signals import sets_media_type
 from sselint.app.symbols import Symbols, name_of
@@ -12,6 +13,7 @@ from sselint.model.http import EVENT_STREAM
 
 # Calls whose arguments describe a request that goes out.
 _OUTGOING = re.compile(r"(?i)fetch\w*|axios|request|get|post|put|stream|EventSource\w*|\w*Client(?:Session)?")
+_WRITERS = re.compile(r"respond(?:TextWriter|BytesWriter|OutputStream)")
 _CHOICES = CONDITIONALS | WRAPPERS | {"element_value_array_initializer"}
 _OBJECTS = ("dictionary", "object")
 _TYPE_KEYS = ("media_type", "mimetype", "content_type", "content-type")
@@ -48,7 +50,7 @@ def set_in(symbols: Symbols, code: Node) -> Iterator[tuple[str, Node]]:
 def _whole_value(node: Node) -> Node:
     """The expression that has a node as one of its possible values."""
     for outer in node.ancestors():
-        if outer.kind not in _CHOICES:
+        if outer.kind not in _CHOICES and not (outer.kind == "list" and outer.file.language == KOTLIN):
             break
         node = outer
     return node
@@ -58,7 +60,7 @@ def _is_response_type(symbols: Symbols, node: Node) -> bool:
     value = _whole_value(node)
     call = value.parent.parent.call if value.parent and value.parent.parent else None
     is_argument = call is not None and call.name.endswith("Response") and value in call.args[1:]
-    if _is_documented_response(node):
+    if _is_documented_response(node) or (call and _takes_type(call, value)):
         return True
     if not (is_argument or sets_media_type(node.file, node.start) or sets_media_type(node.file, value.start)):
         return False
@@ -66,6 +68,12 @@ def _is_response_type(symbols: Symbols, node: Node) -> bool:
     if call and call.name == "get":
         return False
     return not (_is_outgoing(node) or _is_kept_for_requests(symbols, value) or _is_in_declaration(node))
+
+
+def _takes_type(call: Call, value: Node) -> bool:
+    """PHP's `header` is given the whole line, and Ktor's writers the type alone."""
+    is_line = call.name == "header" and not call.receiver and value.text[1:].lower().startswith("content-type:")
+    return is_line or bool(_WRITERS.fullmatch(call.name))
 
 
 def _is_documented_response(node: Node) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.constants import arguments_for
-from sselint.app.files import GO, JAVA, PYTHON, SCRIPT
+from sselint.app.files import GO, JVM, PYTHON, SCRIPT
 from sselint.app.frameworks import MOUNTS, VERBS
 from sselint.app.options import resolved
 from sselint.app.routes import Routes
@@ -17,9 +17,9 @@ _HOOKS = {"use", "Use", "addHook", "after_request", "middleware", "add_middlewar
 _FOR_WHOLE_APP = {"after_app_request", "ListenAndServe", "ListenAndServeTLS", "Middleware", "useGlobalInterceptors"}
 # Routers whose middleware runs for their own routes only, whatever prefix they share with others.
 _CLOSED = re.compile(r"Blueprint$|^(?:Group|With|Subrouter)$")
-_FILTER = re.compile(r"\b(?:extends|implements)\b[^{]{0,200}Filter")
+_FILTER = re.compile(r"\b(?:extends\b|implements\b|class \w+(?:\([^{]{0,300}\))? ?:)[^{]{0,200}Filter")
 _REGISTERS_IN_SPRING = re.compile(r"^(?:addInterceptor$|setFilter$|FilterRegistrationBean)")
-_SKIPS = re.compile(r"shouldNotFilter\([^{]{0,200}\{\s*return ([^;]{1,300});")
+_SKIPS = re.compile(r"shouldNotFilter\([^{=]{0,200}(?:\{\s*return|=)\s([^;}]{1,300}?)(?:[;}]|\n\s*(?:\n|override))")
 _PATH = re.compile(r"""["'`](/[^"'`\s]*)["'`]""")
 _MAX_STEPS = 4
 _MAX_HOOKS = 50
@@ -45,7 +45,7 @@ class Middleware:
         return bool(self._hooks(code, 0))
 
     def covers(self, code: Node, endpoint: Endpoint, route: Node | None) -> bool:
-        if not _guards_allow(code, endpoint):
+        if not guards_allow(code, endpoint):
             return False
         return any(self._applies(hook, endpoint, route) for hook in self._hooks(code, 0))
 
@@ -88,10 +88,10 @@ class Middleware:
 
     def _uses(self, name: Node, definition: Node) -> list[Node]:
         """Java needs no import for a class, and an injected one is named after it."""
-        if name.file.language != JAVA or definition.kind not in CLASSES:
+        if name.file.language not in JVM or definition.kind not in CLASSES:
             return self._symbols.uses(name)
         words = name.text, name.text[:1].lower() + name.text[1:]
-        files = self._symbols.codebase.mentioning(JAVA, name.text)[:_MAX_HOOKS]
+        files = self._symbols.codebase.mentioning(name.file.language, name.text)[:_MAX_HOOKS]
         return [use for file in files for word in words for use in syntax_of(file).named(word) if use is not name]
 
     def _declared(self, definition: Node) -> Iterator[Hook]:
@@ -102,7 +102,7 @@ class Middleware:
                 router, name = (mark.call.callee if mark.call else mark).member or (None, mark)
                 if router and name.text in _HOOKS | _FOR_WHOLE_APP:
                     yield Hook(mark, router if name.text in _HOOKS else None)
-        elif file.language == JAVA and definition.kind in CLASSES and _FILTER.search(definition.text):
+        elif file.language in JVM and definition.kind in CLASSES and _FILTER.search(definition.text):
             for call in definition.decorators:
                 if call.name in ("Component", "Configuration", "Provider", "WebFilter") and call.callee.parent:
                     yield Hook(definition, None, _paths_in(call.callee.parent.text))
@@ -192,12 +192,12 @@ def _is_under(endpoint: Endpoint, prefix: str) -> bool:
     return bool(found) or not endpoint.whole
 
 
-def _guards_allow(code: Node, endpoint: Endpoint) -> bool:
+def guards_allow(code: Node, endpoint: Endpoint) -> bool:
     """Middleware for every route may itself ask for a path."""
     if endpoint.path is None or not endpoint.whole:
         return True
     path, holder = endpoint.path + "/", code.enclosing(CLASSES)
-    skipped = _SKIPS.search(holder.text) if holder and code.file.language == JAVA else None
+    skipped = _SKIPS.search(holder.text) if holder and code.file.language in JVM else None
     if skipped and _holds(skipped[1], path):
         return False
     for branch in code.ancestors():

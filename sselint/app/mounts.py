@@ -18,24 +18,30 @@ _ROUTER_PARTS = ("urls", "routes", "router", "default")
 # Flask's prefix at registration stands in place of the blueprint's own. This marks one.
 _REPLACES = "\1"
 _MAX_PREFIXES = 6
-_MAX_DEPTH = 40
 
 
 class Mounts:
+    # Calls that put a router under a prefix.
+    names = MOUNTS
+    max_depth = 40
+
     def __init__(self, symbols: Symbols, constants: Constants) -> None:
         self._symbols = symbols
         self._constants = constants
         self._known: dict[tuple[Node, str], list[str]] = {}
-        self._depth = 0
+        self._open: list[Node] = []
+        self._leads_to: dict[Node, dict[Node, None]] = {}
 
     def _once(self, node: Node, find: Callable[[Node], Iterable[str]]) -> list[str]:
         """Also ends the loops that names can form."""
         key = node, find.__name__
+        if self._open:
+            self._leads_to.setdefault(self._open[-1], {})[node] = None
         if key not in self._known:
             self._known[key] = []
-            self._depth += 1
-            found = dict.fromkeys(find(node)) if self._depth < _MAX_DEPTH else {}
-            self._depth -= 1
+            self._open.append(node)
+            found = dict.fromkeys(find(node)) if len(self._open) < self.max_depth else {}
+            self._open.pop()
             whole = [prefix for prefix in found if not prefix.startswith(UNKNOWN)]
             self._known[key] = list(islice(whole or found, _MAX_PREFIXES))
         return self._known[key]
@@ -47,6 +53,16 @@ class Mounts:
     def of_value(self, value: Node) -> list[str]:
         """Where the value of an expression ends up mounted. Empty if it is not."""
         return [prefix.removesuffix(_REPLACES) for prefix in self._once(value, self._of_value)]
+
+    def way_from(self, start: Node) -> list[Node]:
+        """The expressions through which a router or a value was followed outwards."""
+        way = [start.bare]
+        seen = set(way)
+        for node in way:
+            later = [one for one in self._leads_to.get(node, ()) if one not in seen]
+            seen.update(later)
+            way += later
+        return way
 
     def of_registration(self, node: Node, call: Call) -> list[str]:
         if call.receiver is None or call.name == "StripPrefix":
@@ -133,7 +149,7 @@ class Mounts:
         elif parent.kind == "for_statement" and (variable := parent.field("left")) and variable is not value:
             yield from self._of_all(node for node in syntax_of(value.file).named(variable.text) if parent.holds(node))
         elif parent.call:
-            yield from self._of_all([parent] if parent.call.callee is value or _wraps(parent, parent.call) else [])
+            yield from self._of_all([parent] if parent.call.callee is value or self._wraps(parent, parent.call) else [])
         elif parent.member and parent.member[0] is value:
             is_chain = value.call and parent.parent and parent.parent.call
             if is_chain or parent.member[1].text.lower() in _ROUTER_PARTS:
@@ -147,7 +163,7 @@ class Mounts:
         call = node.call if node else None
         if node is None or call is None:
             return []
-        if call.name in MOUNTS and (call.receiver or call.name in LISTED_ROUTES):
+        if call.name in self.names and (call.receiver or call.name in LISTED_ROUTES):
             return self._mounted(node, call, argument)
         function = function_called(self._symbols, call)
         parameters = function.parameters if function else []
@@ -165,6 +181,10 @@ class Mounts:
         mark = _REPLACES if written and call.name == "register_blueprint" else ""
         return [joined(prefix, path) + mark for prefix in self.of_registration(node, call) for path in own]
 
+    def _wraps(self, node: Node, call: Call) -> bool:
+        """Whether a call's result stands for the router that it is given, as with middleware."""
+        return call.name not in MOUNTS and (node.file.language == GO or bool(WRAPS_ROUTER.search(call.name)))
+
     def _of_all(self, values: Iterable[Node]) -> Iterator[str]:
         for value in values:
             yield from self._once(value, self._of_value)
@@ -181,13 +201,9 @@ class Mounts:
 def _is_typed_as_root(name: Node) -> bool:
     """Whether a parameter or a field is declared with the type of a whole application."""
     declaration = rb"\b%s:? +[\w.*]*(?:Engine|Hertz|Echo|App|Express|Flask|FastAPI)\b" % re.escape(name.text.encode())
+    declaration += rb"|\b(?:WebApplication|IApplicationBuilder) %s\b" % re.escape(name.text.encode())
     within = name.parent if name.parent and not name.owner else syntax_of(name.file).root
     return bool(re.search(declaration, within.text.encode()))
-
-
-def _wraps(node: Node, call: Call) -> bool:
-    """Whether a call's result stands for the router that it is given, as with middleware."""
-    return call.name not in MOUNTS and (node.file.language == GO or bool(WRAPS_ROUTER.search(call.name)))
 
 
 def _middleware(node: Node, call: Call) -> int:

@@ -1,6 +1,8 @@
 """What a call is told, wherever its options are written."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from itertools import islice
 
 from sselint.app.constants import assigned_to
 from sselint.app.files import SourceFile
@@ -14,6 +16,16 @@ _MAX_DEPTH = 5
 def call_of(name: Node) -> Call | None:
     """The innermost call that a name is part of."""
     return next((outer.call for outer in (name, *name.ancestors()) if outer.call), None)
+
+
+def calls_in(code: Node, names: Collection[str]) -> Iterator[Node]:
+    """The calls of some names within a node."""
+    pattern = re.compile(rb"\b(?:%s)\b" % "|".join(map(re.escape, names)).encode())
+    for found in pattern.finditer(code.file.data, code.start, code.end):
+        name = syntax_of(code.file).at(found.start())
+        node = next((outer for outer in islice(name.ancestors(), 3) if outer.call), None)
+        if node and node.call and node.call.name in names and node.call.callee.end == name.end == found.end():
+            yield node
 
 
 def calls_in_service(near: SourceFile, name: str, needle: str) -> Iterator[Call]:

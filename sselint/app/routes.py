@@ -3,24 +3,24 @@
 import os
 import re
 from collections.abc import Iterator
+from importlib import import_module
 
 from sselint.app.constants import Constants
-from sselint.app.files import JAVA, PYTHON, SCRIPT, SourceFile
+from sselint.app.files import JAVA, JVM, PYTHON, SCRIPT, TRANSLATED, SourceFile
 from sselint.app.frameworks import (
     CONTROLLERS,
     FILE_ROUTES,
-    GLOBAL_PREFIXES,
     LISTED_ROUTES,
     PATH_KEYWORDS,
     ROUTES,
     VERBS,
 )
 from sselint.app.mounts import Mounts
+from sselint.app.routers import Route, Router, global_prefix, only_verb
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, STRINGS, Call, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Address, joined
 
-_VERB = re.compile(r"\b(?:Method)?(GET|POST|PUT|PATCH|DELETE)\b", re.IGNORECASE)
 _URL_TEST = re.compile(r"""(?:url|path|pathname)\)?\s*(?:===?\s*|\??\.startsWith\(\s*)["'`](/[^"'`]*)""", re.IGNORECASE)
 _CASE = re.compile(r"""case\s+["'`](/[^"'`]*)""")
 _EXPORTS_HANDLER = re.compile(rb"export\s+(?:default|(?:const|async function|function) (?:onRequest|[A-Z]{3,6}\b))")
@@ -42,29 +42,15 @@ def file_route(file: SourceFile) -> Address | None:
     return Address(joined(base, path or "/"), verb.upper() or None)
 
 
-def global_prefix(file: SourceFile, framework: str) -> str:
-    names, setting = GLOBAL_PREFIXES[framework]
-    for directory in (file.service, os.path.join(file.service, "src", "main", "resources")):
-        for name in sorted(filter(names.fullmatch, file.codebase.by_directory.get(directory, ())), key=len):
-            if found := setting.search(file.codebase.text_of(os.path.join(directory, name))):
-                return found[1]
-    return ""
-
-
 def tested_path(branch: Node, inside: Node) -> Address | None:
     """For servers without a router: the path that an `if` or a `case` asks for."""
     consequence = branch.field("consequence")
     if branch.kind == "if_statement" and consequence and consequence.holds(inside):
         condition = branch.field_text("condition")
         if found := _URL_TEST.search(condition):
-            return Address(found[1], _only_verb(re.sub(r"/[\w/-]*", "", condition)))
+            return Address(found[1], only_verb(re.sub(r"/[\w/-]*", "", condition)))
     found = _CASE.match(branch.text[:200]) if branch.kind in ("switch_case", "expression_case") else None
     return Address(found[1]) if found else None
-
-
-def _only_verb(text: str) -> str | None:
-    verbs = {verb.upper() for verb in _VERB.findall(text)}
-    return verbs.pop() if len(verbs) == 1 else None
 
 
 def _method(call: Call) -> str | None:
@@ -72,7 +58,7 @@ def _method(call: Call) -> str | None:
     if verb in VERBS or verb == "sse":
         return verb.upper() if verb in VERBS else "GET"
     listed = call.keyword("methods", "method")
-    return _only_verb(listed.text) if listed else None
+    return only_verb(listed.text) if listed else None
 
 
 class Routes:
@@ -80,6 +66,22 @@ class Routes:
         self._symbols = symbols
         self.constants = Constants(symbols)
         self.mounts = Mounts(symbols, self.constants)
+        self._routers: dict[str, Router] = {}
+
+    def router_of(self, file: SourceFile) -> Router | None:
+        """What knows the frameworks of a translated language."""
+        if file.language in TRANSLATED and file.language not in self._routers:
+            module = import_module(f"sselint.app.routers.{file.language}")
+            self._routers[file.language] = module.ROUTER(self._symbols, self.constants)
+        return self._routers.get(file.language)
+
+    def given(self, outer: Node, inside: Node) -> Iterator[Route]:
+        """The routes that a node gives to code inside it, in whichever way."""
+        is_definition, router = outer.kind in FUNCTIONS or outer.kind in CLASSES, self.router_of(outer.file)
+        if router:
+            yield from router.of_definition(outer) if is_definition else router.of_call(outer, inside)
+        addresses = self.decorated(outer) if is_definition else self.registered(outer, inside)
+        yield from (Route(address, outer) for address in (*addresses, tested_path(outer, inside)) if address)
 
     def _paths(self, call: Call) -> list[str]:
         written = call.keyword(*PATH_KEYWORDS) or next((arg for arg in call.args if arg.kind != "object"), None)
@@ -87,7 +89,8 @@ class Routes:
 
     def decorated(self, definition: Node) -> Iterator[Address]:
         """The routes that a function's or a class's own decorators give it."""
-        for call in definition.decorators:
+        is_own = definition.file.language in TRANSLATED and definition.file.language not in JVM
+        for call in () if is_own else definition.decorators:
             is_jax_rs = call.name == "Path" and definition.kind in FUNCTIONS
             if call.name.lower() not in ROUTES and not is_jax_rs:
                 continue
@@ -106,7 +109,7 @@ class Routes:
         holder = method.enclosing(CLASSES)
         calls = [call for call in (holder.decorators if holder else ()) if call.name in CONTROLLERS]
         file = method.file
-        base = global_prefix(file, JAVA) if file.language == JAVA else self._nest_prefix(method, calls)
+        base = global_prefix(file, JAVA) if file.language in JVM else self._nest_prefix(method, calls)
         own = [path for call in calls for path in self._paths(call) if path]
         return [joined(base or "/", path) for path in own or [""]]
 
@@ -125,7 +128,7 @@ class Routes:
     def registered(self, node: Node, inside: Node) -> Iterator[Address]:
         """The routes that a call such as `app.get("/x", handler)` gives to code in its arguments."""
         call = node.call
-        if call is None or inside.end <= call.callee.end:
+        if call is None or inside.end <= call.callee.end or node.file.language in TRANSLATED:
             return
         if call.name.lower() not in ROUTES or not (call.receiver or call.name in LISTED_ROUTES):
             # A project's own helper: it is given the handler and a path, and adds who knows what.
@@ -133,7 +136,7 @@ class Routes:
             for literal in (arg for arg in literals if arg.text[1:2] == "/"):
                 yield Address(
                     UNKNOWN + literal.text[1:-1],
-                    _only_verb(" ".join(arg.text for arg in call.args[:4] if arg is not literal and arg is not inside)),
+                    only_verb(" ".join(arg.text for arg in call.args[:4] if arg is not literal and arg is not inside)),
                 )
             return
         method = _method(call)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sselint.app.constants import yields
-from sselint.app.files import JAVA, OTHER, SCRIPT, Codebase
+from sselint.app.files import JVM, OTHER, SCRIPT, TRANSLATED, Codebase
 from sselint.app.handlers import Code, Handler, Handlers
+from sselint.app.keep_alive import kept_alive
 from sselint.app.library_use import LibraryUse
 from sselint.app.media_type import given_to_responses
 from sselint.app.signals import FILE_WORDS, Sighting
@@ -14,12 +15,13 @@ from sselint.app.symbols import Symbols, name_of
 from sselint.app.syntax import COMMENTS, DECORATORS, FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.app.tokens import token_type
 from sselint.app.traits import Trait, Traits, header_in_text
-from sselint.app.unparsed import heartbeat_in_text
 from sselint.model import Evidence
 from sselint.model.duration import format_duration
 from sselint.model.endpoint import UNBUFFERED, UNKNOWN, Address, Endpoint, joined
 
-_RETURNS_STREAM = re.compile(r"Emitter|Flux|Sink|^Object|^ResponseEntity<(?:\?|Object)>")
+_RETURNS_STREAM = re.compile(r"Emitter|Flux|Flow|Sink|^(?:Object|Any)|^ResponseEntity<(?:[?*]|Object|Any)>")
+# What may stand before the media type in a string that sets it.
+_LEADS_TYPE = re.compile(rb"(?is).{0,3}|.content-type: ?")
 
 
 def servers_of(codebase: Codebase) -> "Servers":
@@ -41,19 +43,19 @@ class Servers:
     def endpoints(self, sighting: Sighting) -> Iterator[Endpoint]:
         file, start, _, signal = sighting
         if file.language == OTHER:
-            heartbeat = Trait(file.span(start, sighting.end), heartbeat_in_text(file, start))
-            yield _with_traits(_unplaced(sighting), header_in_text(file), heartbeat)
+            yield _with_traits(_unplaced(sighting), header_in_text(file), None)
             return
         node = syntax_of(file).at(start + 4 if file.data.startswith(b"new ", start) else start)
         string = node if node.kind in STRINGS else node.parent if node.parent and node.parent.kind in STRINGS else None
         if (
             node.kind in COMMENTS
             or node is syntax_of(file).root
-            or (string and (signal.pattern or start - string.start > 3))
+            or (string and (signal.pattern or not _LEADS_TYPE.fullmatch(file.data, string.start, start)))
         ):
             return
         if not signal.pattern:
-            literal = string or (node.parent if node.owner else None) or node
+            last = syntax_of(file).at(sighting.end - 1)
+            literal = string or (last.parent if last.owner else None) or last
             for use in given_to_responses(self._symbols, literal):
                 seen = sighting if use is literal else Sighting(use.file, use.start, use.end, signal)
                 yield from self._routed(seen, use)
@@ -67,7 +69,7 @@ class Servers:
         handlers = [one for code in _inheriting(node) or [node] for one in self._handlers.reaching(code)]
         for handler in (handler for handler in handlers if not _only_feeds(handler, sighting)):
             yield from (self._endpoint(sighting, node, one) for one in _by_method(handler, sighting))
-        function = node.enclosing(FUNCTIONS)
+        function = node.enclosing(FUNCTIONS) or (node if sighting.file.language in TRANSLATED else None)
         if not handlers and function and _looks_served(function, sighting):
             yield self._described(_unplaced(sighting), sighting, node, [function])
 
@@ -131,9 +133,11 @@ class Servers:
         library = self._libraries.as_used(sighting.signal.libraries, node, route)
         header = Trait(span) if library and library.header else self._traits.header(trail, endpoint, route)
         seconds = library.heartbeat if library and library.pings_on in ("", endpoint.method) else None
-        endpoint = replace(
-            endpoint, code=Code(node, trail, route), headers=self._traits.headers(trail, endpoint, route)
-        )
+        if library and node.file.language in TRANSLATED:
+            seconds = kept_alive(self._symbols, self._traits.intervals, library, self._traits.reach(trail))
+        headers = self._traits.headers(trail, endpoint, route)
+        headers |= {"Content-Encoding": library.encoding} if library and library.encoding else {}
+        endpoint = replace(endpoint, code=Code(node, trail, route), headers=headers)
         return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self._traits.heartbeat(trail))
 
 
@@ -183,7 +187,10 @@ def _by_method(handler: Handler, sighting: Sighting) -> list[Handler]:
 def _only_feeds(handler: Handler, sighting: Sighting) -> bool:
     """A Spring route that sends events to other clients' emitters returns none itself."""
     method = handler.place
-    if not sighting.signal.pattern or method.file.language != JAVA or method.kind not in FUNCTIONS:
+    if not sighting.signal.pattern or method.file.language not in JVM or method.kind not in FUNCTIONS:
+        return False
+    # Kotlin infers the type of a body that is one expression.
+    if not method.field("type") and not method.field_text("body").startswith("{"):
         return False
     return not _RETURNS_STREAM.search(method.field_text("type") + method.field_text("parameters"))
 

@@ -6,15 +6,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sselint.app.files import OTHER, Codebase, SourceFile
+from sselint.app.files import OTHER, TRANSLATED, Codebase, SourceFile
 from sselint.app.frameworks import MEDIA_TYPE, MEDIA_TYPE_NEEDLES, SIGNALS, Signal
 
 # What comes before the media type where it is given to a response.
 _SETS_TYPE = re.compile(
-    rb"""(?:(?:content.?type|media.?type|mime_?type|produces|\.type|headerContentType)(?:\s*:\s*\w+(?=\s*=))?"""
-    rb"""["'`\]]*\s*(?::|=>|:?=|,|\()|\.(?:Stream|Data)\([\w.]+,|\((?:w|res),(?:\s*\w+,)*)"""
+    rb"""(?:(?:content.?type|media.?type|mime_?type|produces|provides|\.type|headerContentType)"""
+    rb"""(?:\s*:\s*\w+(?=\s*=))?"""
+    rb"""["'`\]]*\s*(?::|=>|(?::|\|\|)?=|,|\(| to\b)|content_type |\.(?:Stream|Data)\([\w.]+,|\((?:w|res),(?:\s*\w+,)*)"""
     rb"""(?:\s*[\w.!]+\s*\?|\s*\[\]string)?"""
-    rb"""\s*[{\[(]?\s*(?:[\w.]+(?:valueOf|parseMediaType|from_static|HeaderValue)\()?(?:b?["'`]|[\w.]*)\Z""",
+    rb"""\s*[{\[(]?\s*(?:(?:new )?[\w.:]*(?:valueOf|parseMediaType|from_static|HeaderValue|parse|StringValues)\()?"""
+    rb"""(?:b?["'`]|[\w.:]*)\Z""",
     re.IGNORECASE,
 )
 _ACCEPTS = re.compile(rb"(?i)accept\w*\W*[\w.]*\Z")
@@ -45,7 +47,7 @@ FILE_WORDS = re.compile(
     re.IGNORECASE,
 )
 # The end of a longer name, a definition, an import or a comment.
-_NOT_A_CALL = re.compile(rb"(?:\w|\b(?:def|func|function|class) )\Z|^\s*(?://|/?\*|#)|\bimport\b")
+_NOT_A_CALL = re.compile(rb"(?:\w|\b(?:def|func?|fn|function|class) )\Z|^\s*(?://|/?\*|#)|\bimport\b")
 # How far above its response a handler may begin.
 _HANDLER_BYTES = 6000
 _LOOK_BACK = 120
@@ -99,12 +101,13 @@ def _may_be_for_response(file: SourceFile, offset: int) -> bool:
     """The last word for a language that is not parsed. For the others, enough to spare most clients the parser."""
     line = _line_before(file, offset)
     if file.language != OTHER:
-        return not _ACCEPTS.search(line)
+        return not _ACCEPTS.search(line) and not (
+            file.language in TRANSLATED and _IS_ONE_OF_SEVERAL.match(file.data, offset)
+        )
     is_ruled_out = (
         _NOT_A_RESPONSE.search(line)
         or _BUILDS_REQUEST.search(_before(file, offset))
         or _IS_ONE_OF_SEVERAL.match(file.data, offset)
-        or file.data.find(b"#[cfg(test)]\nmod tests {", 0, offset) >= 0
     )
     return not is_ruled_out and bool(re.search(rb"(?i)type|produces|header|mime", line))
 

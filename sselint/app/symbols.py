@@ -5,25 +5,20 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from sselint.app.files import GO, JAVA, PYTHON, SCRIPT, Codebase, SourceFile, nearest
+from sselint.app.files import GO, JAVA, PYTHON, SCRIPT, TRANSLATED, Codebase, SourceFile, nearest
 from sselint.app.imports import DEFAULT, EVERYTHING, MODULE, Modules, stem_of
+from sselint.app.namesakes import Namesakes, is_distinctive
 from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, Node, syntax_of
 
 _BLOCKS = frozenset({"block", "statement_block"})
 _IMPORTS = frozenset({"import_statement", "import_from_statement", "import_declaration"})
 _SCOPES = FUNCTIONS | CLASSES
-# A name of several words, such as streamAnswer, is seldom given to two unrelated things.
-_DISTINCTIVE = re.compile(r"(?=.{8}).*(?:[a-z][A-Z]|[a-zA-Z]_[a-zA-Z]|[A-Z]{2}[a-z])")
 # Filling a router does not pass it on, and there can be thousands of such uses.
 _REGISTERS = r"\.(?:include_router|get|post|put|patch|delete|use|GET|POST|PUT|PATCH|DELETE)\("
 _REQUIRE = re.compile(rb"require\([^()]*\)(?:\.\w+)?")
 _MAX_REEXPORTS = 4
 # A method whose name is in more files than this cannot be followed by its name alone.
 _MAX_FILES_A_NAME = 40
-
-
-def is_distinctive(name: str) -> bool:
-    return bool(_DISTINCTIVE.match(name))
 
 
 def value_of(name: Node) -> Node | None:
@@ -74,6 +69,7 @@ class Symbols:
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
         self.modules = Modules(codebase)
+        self.namesakes = Namesakes(codebase)
         self._definitions: dict[tuple[SourceFile, str], dict[Node | None, list[Node]]] = {}
         self._local_uses: dict[tuple[SourceFile, str], dict[Node | None, list[Node]]] = {}
         self._uses: dict[Node, list[Node]] = {}
@@ -105,6 +101,8 @@ class Symbols:
 
     def definition(self, use: Node) -> Node | None:
         """The name that defines an identifier or `owner.name`, in whichever file."""
+        if use.file.language in TRANSLATED:
+            return self._by_name(use.member[1] if use.member else use)
         if use.member:
             return self._member(*use.member)
         if use.kind not in NAMES:
@@ -116,6 +114,26 @@ class Symbols:
         if use.file.language in (GO, JAVA):
             return self._anywhere(use)
         return self.exported(use.file, use.text, imported_only=True)
+
+    def _by_name(self, use: Node) -> Node | None:
+        """For the languages whose imports name no file."""
+        if use.kind not in NAMES:
+            return None
+        if not use.owner and (local := self.local(use)):
+            return local
+        home = self.namesakes.home_of(use)
+        names = self.defined_in(home, use.text) if home else []
+        owner = use.owner.text.lower() if use.owner else ""
+        own = (name for name in names if _holder_of(name).holds(use) or _type_of(name).lower() in owner)
+        return next(own, None) or next(iter(names), None)
+
+    def _users(self, name: Node) -> Iterator[Node]:
+        """Overloads and clauses of a function count as one."""
+        for use in self.namesakes.mentions(name):
+            is_use = not (value_of(use) or use.enclosing(_IMPORTS))
+            meant = (self._by_name(use) if use.text == name.text else name) if is_use else None
+            if meant and meant.file is name.file and scope_of(meant) is scope_of(name) and _is_alike(meant, name):
+                yield use.parent if use.owner and use.parent else use
 
     def exported(self, file: SourceFile, name: str, depth: int = 0, *, imported_only: bool = False) -> Node | None:
         if not imported_only and (names := self._defined(file, name).get(None)):
@@ -160,6 +178,9 @@ class Symbols:
 
     def _find_uses(self, name: Node) -> Iterator[Node]:
         file, scope, parent = name.file, scope_of(name), name.parent
+        if file.language in TRANSLATED and not name.owner and (scope is None or scope.kind in CLASSES):
+            yield from self._users(name)
+            return
         on_module = name.owner and name.owner.text in ("exports", "module.exports")
         in_object = parent and parent.kind in ("pair", "method_definition", "method_declaration")
         if in_object and parent and parent.parent and is_default_export(parent.parent):
@@ -244,6 +265,15 @@ class Symbols:
 
 def _same_package(file: SourceFile, other: SourceFile) -> bool:
     return file.language == GO and file.directory == other.directory
+
+
+def _holder_of(name: Node) -> Node:
+    return scope_of(name) or name
+
+
+def _is_alike(name: Node, other: Node) -> bool:
+    value = value_of(name)
+    return name is other or bool(value and value.kind in FUNCTIONS)
 
 
 def _gives_value(name: Node) -> bool:

@@ -1,81 +1,30 @@
-"""One view of the syntax trees of Python, JavaScript, TypeScript, Go and Java."""
+"""One view of the syntax trees of every language that is parsed."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cache, cached_property
-from importlib import import_module
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import tree_sitter
 
-from sselint.app.files import PAGES, SCRIPT, SourceFile
+from sselint.app import languages
+from sselint.app.files import SourceFile
+from sselint.app.languages.shapes import Shape
 from sselint.model import Span
 
-FUNCTIONS = frozenset(
-    {"function_definition", "lambda", "function_declaration", "function_expression", "arrow_function"}
-    | {"generator_function_declaration", "generator_function", "method_definition", "method_declaration"}
-    | {"func_literal", "lambda_expression", "constructor_declaration"}
-)
-CLASSES = frozenset({"class_definition", "class_declaration", "class", "interface_declaration"})
-DECORATORS = frozenset({"decorator"})
-STRINGS = frozenset({"string", "template_string", "interpreted_string_literal", "raw_string_literal", "string_literal"})
-COMMENTS = frozenset({"comment", "line_comment", "block_comment"})
-NAMES = frozenset(
-    {"identifier", "property_identifier", "field_identifier", "type_identifier", "shorthand_property_identifier"}
-    | {"shorthand_property_identifier_pattern", "private_property_identifier"}
-)
-# Nodes that have the value of their first child.
-WRAPPERS = frozenset(
-    {"parenthesized_expression", "await", "await_expression", "as_expression", "satisfies_expression"}
-    | {"non_null_expression", "expression_list", "literal_element"}
-)
-LISTS = frozenset({"list", "tuple", "set", "array", "element_value_array_initializer"})
-CONDITIONALS = frozenset({"ternary_expression", "conditional_expression"})
-# By kind of node, the fields that hold its two sides.
-_MEMBERS = {
-    "attribute": ("object", "attribute"),
-    "member_expression": ("object", "property"),
-    "selector_expression": ("operand", "field"),
-    "field_access": ("object", "field"),
-    "method_invocation": ("object", "name"),
-}
-_PAIRS = {"pair": ("key", "value"), "keyword_argument": ("name", "value"), "element_value_pair": ("key", "value")}
-_ASSIGNMENTS = {
-    **dict.fromkeys(("assignment", "assignment_expression", "assignment_statement"), ("left", "right")),
-    **dict.fromkeys(("variable_declarator", "const_spec", "var_spec", "public_field_definition"), ("name", "value")),
-    "short_var_declaration": ("left", "right"),
-}
-_CALLEES = {
-    "call": "function",
-    "call_expression": "function",
-    "new_expression": "constructor",
-    "object_creation_expression": "type",
-    "method_invocation": "name",
-    "annotation": "name",
-    "marker_annotation": "name",
-}
-_SCRIPT_ELEMENT = re.compile(rb"<script\b[^<>]*>(.*?)(?:</script|\Z)", re.DOTALL | re.IGNORECASE)
+FUNCTIONS = languages.FUNCTIONS
+CLASSES = languages.CLASSES
+DECORATORS = languages.DECORATORS
+STRINGS = languages.STRINGS
+COMMENTS = languages.COMMENTS
+NAMES = languages.NAMES
+WRAPPERS = languages.WRAPPERS
+LISTS = languages.LISTS
+CONDITIONALS = languages.CONDITIONALS
 # Code that is nested deeper than this is generated.
 MAX_NESTING = 100
-
-
-@cache
-def _parser(grammar: str) -> tree_sitter.Parser:
-    if grammar in ("typescript", "tsx"):
-        language = getattr(import_module("tree_sitter_typescript"), f"language_{grammar}")()
-    else:
-        language = import_module(f"tree_sitter_{grammar}").language()
-    return tree_sitter.Parser(tree_sitter.Language(language))
-
-
-def _scripts_only(page: bytes) -> bytes:
-    """Of the same length, so that offsets stay those of the file."""
-    kept = bytearray(b" " * len(page))
-    for element in _SCRIPT_ELEMENT.finditer(page):
-        kept[element.start(1) - 1 : element.end(1)] = b"\n" + element[1]
-    return bytes(kept)
 
 
 def syntax_of(file: SourceFile) -> Syntax:
@@ -88,22 +37,19 @@ class Syntax:
 
     def __init__(self, file: SourceFile) -> None:
         self.file = file
-        grammar, name = file.language, file.name.lower()
-        if grammar == SCRIPT:
-            grammar = "tsx" if name.endswith(("js", "sx")) else "typescript"
-        self._tree = _parser(grammar).parse(_scripts_only(file.data) if name.endswith(PAGES) else file.data)
+        self._tree = languages.parse(file)
         self._nodes: dict[int, Node] = {}
         self._named: dict[tuple[str, str, str], list[Node]] = {}
-        self.root = self.wrap(self._tree.root_node)
+        self.root = self.wrap(self._tree)
 
-    def wrap(self, raw: tree_sitter.Node) -> Node:
+    def wrap(self, raw: tree_sitter.Node | Shape) -> Node:
         if raw.id not in self._nodes:
             self._nodes[raw.id] = Node(self, raw)
         return self._nodes[raw.id]
 
     def at(self, offset: int) -> Node:
         """The smallest node that holds a byte."""
-        raw = self._tree.root_node.named_descendant_for_byte_range(offset, offset + 1)
+        raw = self._tree.named_descendant_for_byte_range(offset, offset + 1)
         return self.wrap(raw) if raw else self.root
 
     def named(self, name: str, *, after: str = "", unless: str = "") -> list[Node]:
@@ -130,7 +76,7 @@ class Call(NamedTuple):
 
 
 class Node:
-    def __init__(self, syntax: Syntax, raw: tree_sitter.Node) -> None:
+    def __init__(self, syntax: Syntax, raw: tree_sitter.Node | Shape) -> None:
         self._syntax = syntax
         self._raw = raw
         self.file = syntax.file
@@ -185,7 +131,7 @@ class Node:
             node = node.children[0]
         return node
 
-    def _sides(self, table: dict[str, tuple[str, str]]) -> tuple[Node, Node] | None:
+    def _sides(self, table: Mapping[str, tuple[str, str]]) -> tuple[Node, Node] | None:
         if self.kind not in table:
             return None
         left, right = map(self.field, table[self.kind])
@@ -194,11 +140,11 @@ class Node:
     @property
     def member(self) -> tuple[Node, Node] | None:
         """The two sides of `owner.name`."""
-        return self._sides(_MEMBERS)
+        return self._sides(languages.MEMBERS)
 
     @property
     def assignment(self) -> tuple[Node, Node] | None:
-        sides = self._sides(_ASSIGNMENTS)
+        sides = self._sides(languages.ASSIGNMENTS)
         return sides and (sides[0].bare, sides[1].bare)
 
     @property
@@ -207,7 +153,7 @@ class Node:
             return self.text, self
         if self.kind == "method_definition":
             return self.field_text("name"), self
-        sides = self._sides(_PAIRS)
+        sides = self._sides(languages.PAIRS)
         return sides and (sides[0].text.strip("\"'"), sides[1])
 
     @property
@@ -226,14 +172,14 @@ class Node:
 
     @cached_property
     def call(self) -> Call | None:
-        callee = self.field(_CALLEES[self.kind]) if self.kind in _CALLEES else None
+        callee = self.field(languages.CALLEES[self.kind]) if self.kind in languages.CALLEES else None
         if callee is None:
             return None
         # The TypeScript grammar reads `await r.json<T>()` as a call of `await r.json`.
         callee = callee.bare
         receiver, name = self.member or callee.member or (None, callee)
         arguments = self.field("arguments")
-        args = [arg for arg in (arguments.children if arguments else ()) if arg.kind not in _PAIRS]
+        args = [arg for arg in (arguments.children if arguments else ()) if arg.kind not in languages.PAIRS]
         keywords = arguments.entries if arguments else {}
         for arg in args:
             if arg.kind == "object":

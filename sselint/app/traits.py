@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from sselint.app.files import SourceFile
+from sselint.app.files import JVM, RUBY, SourceFile
 from sselint.app.intervals import Intervals
-from sselint.app.middleware import Middleware
+from sselint.app.middleware import Middleware, guards_allow
+from sselint.app.namesakes import is_distinctive
 from sselint.app.routes import Routes
-from sselint.app.symbols import Symbols, is_distinctive, name_of, value_of
+from sselint.app.symbols import Symbols, name_of, value_of
 from sselint.app.syntax import CLASSES, COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Span
 from sselint.model.endpoint import Endpoint
@@ -17,14 +18,18 @@ from sselint.model.endpoint import Endpoint
 _BEAT = rb"\b(?:ping|heart-?beat|keep[-_ ]?alive)"
 # What a function calls, and the constants that it names.
 _NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b)")
+# Ruby calls without parentheses.
+_WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
 _ITERATED = re.compile(
-    r"\b(\w+)(?:\.\w+\(\))?\.(?:forEach|removeIf)\("
-    r"|\bfor\b[^\n]{0,80}?(?:\b(?:of|in|range)|:) +(?:list\(|\[\.{3})?(?:\w+\.){0,4}?(\w+)(?=\.\w+\(|[^.\w])"
+    r"\b(\w+)(?:\.\w+\(\))?\.(?:forEach|removeIf|each)\b"
+    r"|\bfor(?:each)?\b[^\n]{0,80}?(?:\b(?:of|in|range)|:) +(?:list\(|\[\.{3})?(?:\w+\.){0,4}?(\w+)(?=\.\w+\(|[^.\w])"
 )
-_JOINS = re.compile(rb"\.(?:add|push|set|put|append|computeIfAbsent)\w*\(|\[[^\n]{1,80}\] = | = append\(")
+_JOINS = re.compile(
+    rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent))\w*\(| \+= | << |\[[^\n]{1,80}\] = | = append\("
+)
 _IS_NO = re.compile(rb"""\]?\s*[:=,]\s*["'`]no\b""")
-_LOGS = re.compile(r"(?i)(?:^|\.)_?(?:log|logger|logging|console|ws|websocket)\.|^print$")
+_LOGS = re.compile(r"(?i)(?:^|\.)_?(?:log|logger|logging|console|ws|websocket)\.|^print(?:ln)?$|^puts$")
 _MAX_CALLEES = 12
 _MAX_NAMESAKES = 40
 _MAX_MIDDLEWARE = 30
@@ -38,7 +43,7 @@ class Deed(NamedTuple):
 
 
 _HEADER = Deed(
-    re.compile(rb"""(?i)accel[-_]buffering["'`\]]*\s*(?:[:=,]|=>)\s*[\w:]*\(?b?["'`]?no\b"""),
+    re.compile(rb"""(?i)accel[-_]buffering["'`\])]*\s*(?:[:=,]|=>|\|\|=|to\b)\s*(?:new )?[\w:]*\(?\s*b?["'`]?no\b"""),
     (b"-Buffering", b"-buffering"),
 )
 # Those that keep a compressor off the stream. They are rare enough to be looked for in helpers and middleware too.
@@ -57,11 +62,13 @@ _OTHER_HEADERS = re.compile(
 _PING = Deed(
     re.compile(
         rb"""(?i)(?<![\w\]}])[bf]?["'`](?::[^"'`\n]{0,40}\\n\\n|(?:event|data): ?[^\n]{0,40}?%s)"""
-        rb"""|(?:event["']?\s*[:=]|comment\s*[:=(]|SSEvent\(|\.name\()\s*["']%s"""
+        rb"""|(?:event(?:Type)?["']?\s*(?::|=>?)|comments?\s*[:=(]|SSEvent\(|\.(?:name|event)\()\s*["']%s"""
         % (_BEAT, _BEAT)
-        + rb"""|\b(?:event|builder)\(\)\s*\.comment\b|\byield [^\n]{0,80}?["']%s["']""" % _BEAT
+        + rb"""|\bEvent::(?:default\(\)\s*\.|)comment\b|ServerSentEvent\(\s*comments\b|\bSseItem\b[^;\n]{0,80}?"%s"""
+        % _BEAT
+        + rb"""|\b(?:event|builder)(?:<\w+>)?\(\)\s*\.comment\b|\byield [^\n]{0,80}?["']%s["']""" % _BEAT
     ),
-    (b"\\n\\n", b"eartbeat", b'"ping"', b"'ping'", b".comment("),
+    (b"\\n\\n", b"eartbeat", b'"ping"', b"'ping'", b"omment(", b"omments =", b"eepalive", b"eep-alive"),
 )
 
 
@@ -106,7 +113,8 @@ class Sites:
 class Traits:
     def __init__(self, symbols: Symbols, routes: Routes) -> None:
         self._symbols = symbols
-        self._intervals = Intervals(symbols, routes.constants)
+        self._routes = routes
+        self._intervals = self.intervals = Intervals(symbols, routes.constants)
         self._middleware = self.middleware = Middleware(symbols, routes)
         self._indexes: dict[tuple[Deed, str], Sites] = {}
         self._hooks: dict[tuple[Deed, str, str], list[Site]] = {}
@@ -136,9 +144,20 @@ class Traits:
     def _sent(self, deed: Deed, trail: Sequence[Node], endpoint: Endpoint, route: Node | None) -> Trait | None:
         site = next(self._find(deed, trail), None)
         if site is None and (own := route or next(iter(trail), None)):
-            hooks = self._in_middleware(deed, own.file)
-            site = next((one for one in hooks if self._middleware.covers(one.code, endpoint, route)), None)
+            site = next(self._around(deed, own.file, trail, endpoint, route), None)
         return Trait(site.mark.span) if site else None
+
+    def _around(
+        self, deed: Deed, file: SourceFile, trail: Sequence[Node], endpoint: Endpoint, route: Node | None
+    ) -> Iterator[Site]:
+        """In the middleware that covers a route."""
+        router = self._routes.router_of(file)
+        if router and route and file.codebase.holding(file.language, *deed.needles):
+            for code in dict.fromkeys(router.middleware(route, trail, endpoint)):
+                yield from (one for one in self._find(deed, [code]) if guards_allow(one.code, endpoint))
+        if router is None or file.language in JVM:
+            hooks = self._in_middleware(deed, file)
+            yield from (one for one in hooks if self._middleware.covers(one.code, endpoint, route))
 
     def _in_middleware(self, deed: Deed, near: SourceFile) -> list[Site]:
         key = deed, near.language, near.service
@@ -200,7 +219,7 @@ class Traits:
     def _with_callees(self, code: Node) -> list[Node]:
         """A function, and what it names of its own file's functions and constants."""
         if code not in self._reach:
-            words = dict.fromkeys(_NAMED.findall(code.text))
+            words = _named_in(code)
             values = (value_of(name) for word in words for name in self._symbols.defined_in(code.file, word))
             own = [value for value in values if value and not value.holds(code) and not code.holds(value)]
             self._reach[code] = [code, *own[:_MAX_CALLEES]]
@@ -219,7 +238,7 @@ class Traits:
         for code in reach:
             sites = self._index(deed, code.file.language)
             yield from filter(None, [sites.by_code.get(code)])
-            for word in dict.fromkeys(_NAMED.findall(code.text)):
+            for word in _named_in(code):
                 if word in sites.by_word:
                     yield from self._meant(word, sites.by_word[word], code)
 
@@ -229,6 +248,8 @@ class Traits:
         is_own = bool(self._symbols.defined_in(user, word))
         if not is_own and (imported := self._symbols.exported(user, word)):
             return [site for name, site in named.items() if name.file is imported.file]
+        if is_own and (own := [site for name, site in named.items() if _is_helper(name, code)]):
+            return own
         namesakes = islice(named, _MAX_NAMESAKES)
         nearby = [name for name in namesakes if name.file is not user and name.file.service == user.service]
         if not is_own and is_distinctive(word) and len({name.file for name in nearby}) == 1:
@@ -247,6 +268,17 @@ class Traits:
             if any(made.search(file.data) for file in self._symbols.codebase.mentioning(name.file.language, owner)):
                 return True
         return False
+
+
+def _named_in(code: Node) -> list[str]:
+    return list(dict.fromkeys((_WORDS if code.file.language == RUBY else _NAMED).findall(code.text)))
+
+
+def _is_helper(name: Node, user: Node) -> bool:
+    """A function beside the code that names it."""
+    value = value_of(name)
+    is_beside = name.file is user.file and name.enclosing(CLASSES) is user.enclosing(CLASSES)
+    return bool(value and is_beside and value.kind in FUNCTIONS and not value.holds(user))
 
 
 def _marks(deed: Deed, file: SourceFile, start: int, end: int) -> Iterator[Node]:

@@ -1,4 +1,4 @@
-"""Go, Spring, languages that are not parsed, OpenAPI, and files that are not the app's own."""
+"""Go, Spring, streams without a route, OpenAPI, and files that are not the app's own."""
 
 import subprocess
 
@@ -84,7 +84,8 @@ def test_spring(routes):
 @pytest.mark.parametrize(
     ("name", "source", "expected"),
     [
-        ("feed.php", "<?php header('Content-Type: text/event-stream');", ["..."]),
+        ("feed.php", "<?php header('Content-Type: text/event-stream');", [".../feed.php"]),
+        ("feed.pl", 'print $q->header(-type => "text/event-stream");', ["..."]),
         ("feed.rb", 'response.headers["Content-Type"] = "text/event-stream"', ["..."]),
         ("Feed.cs", 'Response.ContentType = "text/event-stream";', ["..."]),
         ("feed.ex", 'conn |> put_resp_content_type("text/event-stream")', ["..."]),

@@ -65,6 +65,7 @@ SIGNALS = (
     Signal(PYTHON, b"Streaming", rb"Streaming(?:Http)?Response\(", content_type=_TEXT, weak=True),
     Signal(PYTHON, b"stream_with_context", rb"stream_with_context\(", content_type=_TEXT, weak=True),
     Signal(PYTHON, b"yield", rb"Response\((?=\s*\w+\()", weak=True, needs_type=True),
+    Signal(PYTHON, b"stream=True", rb"Response\((?=\s*(?:\w+\s*,|\())", weak=True, needs_type=True),
     Signal(SCRIPT, b"@Sse", rb"Sse\(", (lib.NEST,)),
     Signal(SCRIPT, b"SSE", rb"streamSSE\(|new SSEServerTransport\("),
     Signal(SCRIPT, b".sse", rb"sse(?<=reply\.sse)\.", (lib.FASTIFY_SSE,)),
@@ -179,7 +180,10 @@ APPLICATIONS = re.compile(
 GLOBAL_PREFIXES = {
     JAVA: (
         re.compile(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)"),
-        re.compile(r"""(?m)^[^#\n]*(?:context-path|webflux\.base-path)\s*[:=]\s*["']?(?:\$\{\w+:)?(/[\w/.-]*)"""),
+        re.compile(
+            r"(?m)^[^#\n]*(?:context-path|webflux(?:\.|:\s+)base-path|mvc(?:\.|:\s+)servlet(?:\.|:\s+)path)"
+            r"""\s*[:=]\s*["']?(?:\$\{\w+:)?(/[\w/.-]*)"""
+        ),
     ),
     "ktor": (
         re.compile(r"application[\w-]*\.(?:ya?ml|conf)"),

@@ -220,9 +220,10 @@ def _recurs(clause: Node) -> bool:
 
 
 def _interval_behind(call: Call) -> Call | None:
-    """The start of `Flux.interval(time).map(...)` or `interval(time).pipe(...)`."""
+    """The start of `Flux.interval(time).map(...)` or RxJS's `interval(time)` and `timer(first, time)`."""
     source = call.receiver.call if call.receiver and call.name in ("map", "pipe", "subscribe") else None
-    return source if source and source.name == "interval" else None
+    is_repeating = source and (source.name == "interval" or (source.name == "timer" and source.args[1:]))
+    return source if is_repeating else None
 
 
 def _calls_itself(timeout: Node, call: Call) -> bool:

@@ -128,7 +128,8 @@ def _acts(library: Library, name: Node, route: Node | None) -> bool:
     """A response class is either called by the handler, or named in its route and left to the framework."""
     call = call_of(name)
     if name.file.language in TRANSLATED:
-        return not library.needs_yield or bool(call and call.args and yields(call.args[0]))
+        callback = call and (call.keyword("callback") or next(iter(call.args), None))
+        return not library.needs_yield or bool(callback and yields(callback))
     if call and call.callee.holds(name):
         return not library.needs_yield
     decorator = name.enclosing(DECORATORS)

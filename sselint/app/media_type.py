@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sselint.app.constants import Constants
-from sselint.app.files import KOTLIN
+from sselint.app.files import KOTLIN, TRANSLATED
 from sselint.app.options import entries_of, options_of
 from sselint.app.signals import sets_media_type
 from sselint.app.symbols import Symbols, name_of
@@ -13,6 +13,7 @@ from sselint.model.http import EVENT_STREAM
 
 # Calls whose arguments describe a request that goes out.
 _OUTGOING = re.compile(r"(?i)fetch\w*|axios|request|get|post|put|stream|EventSource\w*|\w*Client(?:Session)?")
+_READS = re.compile(r"(?i)get|\w*(?:contains|starts?_?with|equals)\w*|stri?(?:pos|str|n?casecmp)")
 _WRITERS = re.compile(r"respond(?:TextWriter|BytesWriter|OutputStream)")
 _CHOICES = CONDITIONALS | WRAPPERS | {"element_value_array_initializer"}
 _OBJECTS = ("dictionary", "object")
@@ -24,6 +25,9 @@ def given_to_responses(symbols: Symbols, literal: Node) -> Iterator[Node]:
     """The literal itself, or the uses of the name that it is given."""
     if _is_response_type(symbols, literal):
         yield literal
+        # The name is then the response's own property, which other types share.
+        if literal.file.language in TRANSLATED:
+            return
     value = _whole_value(literal)
     name = name_of(value) if value.parent and value.parent.kind != "pair" else None
     yield from (use for use in (symbols.uses(name) if name else ()) if _is_response_type(symbols, use))
@@ -64,8 +68,8 @@ def _is_response_type(symbols: Symbols, node: Node) -> bool:
         return True
     if not (is_argument or sets_media_type(node.file, node.start) or sets_media_type(node.file, value.start)):
         return False
-    # The default of a header that is read.
-    if call and call.name == "get":
+    # The default of a header that is read, or a test of one.
+    if (call and _READS.fullmatch(call.name)) or _is_metadata(value):
         return False
     return not (_is_outgoing(node) or _is_kept_for_requests(symbols, value) or _is_in_declaration(node))
 
@@ -74,6 +78,13 @@ def _takes_type(call: Call, value: Node) -> bool:
     """PHP's `header` is given the whole line, and Ktor's writers the type alone."""
     is_line = call.name == "header" and not call.receiver and value.text[1:].lower().startswith("content-type:")
     return is_line or bool(_WRITERS.fullmatch(call.name))
+
+
+def _is_metadata(value: Node) -> bool:
+    """A map of headers spells the name with its dash. `content_type` in a map only describes something."""
+    pair, holder = (value.parent.pair, value.parent.parent) if value.parent else (None, None)
+    is_in_map = pair and holder and holder.kind in ("object", "map_content") and value.file.language in TRANSLATED
+    return bool(is_in_map and pair and pair[0].islower() and "_" in pair[0])
 
 
 def _is_documented_response(node: Node) -> bool:

@@ -10,7 +10,7 @@ from sselint.app.frameworks import MOUNTS, VERBS
 from sselint.app.options import resolved
 from sselint.app.routes import Routes
 from sselint.app.symbols import Symbols, function_taking, name_of
-from sselint.app.syntax import CLASSES, FUNCTIONS, Node, syntax_of
+from sselint.app.syntax import CLASSES, FUNCTIONS, STRINGS, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Endpoint, joined
 
 _HOOKS = {"use", "Use", "addHook", "after_request", "middleware", "add_middleware", "on_response"}
@@ -21,6 +21,7 @@ _FILTER = re.compile(r"\b(?:extends\b|implements\b|class \w+(?:\([^{]{0,300}\))?
 _REGISTERS_IN_SPRING = re.compile(r"^(?:addInterceptor$|setFilter$|FilterRegistrationBean)")
 _SKIPS = re.compile(r"shouldNotFilter\([^{=]{0,200}(?:\{\s*return|=)\s([^;}]{1,300}?)(?:[;}]|\n\s*(?:\n|override))")
 _PATH = re.compile(r"""["'`](/[^"'`\s]*)["'`]""")
+_APP = re.compile(r"(?i)(?:\w+\.)?_?(?:app|application|server|fastify|engine)")
 _MAX_STEPS = 4
 _MAX_HOOKS = 50
 
@@ -62,7 +63,9 @@ class Middleware:
             if call and code.start >= call.callee.end:
                 if call.name in _FOR_WHOLE_APP or (call.name in _HOOKS and call.receiver):
                     first = self._routes.constants.strings(call.args[0]) if call.args[1:] else []
-                    paths = tuple(path for path in first if path.startswith("/")) or ("",)
+                    paths = tuple(path for path in first if path.startswith(("/", UNKNOWN + "/"))) or ("",)
+                    if first == [UNKNOWN] and _is_path(call.args[0]) and not call.args[0].holds(code):
+                        paths = (UNKNOWN,)
                     yield Hook(outer, call.receiver if call.name in _HOOKS else None, paths)
                     return
                 if call.name in ("Group", "With") and code.enclosing(FUNCTIONS) not in call.args:
@@ -125,7 +128,12 @@ class Middleware:
             return True
         if not joins and self._is_closed(hook.router):
             return False
+        if hook.paths == (UNKNOWN,):
+            return any(_spells_same_path(hook.place, at) for at in joins)
         prefixes = self._routes.mounts.of_router(hook.router)
+        # A router that could be anywhere covers only the routes that are seen to join it.
+        if not joins and not _APP.fullmatch(hook.router.text):
+            prefixes = [prefix for prefix in prefixes if prefix.strip(UNKNOWN + "/") or UNKNOWN not in prefix]
         return any(_is_under(endpoint, joined(prefix, path) + "/") for prefix in prefixes for path in hook.paths)
 
     def _identity(self, router: Node) -> Node | str:
@@ -169,6 +177,18 @@ def _given_to(parameter: Node) -> Node | None:
     function = function_taking(parameter)
     outer = function.parent.parent if function and function.parent else None
     return outer if outer and outer.call and outer.call.name in ("Group", "Route", "register") else None
+
+
+def _is_path(argument: Node) -> bool:
+    """Whether a first argument that cannot be read is a path, and not more middleware."""
+    return argument.kind in STRINGS or bool(re.search(r"(?i)(?:path|prefix|url|base|route|root)\W*$", argument.text))
+
+
+def _spells_same_path(hook: Node, join: Node) -> bool:
+    """Whether a route or a mount starts with the same unknown expression as the middleware's path."""
+    if not (hook.call and join.call and join.call.args):
+        return False
+    return join.call.args[0].text.lstrip("`${").startswith(hook.call.args[0].text.strip("`").lstrip("${"))
 
 
 def _comes_after(hook: Node, route: Node) -> bool:

@@ -81,7 +81,8 @@ class Namesakes:
         words = re.findall(r"\w+", re.sub(r"(?s)(?<=\w)\((?!\w+::class).*?\)|\.new\b|::(?:class|new)\b", "", owner))
         if not words:
             return []
-        last = plain(words[-1])
+        renamed = re.search(rb"(\w+)(?: as|, as:) %s\b" % re.escape(words[-1].encode()), user.data)
+        last = plain(renamed[1].decode() if renamed else words[-1])
         if named := [file for file in files if last in self._homes_of(file)]:
             depths = {file: sum(f"/{plain(one)}/" in plain(file.path) for one in words[:-1]) for file in named}
             return [file for file in named if depths[file] == max(depths.values())]

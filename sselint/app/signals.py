@@ -13,7 +13,8 @@ from sselint.app.frameworks import MEDIA_TYPE, MEDIA_TYPE_NEEDLES, SIGNALS, Sign
 _SETS_TYPE = re.compile(
     rb"""(?:(?:content.?type|media.?type|mime_?type|produces|provides|\.type|headerContentType)"""
     rb"""(?:\s*:\s*\w+(?=\s*=))?"""
-    rb"""["'`\]]*\s*(?::|=>|(?::|\|\|)?=|,|\(| to\b)|content_type |\.(?:Stream|Data)\([\w.]+,|\((?:w|res),(?:\s*\w+,)*)"""
+    rb"""["'`\]]*\s*(?::|=>|(?::|\|\|)?=|,|\(| to\b)|content_type """
+    rb"""|\.(?:Stream|Data)\([\w.]+,|\((?:w|res),(?:\s*\w+,)*)"""
     rb"""(?:\s*[\w.!]+\s*\?|\s*\[\]string)?"""
     rb"""\s*[{\[(]?\s*(?:(?:new )?[\w.:]*(?:valueOf|parseMediaType|from_static|HeaderValue|parse|StringValues)\()?"""
     rb"""(?:b?["'`]|[\w.:]*)\Z""",

@@ -7,7 +7,7 @@ from sselint.app.files import PYTHON
 from sselint.app.frameworks import Signal
 from sselint.app.handlers import Handler
 from sselint.app.media_type import set_in, told_to
-from sselint.app.options import call_of
+from sselint.app.options import call_of, resolved
 from sselint.app.signals import ANSWER_WORDS, ASKS_MODEL, FILE_WORDS
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import Node
@@ -60,7 +60,10 @@ def _is_given_no_generator(symbols: Symbols, name: Node) -> bool:
     if name.file.language != PYTHON:
         return False
     call = call_of(name)
-    made = call.args[0].call if call and call.args else None
+    body = resolved(symbols, call.args[0]) if call and call.args else None
+    if body and body.kind == "generator_expression":
+        return False
+    made = body.call if body else None
     function = function_called(symbols, made) if made else None
     return not (function and yields(function))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from sselint.app.files import JVM, RUBY, SourceFile
+from sselint.app.files import JVM, RUBY, SCRIPT, SourceFile
 from sselint.app.intervals import Intervals
 from sselint.app.middleware import Middleware, guards_allow
 from sselint.app.namesakes import is_distinctive
@@ -22,14 +22,16 @@ _NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b)")
 _WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
 _ITERATED = re.compile(
-    r"\b(\w+)(?:\.\w+\(\))?\.(?:forEach|removeIf|each)\b"
+    r"\b(\w+)(?:\.\w+\(\))?\.(?:forEach|removeIf|each)\b|\bthis\.(\w+)\$?\.next\("
     r"|\bfor(?:each)?\b[^\n]{0,80}?(?:\b(?:of|in|range)|:) +(?:list\(|\[\.{3})?(?:\w+\.){0,4}?(\w+)(?=\.\w+\(|[^.\w])"
 )
 _JOINS = re.compile(
-    rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent))\w*\(| \+= | << |\[[^\n]{1,80}\] = | = append\("
+    rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent))\w*\("
+    rb"| \+= | << |\.(?:asObservable|pipe)\(|\[[^\n]{1,80}\] = | = append\("
 )
 _IS_NO = re.compile(rb"""\]?\s*[:=,]\s*["'`]no\b""")
 _LOGS = re.compile(r"(?i)(?:^|\.)_?(?:log|logger|logging|console|ws|websocket)\.|^print(?:ln)?$|^puts$")
+_MESSAGE = re.compile(r"(?:type|data): ?[\"']\w")
 _MAX_CALLEES = 12
 _MAX_NAMESAKES = 40
 _MAX_MIDDLEWARE = 30
@@ -66,6 +68,7 @@ _PING = Deed(
         % (_BEAT, _BEAT)
         + rb"""|\bEvent::(?:default\(\)\s*\.|)comment\b|ServerSentEvent\(\s*comments\b|\bSseItem\b[^;\n]{0,80}?"%s"""
         % _BEAT
+        + rb"""|\{\s*(?:data: ?[^,{}\n]{0,40},\s*)?(?:type|data): ?(?:\{\s*type: ?)?["']:? ?%s""" % _BEAT
         + rb"""|\b(?:event|builder)(?:<\w+>)?\(\)\s*\.comment\b|\byield [^\n]{0,80}?["']%s["']""" % _BEAT
     ),
     (b"\\n\\n", b"eartbeat", b'"ping"', b"'ping'", b"omment(", b"omments =", b"eepalive", b"eep-alive"),
@@ -175,6 +178,8 @@ class Traits:
     def _sites(self, deed: Deed, mark: Node) -> Iterator[Site]:
         if deed is not _PING:
             yield Site(mark, mark)
+        elif mark.file.language == SCRIPT and not _is_sent(mark):
+            return
         elif not any(outer.call and _LOGS.search(outer.call.callee.text) for outer in islice(mark.ancestors(), 6)):
             yield from (Site(timer, mark, seconds) for timer, seconds in self._intervals.beats(mark))
 
@@ -268,6 +273,20 @@ class Traits:
             if any(made.search(file.data) for file in self._symbols.codebase.mentioning(name.file.language, owner)):
                 return True
         return False
+
+
+def _is_sent(mark: Node) -> bool:
+    """An object such as `{ type: "ping" }` is an event only in an observable: sockets and peers get them too."""
+    pair = mark.enclosing(frozenset({"pair"}))
+    if pair is None or not _MESSAGE.match(pair.text):
+        return True
+    nodes = [outer for outer in mark.ancestors() if outer.call]
+    names = [node.call.name for node in nodes if node.call]
+    if names[:2] in (["map", "pipe"], ["mapTo", "pipe"]):
+        # Not one that ends at once, or that goes to a subscriber of its own.
+        chain = mark.file.data[nodes[1].start : nodes[1].end + len(".subscribe")]
+        return not re.search(rb"\b(?:take|first)\(|\.subscribe$", chain)
+    return names[:1] == ["next"] or "write" in names[:2]
 
 
 def _named_in(code: Node) -> list[str]:

@@ -55,12 +55,18 @@ def csharp(turn, time="Gap"):
     }
 
 
+def nest(body, member=""):
+    source = f"@Controller() class A {{\n@Sse('feed')\nfeed() {{ {body} }}\n{member}\n}}"
+    return {"a.ts": f"const GAP = 25 * 1000;\n{source}"}
+
+
 def axum(rest):
     return {"a.rs": f"fn feed() {{\n    Sse::new(events){rest}\n}}"}
 
 
 SHARED = f"const all = new Set(); setInterval(() => {{ for (const one of all) one.write({PING}); }}, 8000);"
 EACH = '{ all.forEach(one -> one.send(SseEmitter.event().comment("x"))); }'
+TO_ALL = "this.all.forEach((one) => one.next({ type: 'ping', data: '' }));"
 SEND = 'e.send(SseEmitter.event().name("ping"))'
 
 
@@ -100,6 +106,20 @@ SEND = 'e.send(SseEmitter.event().name("ping"))'
         (spring("", f"pool.scheduleAtFixedRate(() -> {SEND}, 0, 15, TimeUnit.SECONDS);"), 15),
         (spring("", f"while (true) {{ {SEND}; Thread.sleep(4000); }}"), 4),
         (spring("", 'Flux.interval(Duration.ofSeconds(3)).map(i -> Event.builder().comment("x").build());'), 3),
+        (nest("return merge(events, interval(20_000).pipe(map(() => ({ type: 'heartbeat', data: '' }))));"), 20),
+        (nest("return merge(events, timer(0, 9000).pipe(map(() => ({ data: 'ping' }))));"), 9),
+        (nest("return merge(events, timer(9000).pipe(map(() => ({ data: 'ping' }))));"), None),
+        (nest("interval(5000).pipe(map(() => ({ type: 'ping' }))).subscribe(report); return events;"), None),
+        (nest("return interval(5000).pipe(take(1), map(() => ({ type: 'ping' })));"), None),
+        (nest("interval(5000).subscribe(() => this.logger.log('event: ping')); return events;"), None),
+        (nest("this.all.add(one); return one;", f"@Interval(12_000) beat() {{ {TO_ALL} }}"), 12),
+        (nest("this.all.add(one); return one;", f"@Interval('beat', GAP) beat() {{ {TO_ALL} }}"), 25),
+        (nest("this.others.add(one); return one;", f"@Interval(12_000) beat() {{ {TO_ALL} }}"), None),
+        (nest("this.all.add(one); return one;", "@Interval(12_000) beat() { this.peer.ping(this.all.size); }"), None),
+        (nest("return this.bus.asObservable();", "@Interval(7000) beat() { this.bus.next({ type: 'ping' }); }"), 7),
+        (nest("return this.news.asObservable();", "@Interval(7000) beat() { this.bus.next({ type: 'ping' }); }"), None),
+        (express("setInterval(() => socket.send(JSON.stringify({ type: 'ping' })), 7000);"), None),
+        (express("setInterval(() => res.write(`data: ${JSON.stringify({ type: 'ping' })}\\n\\n`), 7000);"), 7),
         (go(f"for range t.C {{ fmt.Fprint(w, {PING}) }}"), 9),
         (go(f"for range t.C {{ fmt.Fprint(w, {PING}) }}", "jobs.Run"), None),
         (go(f"for range updates {{ fmt.Fprint(w, {PING}) }}"), None),

@@ -73,6 +73,14 @@ WRAPPED = "def wrap(app):\n    app.add_middleware(Hook)\nclass Hook:\n    def di
 @pytest.mark.parametrize(
     ("files", "sends"),
     [
+        (express("app.use(settings.filesPrefix, hook);"), False),
+        (express("app.use(`${settings.base}/files`, hook);"), False),
+        (express("app.use(`${settings.base}/a`, hook);"), True),
+        (express("app.use(others, hook);"), True),
+        (express("other.use(hook); extension.load(other);"), False),
+        (express("function extend(router) { router.use(hook); }"), False),
+        (express("function extend(app) { app.use(hook); }"), True),
+        (go('r.GET("/a/feed", feed)};func extend(g *gin.RouterGroup) {;g.Use(hook)'), False),
         (flask("@app.after_request\n" + HOOK), True),
         (flask("@own.after_request\n" + HOOK), True),
         (flask("@api.after_request\n" + HOOK), True),

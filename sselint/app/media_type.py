@@ -14,7 +14,7 @@ from sselint.model.http import EVENT_STREAM
 # Calls whose arguments describe a request that goes out.
 _OUTGOING = re.compile(r"(?i)fetch\w*|axios|request|get|post|put|stream|EventSource\w*|\w*Client(?:Session)?")
 _READS = re.compile(r"(?i)get|\w*(?:contains|starts?_?with|equals)\w*|stri?(?:pos|str|n?casecmp)")
-_WRITERS = re.compile(r"respond(?:TextWriter|BytesWriter|OutputStream)")
+_WRITERS = re.compile(r"respond(?:TextWriter|BytesWriter|OutputStream)|put_resp_content_type")
 _CHOICES = CONDITIONALS | WRAPPERS | {"element_value_array_initializer"}
 _OBJECTS = ("dictionary", "object")
 _TYPE_KEYS = ("media_type", "mimetype", "content_type", "content-type")
@@ -75,7 +75,7 @@ def _is_response_type(symbols: Symbols, node: Node) -> bool:
 
 
 def _takes_type(call: Call, value: Node) -> bool:
-    """PHP's `header` is given the whole line, and Ktor's writers the type alone."""
+    """PHP's `header` is given the whole line, Ktor and Plug the type alone."""
     is_line = call.name == "header" and not call.receiver and value.text[1:].lower().startswith("content-type:")
     return is_line or bool(_WRITERS.fullmatch(call.name))
 

@@ -2,18 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator
+from functools import cache
 
 from sselint.app.files import CSHARP, ELIXIR, KOTLIN, PHP, RUBY, RUST, Codebase, SourceFile, nearest
-from sselint.app.syntax import Node, syntax_of
+from sselint.app.syntax import Node
 
 # A name of several words, such as streamAnswer, is seldom given to two unrelated things.
 _DISTINCTIVE = re.compile(r"(?=.{8}).*(?:[a-z][A-Z]|[a-zA-Z]_[a-zA-Z]|[A-Z]{2}[a-z])")
 # What stands before a name where it is defined.
 _DEFINES = {
-    CSHARP: rb"(?:\b(?:public|private|internal|protected|static|const)\b[^\n=;:({]*[\w>\]?]|class) \Z",
-    ELIXIR: rb"\bdefp? \Z|\bdefmodule [\w.]*\Z",
-    KOTLIN: rb"\bfun (?:<[^\n(]*> )?(?:[\w.<>]+\.)?\Z|\b(?:class|object|const val) \Z|^(?:\w+ )?val \Z",
+    CSHARP: rb"(?:\b(?:public|private|internal|protected|static|const)\b[^\n=;:({]*[\w>\]?]"
+    rb"|class|void|Task(?:<.*>)?|IResult) \Z",
+    ELIXIR: rb"\bdefp? \Z|\bdefmodule [\w.]*\Z|^\s*@\Z",
+    KOTLIN: rb"\bfun (?:<[^\n(]*> )?(?:[\w.<>]+\.)?\Z|\b(?:class|object|(?:const|private) val) \Z|^(?:\w+ )?val \Z",
     PHP: rb"\b(?:function|class|trait|const(?: \w+)?) \Z",
     RUBY: rb"\bdef (?:self\.)?\Z|\b(?:class|module) [\w:]*\Z",
     RUST: rb"\b(?:fn|const|static) \Z",
@@ -21,7 +22,7 @@ _DEFINES = {
 _TYPES = re.compile(
     rb"(?m)^[ \t]*(?:\w+ ){0,4}?(?:class|object|module|defmodule|trait|struct|mod(?= \w+ \{)) ([\w.:]+)"
 )
-_OWN = frozenset({"self", "this", "static", "Self", "__MODULE__", "self.class"})
+_OWN = frozenset({"", "self", "this", "static", "Self", "__MODULE__", "self.class"})
 _LOOK_BACK = 160
 _MAX_FILES = 40
 
@@ -38,63 +39,83 @@ def plain(name: str) -> str:
 class Namesakes:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._definers: dict[tuple[str, str], list[SourceFile]] = {}
-        self._homes: dict[SourceFile, set[str]] = {}
-        self._spelt: dict[SourceFile, set[str]] = {}
-        self._known: dict[tuple[SourceFile, str, str], SourceFile | None] = {}
+        self.defines = cache(_defines)
+        self.home_of = cache(self._home_of)
+        self._homes_of = cache(_homes_of)
+        self._spelt = cache(_spelt)
+        self._defining = cache(self._find_definers)
+        self._knowing = cache(self._find_knowers)
 
-    def mentions(self, name: Node) -> Iterator[Node]:
-        """The names that may stand for a definition, also under the name that Rust's `use` gives it."""
+    def users_of(self, name: Node) -> list[SourceFile]:
+        """The files that may use a definition."""
         own, word = name.file, name.text
         files = self._codebase.mentioning(own.language, word)
-        if len(files) > _MAX_FILES or self._defining(own.language, word)[1:]:
-            related = [file for file in files if file is own or self._is_known_to(file, own)]
-            files = nearest(related or files, own)[:_MAX_FILES]
-        for file in files:
-            yield from syntax_of(file).named(word)
-            for found in re.finditer(rb"\b%s as (\w+)" % re.escape(word.encode()), file.data):
-                if own.language == RUST and self._imported(file, word, found.start()) & self._homes_of(own):
-                    yield from syntax_of(file).named(found[1].decode())
+        if len(files) <= _MAX_FILES and not self._defining(own.language, word).get("", [])[1:]:
+            return files
+        homes = [*self._homes_of(own), *([plain(os.path.basename(own.directory))] if own.language == RUST else [])]
+        related = (file for home in homes for file in self._knowing(own.language, word).get(_bare(home), ()))
+        return nearest(list(dict.fromkeys([own, *related])), own)[:_MAX_FILES]
 
-    def home_of(self, use: Node) -> SourceFile | None:
-        key = use.file, use.text, use.owner.text[-_LOOK_BACK:] if use.owner else "self"
-        if key not in self._known:
-            self._known[key] = self._home(*key)
-        return self._known[key]
+    def aliases(self, user: SourceFile, name: Node) -> list[str]:
+        """The other names that Rust's `use` gives to a definition."""
+        renamed = re.finditer(rb"%s as (\w+)" % re.escape(name.text.encode()), user.data)
+        homes = self._homes_of(name.file) if user.language == RUST else set()
+        return [one[1].decode() for one in renamed if homes & self._imported(user, name.text, one.start())]
 
-    def _home(self, user: SourceFile, word: str, owner: str) -> SourceFile | None:
-        files = self._defining(user.language, word)
-        if owner in _OWN and user in files:
+    def _home_of(self, user: SourceFile, word: str, owner: str) -> SourceFile | None:
+        """`owner` is what stands before the dot, or empty."""
+        by_home, is_bare = self._defining(user.language, word), owner in _OWN
+        if is_bare and self.defines(user, word):
             return user
-        if owner not in _OWN:
-            meant = self._owned(user, owner, files)
+        if not is_bare:
+            meant = self._owned(user, owner[-_LOOK_BACK:], by_home)
         elif user.language == RUST:
-            meant = [file for file in files if self._homes_of(file) & self._imported(user, word)]
+            meant = [file for home in self._imported(user, word) for file in by_home.get(home, ())]
         else:
-            meant = [file for file in files if plain(word) in self._homes_of(file) or self._is_known_to(user, file)]
-        is_global = owner in _OWN and user.language == KOTLIN
+            meant = [file for home in by_home if home and _bare(home) in self._spelt(user) for file in by_home[home]]
+        files, is_global = by_home.get("", []), is_bare and user.language == KOTLIN
         meant = meant or (files if len(files) == 1 and (is_global or is_distinctive(word)) else [])
-        return next(iter(nearest(meant, user)), None)
+        return next(iter(nearest(sorted(meant, key=lambda file: file.path), user)), None)
 
-    def _owned(self, user: SourceFile, owner: str, files: list[SourceFile]) -> list[SourceFile]:
+    def _owned(self, user: SourceFile, owner: str, by_home: dict[str, list[SourceFile]]) -> list[SourceFile]:
         """Those whose class or module the owner names, is named after, or is declared with."""
         words = re.findall(r"\w+", re.sub(r"(?s)(?<=\w)\((?!\w+::class).*?\)|\.new\b|::(?:class|new)\b", "", owner))
-        if not words:
+        if not words or not by_home:
             return []
-        renamed = re.search(rb"(\w+)(?: as|, as:) %s\b" % re.escape(words[-1].encode()), user.data)
-        last = plain(renamed[1].decode() if renamed else words[-1])
-        if named := [file for file in files if last in self._homes_of(file)]:
+        variable = re.escape(words[-1].encode())
+        renamed = (
+            None if plain(words[-1]) in by_home else re.search(rb"\b(\w+)(?: as|, as:) %s\b" % variable, user.data)
+        )
+        if named := by_home.get(plain(renamed[1].decode() if renamed else words[-1])):
             depths = {file: sum(f"/{plain(one)}/" in plain(file.path) for one in words[:-1]) for file in named}
             return [file for file in named if depths[file] == max(depths.values())]
-        variable = re.escape(words[-1].encode())
-        declared = rb"(\w+)>?\?? \$?%s\b|\b%s(?::| =) (?:new |&|Arc<)*(?:\w+::)*(\w+)" % (variable, variable)
+        declared = rb"\b(\w+)>?\?? \$?%s\b|\b%s(?::| =) (?:new |&|Arc<)*(?:\w+::)*(\w+)" % (variable, variable)
         types = {plain((one or other).decode()) for one, other in re.findall(declared, user.data)}
         types |= {kind.removeprefix("i").removesuffix("interface") for kind in types}
         types |= {kind + "impl" for kind in types}
-        if typed := [file for file in files if types & self._homes_of(file)]:
+        if typed := [file for kind in types if kind for file in by_home.get(kind, ())]:
             return typed
         # A Rust module passes on the names of the files in its directory.
-        return [file for file in files if user.language == RUST and os.path.basename(file.directory) == words[-1]]
+        return [file for file in by_home[""] if user.language == RUST and os.path.basename(file.directory) == words[-1]]
+
+    def _find_definers(self, language: str, word: str) -> dict[str, list[SourceFile]]:
+        """By each of their classes and modules, and all of them under the empty name."""
+        by_home: dict[str, list[SourceFile]] = {}
+        for file in self._codebase.mentioning(language, word):
+            for home in {"", *self._homes_of(file)} if self.defines(file, word) else ():
+                by_home.setdefault(home, []).append(file)
+        return by_home
+
+    def _find_knowers(self, language: str, word: str) -> dict[str, list[SourceFile]]:
+        """The files that have a word, by the classes and modules of its definers that they spell."""
+        definers = self._defining(language, word).get("", [])
+        homes = {_bare(home) for file in definers for home in self._homes_of(file)}
+        homes |= {_bare(plain(os.path.basename(file.directory))) for file in definers if language == RUST}
+        by_home: dict[str, list[SourceFile]] = {}
+        for file in self._codebase.mentioning(language, word):
+            for home in homes & self._spelt(file):
+                by_home.setdefault(home, []).append(file)
+        return by_home
 
     def _imported(self, user: SourceFile, word: str, at: int | None = None) -> set[str]:
         """The modules from which a Rust file takes a name."""
@@ -109,33 +130,28 @@ class Namesakes:
                 path = stack[-1] if text in "{},*" else text
         return modules
 
-    def _is_known_to(self, user: SourceFile, file: SourceFile) -> bool:
-        """Whether a file spells a class or a module of another."""
-        if user.language == RUST and os.path.basename(file.directory).encode() in user.words:
-            return True
-        if user not in self._spelt:
-            self._spelt[user] = {plain(word.decode("utf-8", "replace")).removeprefix("i") for word in user.words}
-        return any(home.removesuffix("impl").removeprefix("i") in self._spelt[user] for home in self._homes_of(file))
 
-    def _homes_of(self, file: SourceFile) -> set[str]:
-        """The names of its classes and modules."""
-        if file not in self._homes:
-            stem = file.name.partition(".")[0]
-            if file.language == RUST and stem in ("mod", "lib"):
-                stem = os.path.basename(file.directory.removesuffix(os.sep + "src")).replace("-", "_")
-            names = [re.split(r"[.:]", name.decode())[-1] for name in _TYPES.findall(file.data)]
-            # In Ruby the modules before the last are namespaces, which many files share.
-            self._homes[file] = set(map(plain, [stem, *names[-1 if file.language == RUBY else 0 :]]))
-        return self._homes[file]
+def _bare(name: str) -> str:
+    """The same for an interface and the class that is named after it."""
+    return name.removesuffix("impl").removesuffix("interface").removeprefix("i")
 
-    def _defining(self, language: str, word: str) -> list[SourceFile]:
-        if (language, word) not in self._definers:
-            files = self._codebase.mentioning(language, word)
-            self._definers[language, word] = [file for file in files if _defines(file, word)]
-        return self._definers[language, word]
+
+def _spelt(file: SourceFile) -> set[str]:
+    return {_bare(plain(word.decode("utf-8", "replace"))) for word in file.words}
+
+
+def _homes_of(file: SourceFile) -> set[str]:
+    """The names of a file's classes and modules."""
+    stem = file.name.partition(".")[0]
+    if file.language == RUST and stem in ("mod", "lib"):
+        stem = os.path.basename(file.directory.removesuffix(os.sep + "src")).replace("-", "_")
+    names = [re.split(r"[.:]", name.decode())[-1] for name in _TYPES.findall(file.data)]
+    # In Ruby the modules before the last are namespaces, which many files share.
+    return set(map(plain, [stem, *names[-1 if file.language == RUBY else 0 :]]))
 
 
 def _defines(file: SourceFile, word: str) -> bool:
+    """Whether a file has a function, a class or a constant of a name."""
     for found in re.finditer(re.escape(word.encode()) + rb"(?![\w.:]\w|\w|::)( = )?", file.data):
         line = file.data[max(0, found.start() - _LOOK_BACK) : found.start()].rpartition(b"\n")[2]
         is_constant = file.language == RUBY and found[1] and word[0].isupper() and not line.strip()

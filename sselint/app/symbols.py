@@ -72,6 +72,7 @@ class Symbols:
         self.namesakes = Namesakes(codebase)
         self._definitions: dict[tuple[SourceFile, str], dict[Node | None, list[Node]]] = {}
         self._local_uses: dict[tuple[SourceFile, str], dict[Node | None, list[Node]]] = {}
+        self._meant: dict[tuple[SourceFile, str], dict[object, list[Node]]] = {}
         self._uses: dict[Node, list[Node]] = {}
 
     def _defined(self, file: SourceFile, name: str) -> dict[Node | None, list[Node]]:
@@ -85,7 +86,9 @@ class Symbols:
 
     def defined_in(self, file: SourceFile, name: str) -> list[Node]:
         """A file's own functions, constants and methods of a name."""
-        by_scope = self._defined(file, name)
+        by_scope = (
+            self._defined(file, name) if file.language not in TRANSLATED or self.namesakes.defines(file, name) else {}
+        )
         return [node for scope, nodes in by_scope.items() if scope is None or scope.kind in CLASSES for node in nodes]
 
     def local(self, use: Node) -> Node | None:
@@ -121,19 +124,26 @@ class Symbols:
             return None
         if not use.owner and (local := self.local(use)):
             return local
-        home = self.namesakes.home_of(use)
+        home = self.namesakes.home_of(use.file, use.text, use.owner.text if use.owner else "")
         names = self.defined_in(home, use.text) if home else []
         owner = use.owner.text.lower() if use.owner else ""
         own = (name for name in names if _holder_of(name).holds(use) or _type_of(name).lower() in owner)
         return next(own, None) or next(iter(names), None)
 
     def _users(self, name: Node) -> Iterator[Node]:
-        """Overloads and clauses of a function count as one."""
-        for use in self.namesakes.mentions(name):
-            is_use = not (value_of(use) or use.enclosing(_IMPORTS))
-            meant = (self._by_name(use) if use.text == name.text else name) if is_use else None
-            if meant and meant.file is name.file and scope_of(meant) is scope_of(name) and _is_alike(meant, name):
+        for file in self.namesakes.users_of(name):
+            renamed = (use for alias in self.namesakes.aliases(file, name) for use in syntax_of(file).named(alias))
+            for use in (*self._meanings(file, name.text).get(_identity(name), ()), *renamed):
                 yield use.parent if use.owner and use.parent else use
+
+    def _meanings(self, file: SourceFile, word: str) -> dict[object, list[Node]]:
+        """A file's uses of a word, by what they stand for."""
+        if (file, word) not in self._meant:
+            by_identity = self._meant[file, word] = {}
+            for use in syntax_of(file).named(word):
+                if not value_of(use) and (name := self._by_name(use)):
+                    by_identity.setdefault(_identity(name), []).append(use)
+        return self._meant[file, word]
 
     def exported(self, file: SourceFile, name: str, depth: int = 0, *, imported_only: bool = False) -> Node | None:
         if not imported_only and (names := self._defined(file, name).get(None)):
@@ -271,9 +281,10 @@ def _holder_of(name: Node) -> Node:
     return scope_of(name) or name
 
 
-def _is_alike(name: Node, other: Node) -> bool:
+def _identity(name: Node) -> object:
+    """Overloads and clauses of a function count as one."""
     value = value_of(name)
-    return name is other or bool(value and value.kind in FUNCTIONS)
+    return (name.file, scope_of(name)) if value and value.kind in FUNCTIONS else name
 
 
 def _gives_value(name: Node) -> bool:

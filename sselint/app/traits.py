@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from sselint.app.files import JVM, RUBY, SCRIPT, SourceFile
+from sselint.app.files import ELIXIR, JVM, RUBY, SCRIPT, SourceFile
 from sselint.app.intervals import Intervals
 from sselint.app.middleware import Middleware, guards_allow
 from sselint.app.namesakes import is_distinctive
@@ -18,7 +18,7 @@ from sselint.model.endpoint import Endpoint
 _BEAT = rb"\b(?:ping|heart-?beat|keep[-_ ]?alive)"
 # What a function calls, and the constants that it names.
 _NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b)")
-# Ruby calls without parentheses.
+# Ruby and Elixir call without parentheses.
 _WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
 _ITERATED = re.compile(
@@ -69,6 +69,7 @@ _PING = Deed(
         + rb"""|\bEvent::(?:default\(\)\s*\.|)comment\b|ServerSentEvent\(\s*comments\b|\bSseItem\b[^;\n]{0,80}?"%s"""
         % _BEAT
         + rb"""|\{\s*(?:data: ?[^,{}\n]{0,40},\s*)?(?:type|data): ?(?:\{\s*type: ?)?["']:? ?%s""" % _BEAT
+        + rb"""|\becho ["']:(?=[^\n]{0,60}(?:\\n\\n|PHP_EOL))"""
         + rb"""|\b(?:event|builder)(?:<\w+>)?\(\)\s*\.comment\b|\byield [^\n]{0,80}?["']%s["']""" % _BEAT
     ),
     (b"\\n\\n", b"eartbeat", b'"ping"', b"'ping'", b"omment(", b"omments =", b"eepalive", b"eep-alive"),
@@ -290,7 +291,7 @@ def _is_sent(mark: Node) -> bool:
 
 
 def _named_in(code: Node) -> list[str]:
-    return list(dict.fromkeys((_WORDS if code.file.language == RUBY else _NAMED).findall(code.text)))
+    return list(dict.fromkeys((_WORDS if code.file.language in (RUBY, ELIXIR) else _NAMED).findall(code.text)))
 
 
 def _is_helper(name: Node, user: Node) -> bool:

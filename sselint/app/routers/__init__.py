@@ -34,7 +34,7 @@ class Route(NamedTuple):
     address: Address
     # What names the route.
     place: Node
-    # The handler, where the code that was asked about only runs before it.
+    # The handler, where that is not just the place or the code that was asked about.
     action: Node | None = None
 
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from sselint.app.constants import function_called, last_returned
+from sselint.app.files import CSHARP, SCRIPT
 from sselint.app.mounts import Mounts
 from sselint.app.routers import Route, Router, chain, chained_to, only_verb, verb
 from sselint.app.symbols import name_of
@@ -16,7 +18,9 @@ _BRANCHES = ("Map", "MapWhen", "UseWhen")
 _CONVENTION = re.compile(
     rb"""MapControllerRoute\([^;]{0,200}?"([^"\n]*\{controller[^"\n]*)"|MapDefaultControllerRoute\("""
 )
-_MAX_BASES = 5
+_TOKEN = re.compile(r"(?i)[\[{](controller|action|area)(?:=\w+)?[\]}]")
+_CONFIG = re.compile(r"(?:\.conf(?:\.template)?|Caddyfile)$")
+_MAX_BASES = 10
 
 
 class _Groups(Mounts):
@@ -83,33 +87,50 @@ class AspNet(Router):
             "action": next(iter(self._templates(definition.decorators, "ActionName")), name.removesuffix("Async")),
             "area": next((area for one in lineage for area in self._templates(one.decorators, "Area")), UNKNOWN),
         }
+        base = UNKNOWN if self._is_moved(holder) else ""
         for path, method in pairs or [(path, None) for path in shared or [""]]:
             starts = ["/"] if path.startswith(("/", "~/")) else prefixes or (["/"] if path else _conventional(holder))
-            for start in starts:
-                whole = joined(start.lstrip("~"), path.lstrip("~"))
-                # Routes match in any case, and clients mostly ask for a class's name in lower case.
-                whole = re.sub(
-                    r"(?i)[\[{](controller|action|area)(?:=\w+)?[\]}]", lambda t: tokens[t[1].lower()].lower(), whole
-                )
-                yield from self._based(Address(whole, method), definition)
+            for template in (joined(start.lstrip("~"), path.lstrip("~")) for start in starts):
+                yield from self._based(Address(joined(base, self._filled(template, tokens)), method), definition)
+
+    def _is_moved(self, holder: Node) -> bool:
+        """Whether a convention of the application's own rewrites the routes of its controllers."""
+        files = self.codebase.holding(CSHARP, b"CombineAttributeRouteModel")
+        return any(file.service == holder.file.service for file in files)
+
+    def _filled(self, template: str, tokens: dict[str, str]) -> str:
+        """Routes match in any case. A token is put in lower case, unless a page or a proxy spells it as it is."""
+        if self.codebase.holding(CSHARP, b"RouteTokenTransformerConvention"):
+            tokens = {key: re.sub("(?<=[a-z])(?=[A-Z])", "-", word).lower() for key, word in tokens.items()}
+        first = _TOKEN.search(template)
+        if first is None:
+            return template
+        start = "/" + template[: first.start()].lstrip("/") + tokens[first[1].lower()]
+        configs = (self.codebase.text_of(path) for path in self.codebase.paths if _CONFIG.search(path))
+        pages = self.codebase.holding(SCRIPT, start.encode()) if start.count("/") > 1 else []
+        spell = str if pages or any(start in text for text in configs) else str.lower
+        return _TOKEN.sub(lambda token: spell(tokens[token[1].lower()]), template)
 
     def _templates(self, marks: list[Call], name: str) -> list[str]:
         written = (mark.keyword("template") or next(iter(mark.args), None) for mark in marks if mark.name == name)
         return [_nameof(one) or self.text(one) for one in written if one]
 
     def _lineage(self, holder: Node) -> list[Node]:
-        """A class and its bases."""
-        found = [holder]
-        while len(found) < _MAX_BASES and (bases := found[-1].field("bases")) and bases.children:
-            first = bases.children[0]
-            base = self.meaning(first.children[0] if first.kind == "primary_constructor_base_type" else first)
-            if base is None or base.kind not in CLASSES:
-                break
-            found.append(base)
+        """A class, its other parts if it is partial, and its bases."""
+        name, found = holder.field_text("name"), [holder]
+        for file in self.codebase.holding(CSHARP, f"partial class {name}".encode()):
+            parts = (one.parent for one in self.symbols.defined_in(file, name) if file.service == holder.file.service)
+            found += (one for one in parts if one and one.kind in CLASSES and one is not holder)
+        for one in islice(found, _MAX_BASES):
+            bases = one.field("bases")
+            for first in bases.children[:1] if bases else ():
+                base = self.meaning(first.children[0] if first.kind == "primary_constructor_base_type" else first)
+                found += [base] if base and base.kind in CLASSES else []
         return found
 
     def middleware(self, route: Node, trail: Sequence[Node], endpoint: Endpoint) -> Iterator[Node]:
-        for node in self.calls_in_service(route.file, b".Use", ("Use", "UseMiddleware")):
+        uses = {"Use": b".Use(", "UseMiddleware": b".UseMiddleware"}
+        for node in (one for name in uses for one in self.calls_in_service(route.file, uses[name], (name,))):
             branches = (one.call for one in node.ancestors() if one.call and one.call.callee.end <= node.start)
             asked = [re.findall(r'"(/[^"]*)"', one.args[0].text) for one in branches if one.name in _BRANCHES]
             if node.call and all(any((endpoint.path or "").startswith(path) for path in paths) for paths in asked):

@@ -22,18 +22,28 @@ _WRAPS = ("wrap", "wrap_fn", "attach")
 
 def _is_method(call: Call) -> bool:
     """`value.name()`, as opposed to `module::name()`."""
-    return call.receiver is not None and not call.callee.text.endswith(f"::{call.name}")
+    return call.receiver is not None and not call.callee.file.data.startswith(b"::", call.receiver.end)
 
 
 class _Chains(Mounts):
     names = frozenset({"nest", "nest_service", "merge", "fallback_service", "service", "configure", "mount", "routes"})
     max_depth = 120
 
+    @cached_property
+    def _known_ends(self) -> dict[Node, tuple[Node, Node]]:
+        return {}
+
+    def _ends(self, link: Node) -> tuple[Node, Node]:
+        """The start and the last call of a chain. It can be hundreds of calls long, and is all one router."""
+        if link not in self._known_ends:
+            links = [chained_to(link)]
+            while (call := links[-1].call) and call.receiver and _is_method(call):
+                links.append(call.receiver)
+            self._known_ends.update(dict.fromkeys([link, *links], (links[-1], links[0])))
+        return self._known_ends[link]
+
     def _of_router(self, router: Node) -> Iterable[str]:
-        """Chains can be hundreds of calls long, and all of one is the same router."""
-        while router.call and router.call.receiver and _is_method(router.call):
-            router = router.call.receiver
-        return super()._of_router(router)
+        return super()._of_router(self._ends(router)[0])
 
     def _of_made(self, node: Node, call: Call) -> Iterable[str]:
         if call.callee.text.endswith(_APPLICATIONS):
@@ -43,9 +53,9 @@ class _Chains(Mounts):
         return [joined(prefix, path) for prefix in self.of_value(node) or [UNKNOWN] for path in paths]
 
     def _of_value(self, value: Node) -> Iterator[str]:
-        parent, last = value.parent, chained_to(value)
+        parent, last = value.parent, self._ends(value)[1]
         call = parent.parent.call if parent and parent.kind == "arguments" and parent.parent else None
-        if any(one.name in _SERVES for one in (*chain(last), *filter(None, [call]))):
+        if any(one.name in _SERVES for one in filter(None, [last.call, call])):
             yield ""
         elif last is not value and _continues(value):
             yield from self._of_all([last])
@@ -80,7 +90,7 @@ class Rust(Router):
             return
         method = _method(node, inside)
         for prefix in self._chains.of_router(call.receiver):
-            yield from (Route(Address(joined(prefix, path), method), node) for path in paths)
+            yield from (Route(Address(joined(prefix, path), method), node, call.args[-1]) for path in paths)
 
     def of_definition(self, definition: Node) -> Iterator[Route]:
         for mark in definition.decorators:

@@ -64,6 +64,20 @@ def test_minimal_apis(routes, text, other, expected):
     assert routes(program(text, All=source)) == expected
 
 
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ({"nginx.conf": "location /api/Jobs/ { }"}, "GET /api/Jobs/a"),
+        (
+            {"Prefix.cs": "class Prefix { void Apply() { Model.CombineAttributeRouteModel(a, b); } }"},
+            "GET .../api/jobs/a",
+        ),
+    ],
+)
+def test_what_else_decides_a_controllers_path(routes, other, expected):
+    assert routes(controller('[Route("api/[controller]")]', '[HttpGet("a")]') | other) == [expected]
+
+
 def test_a_service_behind_an_interface(routes):
     source = """
         [Route("a")]

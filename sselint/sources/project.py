@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
+from io import FileIO
 from json import detect_encoding
 from typing import Any
 
@@ -14,7 +15,7 @@ from sselint.model import InputError, Options, Problem, Source, Span
 from sselint.model.problem import SkippedInputError
 from sselint.sources.config_files import ConfigFiles, Load
 from sselint.sources.exclusion import exclusion
-from sselint.sources.walk import INERT_SUFFIXES, ancestors, checkout_of, is_within, walk
+from sselint.sources.walk import INERT_SUFFIXES, ancestors, checkout_of, git_ignored, is_within, walk
 
 STDIN = "-"
 MAX_FILE_BYTES = 256 * 2**20
@@ -80,6 +81,7 @@ class Project:
         self._pipes: dict[str, bytes] = {}
         # What a search has seen to be a regular file, with no link on the way to it.
         self._regular: set[str] = set()
+        self._real: dict[str, str] = {}
         self._real_directories: dict[str, str] = {}
         self._checkout_of = cache(checkout_of)
         for path in dict.fromkeys(paths):
@@ -210,6 +212,18 @@ class Project:
     def holds(self, path: str) -> bool:
         return is_within(os.path.realpath(path), self.root)
 
+    def has_say(self, path: str) -> bool:
+        """Whether a file of values is in the checkout, and neither excluded nor ignored by git."""
+        if path in self._regular:
+            return True
+        if "\0" in path or not (self.holds(path) and os.path.isfile(path)) or self.is_excluded(path):
+            return False
+        return self._ignored.isdisjoint(above for one in (path, self.real_path(path)) for above in ancestors(one))
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return git_ignored(self.root)
+
     def files_in(self, directory: str) -> list[str]:
         with suppress(OSError):
             paths = sorted(entry.path for entry in os.scandir(directory) if entry.is_file())
@@ -258,6 +272,11 @@ class Project:
         """`os.path.realpath`, with one system call for a file in a directory that was seen before."""
         if path in self._regular:
             return path
+        if path not in self._real:
+            self._real[path] = self._resolved(path)
+        return self._real[path]
+
+    def _resolved(self, path: str) -> str:
         if "\0" in path:
             raise InputError("a path cannot hold a zero byte", self.name_of(path))
         directory, _, name = path.rpartition(os.sep)
@@ -286,11 +305,13 @@ class Project:
             raise SkippedInputError(LEADS_OUT, self.name_of(os.path.normpath(path)))
         try:
             # A pipe that the user names, as in <(helm template .), can be read only once.
-            if not (is_regular or stat.S_ISREG(mode := os.stat(path).st_mode)):
-                return self._piped(path, mode)[:limit]
-            if limit is None and os.stat(path).st_size > MAX_FILE_BYTES:
-                raise InputError(_TOO_LARGE, self.name_of(path))
-            with open(path, "rb", buffering=0) as file:
+            if not (is_regular and limit):
+                status = os.stat(path)
+                if not stat.S_ISREG(status.st_mode):
+                    return self._piped(path, status.st_mode)[:limit]
+                if limit is None and status.st_size > MAX_FILE_BYTES:
+                    raise InputError(_TOO_LARGE, self.name_of(path))
+            with FileIO(path) as file:
                 return file.read(-1 if limit is None else limit)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", self.name_of(path)) from None
@@ -317,7 +338,8 @@ class Project:
         return source
 
     def claim(self, source: Source) -> None:
-        """Count a file as judged."""
+        """Count a file as judged. For rendered text, that is its template."""
+        source = source.in_file(0, 0).source
         self.claimed[source.path or (STDIN if source.name == "<stdin>" else source.name)] = source
 
     def fail(self, error: InputError) -> None:

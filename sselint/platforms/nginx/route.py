@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from sselint.model import Hop, Origin, Setting, Span
 from sselint.model.duration import parse_duration
 from sselint.platforms.nginx.blocks import Block
-from sselint.platforms.nginx.locations import REGEX_MODIFIERS, Selector, selector_of
+from sselint.platforms.nginx.locations import REGEX_MODIFIERS, selector_of
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
+from sselint.platforms.nginx.reading.templates import placeholders
 from sselint.platforms.nginx.servers import Server
 from sselint.platforms.nginx.settings import Reader, flag, resolve, words
 from sselint.platforms.nginx.tree import PASSES
@@ -35,6 +36,7 @@ class Address(NamedTuple):
     uri: str | None
 
 
+@lru_cache(maxsize=4096)
 def split_target(text: str) -> Address:
     match = _TARGET.fullmatch(text)
     return Address((match[1] or "").lower(), match[2], match[3]) if match else Address("", text, None)
@@ -62,11 +64,12 @@ class Route(Hop):
         self.server = server
         self.pass_directive = pass_directive
         self.family = PASSES[pass_directive.name]
+        self.selector = selector_of(block)
 
     @cached_property
     def name(self) -> str:  # type: ignore[override]
         directive = self.block.directive or self.pass_directive
-        name = directive.written if HOLE in directive.raw else " ".join([directive.name, *directive.args])
+        name = " ".join([directive.name, *(placeholders(directive) or directive.args)])
         # An address can hold a password or a key.
         return name if self.block.directive else re.sub(r"(?<=//)[^/]*@|\?.*", "", name)
 
@@ -78,20 +81,16 @@ class Route(Hop):
     def context(self) -> str:
         return self.server.label
 
-    @cached_property
-    def selector(self) -> Selector:
-        return selector_of(self.block)
-
     @property
     def sample_path(self) -> str | None:
         """A path that the location matches, where it spells one."""
         modifier, path = self.selector
         return path if modifier in ("", "=", "^~") and path.startswith("/") and HOLE not in path else None
 
-    @cached_property
+    @property
     def prefixes(self) -> list[str]:
         modifier, path = self.selector
-        return literal_prefixes(path) if modifier in REGEX_MODIFIERS else list(filter(None, [self.sample_path]))
+        return literal_prefixes(path) if modifier in REGEX_MODIFIERS else [path] if self.sample_path else []
 
     def regions(self) -> Sequence[Span]:
         directive = self.block.directive

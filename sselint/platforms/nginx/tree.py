@@ -1,6 +1,6 @@
 """One entry point's blocks, and what its servers share: upstreams, maps and the version."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
 from sselint.platforms.nginx.blocks import Block
@@ -18,6 +18,8 @@ class Tree:
         self, entry: Document, built: Builder, version: Callable[[], Version], adopted_by: "Tree | None"
     ) -> None:
         self.entry = entry
+        # The entry before its values were filled in.
+        self.template = entry
         self.root = built.root
         self.blocks = built.blocks
         self.missing = built.missing
@@ -26,7 +28,7 @@ class Tree:
         self._version = version
         # The main config whose http block this lone site is taken to be included in.
         self.adopted_by = adopted_by
-        # Where deployments mount different files into one config, each has a tree, and reports show the first.
+        # Where deployments give one config different files or values, each has a tree, and reports show the first.
         self.graphs: Sequence[str] = ()
         self.variant_of: Tree | None = None
         self.is_main = self.root.kind == "main"
@@ -34,6 +36,7 @@ class Tree:
         # Each server's block, with the blocks of its routes.
         self.servers: dict[Block, list[Block]] = {}
         self.tcp_servers: list[Block] = []
+        self.kinds: dict[Hashable, int] = {}
         self._upstreams: list[Block] = []
         self._collect(self.root)
         if not self.is_main and ("location" in self.root.own or not PASSES.keys().isdisjoint(self.root.own)):
@@ -42,6 +45,10 @@ class Tree:
     @cached_property
     def version(self) -> Version:
         return self._version()
+
+    @cached_property
+    def is_rendered(self) -> bool:
+        return any(document.source.is_rendered for document in self.documents)
 
     @cached_property
     def takes_sites(self) -> bool:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from sselint.model import InputError, Service, Source, Span
 from sselint.model.problem import SkippedInputError
@@ -57,6 +58,8 @@ class Includes:
         self._has_sites = False
         # Paths that a Compose file or a Dockerfile fills. Another deployment may put other files there.
         self.mounted: set[str] = set()
+        # Gives a template as the deployment fills it in.
+        self.filled: Callable[[Document], Document] = lambda document: document
 
     def resolve(self, directive: Directive, *, in_http: bool) -> list[Document] | None:
         includer = directive.document
@@ -149,7 +152,7 @@ class DiskIncludes(Includes):
 
     def _within_checkout(self, path: str, includer: Document) -> str:
         """A copy of sites-enabled still links to /etc/nginx. Follow such a link as an include, not to the host."""
-        if self._on_host or not os.path.islink(path):
+        if self._on_host or self._project.real_path(path) == path or not os.path.islink(path):
             return path
         target = os.readlink(path)
         if not os.path.isabs(target) or self._project.holds(path):
@@ -169,9 +172,9 @@ class DiskIncludes(Includes):
         # A single file outside is read if the user named it.
         if not inside and (is_glob(wild) or not project.may_read(os.path.join(directory, pattern), origin)):
             return []
-        paths = []
+        paths, may_list = [], cache(lambda folder: not is_glob(wild) or project.may_read(folder, origin))
         for path in expand(directory, pattern):
-            if not is_glob(wild) or project.may_read(os.path.dirname(path), origin):
+            if may_list(path[: path.rfind(os.sep)] or os.sep):
                 paths.append(path)
             else:
                 project.skip(f"a match of {pattern} {LEADS_OUT}", self._entry.source.name)

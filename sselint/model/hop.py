@@ -181,6 +181,11 @@ class Proxy:
     is_complete = True
 
     @property
+    def runs_ruby(self) -> bool:
+        """Whether it runs a Ruby app inside itself, as nginx does with Passenger. No route leads to that app."""
+        return False
+
+    @property
     def home(self) -> str | None:
         """The file or directory that deploys it. The nearest `.sselint.yaml` above that governs its hops."""
         return self.config.source.path

@@ -94,6 +94,11 @@ class Site(Proxy):
     def names(self) -> list[str]:  # type: ignore[override]
         return self.server.names
 
+    @property
+    def runs_ruby(self) -> bool:
+        directive = self.server.block.directive
+        return bool(directive and re.search(r"(?m)^[^#\n]*\bpassenger_enabled\s+on\b", directive.document.source.text))
+
     @cached_property
     def group(self) -> object:
         """Sites that lie side by side are one nginx, even where no main config says so."""

@@ -115,3 +115,10 @@ def test_header_from_a_filter(endpoints, own, base, is_sent):
     parent = f"class ApplicationController\n{base}\ndef unbuffer\n{HEADER}\nend\nend"
     [found] = endpoints(rails('get "jobs/watch"', f"{own}\ndef watch\n{TYPE}\nend", application_controller=parent))
     assert ("X-Accel-Buffering" in found.headers) == is_sent
+
+
+@pytest.mark.parametrize(("own_site", "status"), [("passenger_enabled on;", 0), ("root /srv;", 1)])
+def test_an_app_that_passenger_runs_is_not_behind_the_only_upstream(workspace, own_site, status):
+    forum = "server {\nserver_name talk.example;\nlocation / { proxy_pass http://127.0.0.1:9000; }\n}\n"
+    workspace.write(rails('get "jobs/watch"') | {"nginx.conf": f"{forum}server {{\n{own_site}\n}}\n"})
+    assert workspace.run("check", ".").exit_code == status

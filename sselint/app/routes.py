@@ -109,6 +109,9 @@ class Routes:
         holder = method.enclosing(CLASSES)
         calls = [call for call in (holder.decorators if holder else ()) if call.name in CONTROLLERS]
         file = method.file
+        # The class did not parse, so its prefix is lost.
+        if holder is None and file.language in JVM:
+            return [UNKNOWN]
         base = global_prefix(file, JAVA) if file.language in JVM else self._nest_prefix(method, calls)
         own = [path for call in calls for path in self._paths(call) if path]
         return [joined(base or "/", path) for path in own or [""]]

@@ -33,6 +33,8 @@ _ANNOTATION = rb"@[\w.]{3,}+(?:\((?:%s|\((?:%s|\((?:%s|\((?:%s)*+\))*+\))*+\))*+
 _ANNOTATIONS = re.compile(
     rb"(?m)^[ \t]*((?:%s(?:\s|//[^\n]*)*+)++)((?:[a-z]+ ){0,4}?(?:class|fun|object|interface)\b)?" % _ANNOTATION
 )
+# Kotlin 2.2's `$$"..."`, which is newer than the grammar.
+_MANY_DOLLARS = re.compile(rb'(?<=[ (])\$\$+(?:"""(?s:.){0,5000}?"""|"(?:[^"\\\n]|\\.)*+")')
 _TEMPLATE = re.compile(rb"(?<!\\)\$[A-Za-z_]\w*")
 
 
@@ -46,7 +48,7 @@ def _mask(data: bytes) -> bytes:
             rb"//[^\n]*|(%s)" % _ANNOTATION, lambda one: (b"open" if one[1] else b"").ljust(len(one[0])), run[0]
         )
 
-    return _ANNOTATIONS.sub(marked, data)
+    return _ANNOTATIONS.sub(marked, _MANY_DOLLARS.sub(lambda found: found[0].replace(b"$", b" "), data))
 
 
 def _decorators(raw: Raw) -> list[Part]:

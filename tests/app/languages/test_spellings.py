@@ -256,7 +256,7 @@ APPS = {
             "Paths.kt": 'object Paths {\n    const val ORDERS = "/orders"\n}\n',
             "Orders.kt": """
                 @RestController @RequestMapping(Paths.ORDERS)
-                class Orders(private val bus: Bus) {
+                class Orders(private val bus: Bus, @param:Value($$"${a:#{null}}") val port: Int?) {
                     @Operation(summary = "Follows (all) orders", tags = [Tag(name = "a")])
                     @GetMapping(path = ["/live"])
                     fun live(response: ServerHttpResponse): Flow<ServerSentEvent<String>> {

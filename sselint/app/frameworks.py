@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from sselint.app import libraries as lib
+from sselint.app import other_libraries as other
 from sselint.app.files import CSHARP, ELIXIR, GO, JAVA, KOTLIN, OTHER, PHP, PYTHON, RUBY, RUST, SCRIPT
 from sselint.app.libraries import Library
 from sselint.model.http import EVENT_STREAM
@@ -102,23 +103,25 @@ SIGNALS = (
     Signal(KOTLIN, b"SseEmitter", rb"SseEmitter(?=>?\s*[{=])", needs_route=True),
     Signal(KOTLIN, b"ServerSentEvent", rb"Fl(?:ux|ow)<ServerSentEvent", needs_route=True),
     Signal(KOTLIN, b".sse()", rb"sse(?<=\.sse)\(\)", needs_route=True),
-    Signal(KOTLIN, b"ktor.server.sse", rb"sse(?<![.\w]sse)(?=\s*[({])", (lib.KTOR,)),
+    Signal(KOTLIN, b"ktor.server.sse", rb"sse(?<![.\w]sse)(?=\s*[({])", (other.KTOR,)),
     Signal(KOTLIN, b"Flux<", rb"Flux<(?:String|ChatResponse)>(?=\s*[{=])", content_type=_TEXT, weak=True),
-    Signal(CSHARP, b"ServerSentEvents", rb"ServerSentEvents(?<=Results\.ServerSentEvents)(?=[(<])", (lib.ASP_NET,)),
-    Signal(CSHARP, b"MapMcp", rb"MapMcp\(", (lib.MCP_CSHARP,)),
-    Signal(RUST, b"Sse::", rb"Sse::new\(", (lib.AXUM,)),
-    Signal(RUST, b"Sse::", rb"Sse::from_\w*(?:stream|receiver)\(", (lib.ACTIX_LAB,)),
-    Signal(RUST, b"EventStream!", rb"EventStream!(?=\s*\{)", (lib.ROCKET,)),
-    Signal(RUST, b"stream::{Event", rb"EventStream::from\(", (lib.ROCKET,)),
-    Signal(RUST, b"StreamableHttpService", rb"StreamableHttpService::new\(", (lib.MCP_RUST,)),
+    Signal(CSHARP, b"ServerSentEvents", rb"ServerSentEvents(?<=Results\.ServerSentEvents)(?=[(<])", (other.ASP_NET,)),
+    Signal(CSHARP, b"MapMcp", rb"MapMcp\(", (other.MCP_CSHARP,)),
+    Signal(RUST, b"Sse::", rb"Sse::new\(", (other.AXUM,)),
+    Signal(RUST, b"Sse::", rb"Sse::from_\w*(?:stream|receiver)\(", (other.ACTIX_LAB,)),
+    Signal(RUST, b"EventStream!", rb"EventStream!(?=\s*\{)", (other.ROCKET,)),
+    Signal(RUST, b"stream::{Event", rb"EventStream::from\(", (other.ROCKET,)),
+    Signal(RUST, b"StreamableHttpService", rb"StreamableHttpService::new\(", (other.MCP_RUST,)),
     Signal(RUBY, b"SSE.new", rb"SSE\.new(?=[( ]\s*(?:\w+\.)?(?:response\.)?stream\b)"),
-    Signal(PHP, b"eventStream(", rb"eventStream(?:(?<=\)->eventStream)|(?<=Response::eventStream))\(", (lib.LARAVEL,)),
-    Signal(PHP, b"/event-stream", rb"stream(?<=\)->stream)\(" + _YIELDS_EVENTS, (lib.LARAVEL_GENERATOR,)),
+    Signal(
+        PHP, b"eventStream(", rb"eventStream(?:(?<=\)->eventStream)|(?<=Response::eventStream))\(", (other.LARAVEL,)
+    ),
+    Signal(PHP, b"/event-stream", rb"stream(?<=\)->stream)\(" + _YIELDS_EVENTS, (other.LARAVEL_GENERATOR,)),
     Signal(
         PHP,
         b"use Symfony\\Component\\HttpFoundation\\EventStreamResponse",
         rb"new EventStreamResponse\(",
-        (lib.SYMFONY,),
+        (other.SYMFONY,),
     ),
     Signal(OTHER, b"Sse", rb"SseEmitter\(|Flux<ServerSentEvent"),
 )

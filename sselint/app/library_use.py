@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sselint.app.constants import Constants, yields
-from sselint.app.files import SCRIPT, SourceFile
+from sselint.app.files import RUST, SCRIPT, TRANSLATED, SourceFile
 from sselint.app.libraries import Library
 from sselint.app.options import call_of, calls_in_service, entries_of, options_of, resolved
-from sselint.app.packages import Release, depends_on, numbers, release_of
+from sselint.app.packages import depends_on, release_of
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import DECORATORS, FUNCTIONS, Call, Node
+from sselint.app.versions import Release, numbers
 
 # The options by which the MCP SDKs answer each call whole, with their values.
 _JSON_MODES = {
     **dict.fromkeys(("json_response", "is_json_response_enabled", "enableJsonResponse"), "true"),
     "responseMode": "json",
 }
+_RUST_JSON_MODE = re.compile(rb"json_response(?:\(|: | = )true")
 _MANAGER = "StreamableHTTPSessionManager"
 _MAX_REEXPORTS = 3
 
@@ -24,22 +26,25 @@ class LibraryUse:
     def __init__(self, symbols: Symbols, constants: Constants) -> None:
         self._symbols = symbols
         self._constants = constants
-        self._releases: dict[tuple[str, str], Release | None] = {}
 
     def as_used(self, candidates: Sequence[Library], name: Node, route: Node | None) -> Library | None:
         """The row that a name stands for, less what its release, its options or its route's declaration take away."""
         library = self._chosen(candidates, name) if candidates else None
         if library is None or not _acts(library, name, route):
             return None
-        release = self._release(name.file, library.package) if library.since or library.option_since else None
-        if library.since and (release is None or release.oldest < numbers(library.since)):
+        release = release_of(name.file, library.package) if library.since or library.option_since else None
+        if library.since and (release is None or release.is_before(library.since) is not False):
             return None
         if library.option_since and release and not _may_have(release, library.option_since):
             library = library._replace(option="")
+        if name.file.language in TRANSLATED:
+            return library
         return library._replace(heartbeat=self._heartbeat(library, name, route))
 
     def answers_in_json(self, name: Node) -> bool:
         """Whether an MCP server or transport, or the one whose method this is, is told to answer each call whole."""
+        if name.file.language == RUST:
+            return name.text == "StreamableHttpService" and bool(_RUST_JSON_MODE.search(name.file.data))
         call = call_of(name)
         wraps_manager = name.text == "StreamableHTTPASGIApp"
         owner = next(iter(call.args), None) if call and wraps_manager else name.owner
@@ -63,15 +68,10 @@ class LibraryUse:
     def _word(self, value: Node | None) -> str | None:
         return resolved(self._symbols, value).text.strip("\"'`").lower() if value else None
 
-    def _release(self, file: SourceFile, package: str) -> Release | None:
-        if (file.directory, package) not in self._releases:
-            self._releases[file.directory, package] = release_of(file, package)
-        return self._releases[file.directory, package]
-
     def _chosen(self, candidates: Sequence[Library], name: Node) -> Library | None:
         """Libraries share names, so the import decides, then the manifest, then the order of the candidates."""
         file = name.file
-        if not name.owner and resolved(self._symbols, name).kind in FUNCTIONS:
+        if not name.owner and file.language not in TRANSLATED and resolved(self._symbols, name).kind in FUNCTIONS:
             return None
         if len(candidates) == 1:
             return candidates[0]
@@ -79,7 +79,7 @@ class LibraryUse:
             if own := [one for one in candidates if re.match(rf"{re.escape(one.package)}(?:[./]|$)", module)]:
                 return own[0]
             package = "/".join(module.split("/")[: 1 + module.startswith("@")])
-            if file.language == SCRIPT and not module.startswith(".") and self._release(file, package):
+            if file.language == SCRIPT and not module.startswith(".") and release_of(file, package):
                 return None
         listed = (one for one in candidates if file.language == SCRIPT and depends_on(file, one.package))
         return next(listed, candidates[0])
@@ -127,6 +127,9 @@ def _may_have(release: Release, firsts: Sequence[str]) -> bool:
 def _acts(library: Library, name: Node, route: Node | None) -> bool:
     """A response class is either called by the handler, or named in its route and left to the framework."""
     call = call_of(name)
+    if name.file.language in TRANSLATED:
+        callback = call and (call.keyword("callback") or next(iter(call.args), None))
+        return not library.needs_yield or bool(callback and yields(callback))
     if call and call.callee.holds(name):
         return not library.needs_yield
     decorator = name.enclosing(DECORATORS)

@@ -5,22 +5,23 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.constants import arguments_for
-from sselint.app.files import GO, JAVA, PYTHON, SCRIPT
+from sselint.app.files import GO, JVM, PYTHON, SCRIPT
 from sselint.app.frameworks import MOUNTS, VERBS
 from sselint.app.options import resolved
 from sselint.app.routes import Routes
 from sselint.app.symbols import Symbols, function_taking, name_of
-from sselint.app.syntax import CLASSES, FUNCTIONS, Node, syntax_of
+from sselint.app.syntax import CLASSES, FUNCTIONS, STRINGS, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Endpoint, joined
 
 _HOOKS = {"use", "Use", "addHook", "after_request", "middleware", "add_middleware", "on_response"}
 _FOR_WHOLE_APP = {"after_app_request", "ListenAndServe", "ListenAndServeTLS", "Middleware", "useGlobalInterceptors"}
 # Routers whose middleware runs for their own routes only, whatever prefix they share with others.
 _CLOSED = re.compile(r"Blueprint$|^(?:Group|With|Subrouter)$")
-_FILTER = re.compile(r"\b(?:extends|implements)\b[^{]{0,200}Filter")
+_FILTER = re.compile(r"\b(?:extends\b|implements\b|class \w+(?:\([^{]{0,300}\))? ?:)[^{]{0,200}Filter")
 _REGISTERS_IN_SPRING = re.compile(r"^(?:addInterceptor$|setFilter$|FilterRegistrationBean)")
-_SKIPS = re.compile(r"shouldNotFilter\([^{]{0,200}\{\s*return ([^;]{1,300});")
+_SKIPS = re.compile(r"shouldNotFilter\([^{=]{0,200}(?:\{\s*return|=)\s([^;}]{1,300}?)(?:[;}]|\n\s*(?:\n|override))")
 _PATH = re.compile(r"""["'`](/[^"'`\s]*)["'`]""")
+_APP = re.compile(r"(?i)(?:\w+\.)?_?(?:app|application|server|fastify|engine)")
 _MAX_STEPS = 4
 _MAX_HOOKS = 50
 
@@ -45,7 +46,7 @@ class Middleware:
         return bool(self._hooks(code, 0))
 
     def covers(self, code: Node, endpoint: Endpoint, route: Node | None) -> bool:
-        if not _guards_allow(code, endpoint):
+        if not guards_allow(code, endpoint):
             return False
         return any(self._applies(hook, endpoint, route) for hook in self._hooks(code, 0))
 
@@ -62,7 +63,9 @@ class Middleware:
             if call and code.start >= call.callee.end:
                 if call.name in _FOR_WHOLE_APP or (call.name in _HOOKS and call.receiver):
                     first = self._routes.constants.strings(call.args[0]) if call.args[1:] else []
-                    paths = tuple(path for path in first if path.startswith("/")) or ("",)
+                    paths = tuple(path for path in first if path.startswith(("/", UNKNOWN + "/"))) or ("",)
+                    if first == [UNKNOWN] and _is_path(call.args[0]) and not call.args[0].holds(code):
+                        paths = (UNKNOWN,)
                     yield Hook(outer, call.receiver if call.name in _HOOKS else None, paths)
                     return
                 if call.name in ("Group", "With") and code.enclosing(FUNCTIONS) not in call.args:
@@ -88,10 +91,10 @@ class Middleware:
 
     def _uses(self, name: Node, definition: Node) -> list[Node]:
         """Java needs no import for a class, and an injected one is named after it."""
-        if name.file.language != JAVA or definition.kind not in CLASSES:
+        if name.file.language not in JVM or definition.kind not in CLASSES:
             return self._symbols.uses(name)
         words = name.text, name.text[:1].lower() + name.text[1:]
-        files = self._symbols.codebase.mentioning(JAVA, name.text)[:_MAX_HOOKS]
+        files = self._symbols.codebase.mentioning(name.file.language, name.text)[:_MAX_HOOKS]
         return [use for file in files for word in words for use in syntax_of(file).named(word) if use is not name]
 
     def _declared(self, definition: Node) -> Iterator[Hook]:
@@ -102,7 +105,7 @@ class Middleware:
                 router, name = (mark.call.callee if mark.call else mark).member or (None, mark)
                 if router and name.text in _HOOKS | _FOR_WHOLE_APP:
                     yield Hook(mark, router if name.text in _HOOKS else None)
-        elif file.language == JAVA and definition.kind in CLASSES and _FILTER.search(definition.text):
+        elif file.language in JVM and definition.kind in CLASSES and _FILTER.search(definition.text):
             for call in definition.decorators:
                 if call.name in ("Component", "Configuration", "Provider", "WebFilter") and call.callee.parent:
                     yield Hook(definition, None, _paths_in(call.callee.parent.text))
@@ -125,7 +128,12 @@ class Middleware:
             return True
         if not joins and self._is_closed(hook.router):
             return False
+        if hook.paths == (UNKNOWN,):
+            return any(_spells_same_path(hook.place, at) for at in joins)
         prefixes = self._routes.mounts.of_router(hook.router)
+        # A router that could be anywhere covers only the routes that are seen to join it.
+        if not joins and not _APP.fullmatch(hook.router.text):
+            prefixes = [prefix for prefix in prefixes if prefix.strip(UNKNOWN + "/") or UNKNOWN not in prefix]
         return any(_is_under(endpoint, joined(prefix, path) + "/") for prefix in prefixes for path in hook.paths)
 
     def _identity(self, router: Node) -> Node | str:
@@ -171,6 +179,18 @@ def _given_to(parameter: Node) -> Node | None:
     return outer if outer and outer.call and outer.call.name in ("Group", "Route", "register") else None
 
 
+def _is_path(argument: Node) -> bool:
+    """Whether a first argument that cannot be read is a path, and not more middleware."""
+    return argument.kind in STRINGS or bool(re.search(r"(?i)(?:path|prefix|url|base|route|root)\W*$", argument.text))
+
+
+def _spells_same_path(hook: Node, join: Node) -> bool:
+    """Whether a route or a mount starts with the same unknown expression as the middleware's path."""
+    if not (hook.call and join.call and join.call.args):
+        return False
+    return join.call.args[0].text.lstrip("`${").startswith(hook.call.args[0].text.strip("`").lstrip("${"))
+
+
 def _comes_after(hook: Node, route: Node) -> bool:
     """Express and its like run middleware in the order of registration."""
     is_ordered = hook.file.language == SCRIPT and hook.call is not None and hook.call.name == "use"
@@ -192,12 +212,12 @@ def _is_under(endpoint: Endpoint, prefix: str) -> bool:
     return bool(found) or not endpoint.whole
 
 
-def _guards_allow(code: Node, endpoint: Endpoint) -> bool:
+def guards_allow(code: Node, endpoint: Endpoint) -> bool:
     """Middleware for every route may itself ask for a path."""
     if endpoint.path is None or not endpoint.whole:
         return True
     path, holder = endpoint.path + "/", code.enclosing(CLASSES)
-    skipped = _SKIPS.search(holder.text) if holder and code.file.language == JAVA else None
+    skipped = _SKIPS.search(holder.text) if holder and code.file.language in JVM else None
     if skipped and _holds(skipped[1], path):
         return False
     for branch in code.ancestors():

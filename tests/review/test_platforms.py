@@ -79,7 +79,7 @@ def test_a_shorter_timeout_in_the_values_of_a_chart(repo):
     chart = {"c/Chart.yaml": "name: chat\n", "c/templates/ingress.yaml": INGRESS.replace("600", "{{ .Values.wait }}")}
     review = repo.change({"c/values.yaml": "wait: 30\n"}, {**chart, "c/values.yaml": "wait: 600\n"}).review()
     assert review.status == 1
-    assert "c/values.yaml:1" in review.body
+    assert [(one["path"], one["line"]) for one in review.comments] == [("c/values.yaml", 1)]
 
 
 def test_a_new_endpoint_behind_an_untouched_route(repo):

@@ -112,7 +112,9 @@ def test_variables_come_from_the_container(workspace, written, environment, rule
     files = {"haproxy.cfg": config(time=written), "compose.yaml": compose(environment)}
     assert judge(workspace, files)["rules"] == rules
     workspace.run("check", "--stream", "/chat", "--fix")
-    assert (workspace.path / "haproxy.cfg").read_text() == files["haproxy.cfg"]
+    # Only a default that applies is written in the config.
+    wanted = files["haproxy.cfg"].replace("-30s", "-300s" if environment == "{}" else "-30s")
+    assert (workspace.path / "haproxy.cfg").read_text() == wanted
 
 
 def test_two_deployments_give_one_finding(workspace):

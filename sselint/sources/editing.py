@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sselint.model import Edit, Span
+from sselint.model import Edit, Source, Span
 from sselint.sources.excerpts import Excerpt
 from sselint.sources.nodes import Node
 from sselint.sources.values import Value
@@ -70,9 +70,9 @@ def _syntax(value: Value) -> Any:
         raise NotEditable("a plan or state is not source: change the Terraform that it was made from")
     if source.path is None:
         raise NotEditable("this input is not a file that can be edited")
-    if {"cdk.out", "cdktf.out"} & set(source.path.split(os.sep)) or (
-        source.text.lstrip()[:1] == "{" and _is_synthesized(source.text)
-    ):
+    if source.path.endswith((".py", ".ts", ".js", ".mjs", ".cjs", ".mts", ".cts")) and value.syntax is None:
+        raise NotEditable("program source is not edited, so change it by hand")
+    if is_synthesized(source):
         raise NotEditable("the CDK writes this template: change the construct, and synthesize again")
     if value.syntax is None:
         # A default is what callers rely on, and a deployment may override it unseen: editing it could fix nothing.
@@ -84,8 +84,10 @@ def _syntax(value: Value) -> Any:
     return value.syntax
 
 
-def _is_synthesized(text: str) -> bool:
-    return any(mark in text for mark in _CDK_MARKS)
+def is_synthesized(source: Source) -> bool:
+    if {"cdk.out", "cdktf.out"} & set((source.path or "").split(os.sep)):
+        return True
+    return source.text.lstrip()[:1] == "{" and any(mark in source.text for mark in _CDK_MARKS)
 
 
 def _newline(span: Span) -> str:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
-from sselint.model import Source, Span
-from sselint.sources.values import Reference, Value
+from sselint.model import Setting, Source, Span
+from sselint.sources.values import Data, Place, Reference, Value
 
 _IDENTIFIERS = ("arn", "id", "dns_name", "domain_name", "function_url", "invoke_arn")
 _COMMENT_LINE = re.compile(r"^[ \t]*+(?:#|//).*", re.MULTILINE)
@@ -108,3 +109,29 @@ class ResourceIndex:
         found = dict.fromkeys(resource for link in sorted(value.links) for resource in self._by_link.get(link, ()))
         wanted = TypeFilter(types)
         return [resource for resource in found if not types or resource.type in wanted]
+
+
+def shaped(shape: object, place: Place) -> Value:
+    """Nested dicts and lists as a value: the properties of a resource that a framework generates."""
+    if isinstance(shape, dict):
+        return Value({key: shaped(one, place) for key, one in shape.items()}, place)
+    if isinstance(shape, list):
+        return Value([shaped(one, place) for one in shape], place)
+    return shape if isinstance(shape, Value) else Value(cast(Data, shape), place)
+
+
+class _Called(Value):
+    name = ""
+
+    def setting(self, name: str, default: float | None) -> Setting[float]:
+        return super().setting(self.name, default)
+
+    def text_setting(self, name: str, default: str | None) -> Setting[str]:
+        return super().text_setting(self.name, default)
+
+
+def called(name: str, value: Value) -> Value:
+    """A generated property that reports call by the name under which people write it."""
+    named = _Called(None, value.place)
+    vars(named).update(vars(value), name=name, unknown=value.unknown, provenance=value.provenance)
+    return named

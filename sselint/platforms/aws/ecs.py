@@ -1,8 +1,10 @@
 """The containers of ECS tasks, and the target groups that lead to them."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from sselint.model import Service, Target
+from sselint.model.service import Build
 from sselint.platforms.aws.spelling import spelt
 from sselint.sources.resource import Resource, ResourceIndex
 from sselint.sources.values import UNKNOWN_PART, Value
@@ -45,8 +47,19 @@ def _container(task: Resource, definition: Value) -> Service:
         listens={int(port) for port in ports if port},
         pod=task,
         image=field(definition, "image").partial.replace(UNKNOWN_PART, "$"),
+        build=_build(definition["Build"]),
         command=field(definition, "entryPoint").texts + field(definition, "command").texts,
         environment={
             field(one, "name").partial: field(one, "value").text for one in field(definition, "environment").items
         },
+    )
+
+
+def _build(asset: Value) -> Build | None:
+    """Only CDK source says what an image is built from."""
+    context = asset["Context"].text
+    return (
+        Build(context, os.path.join(context, asset["File"].text or "Dockerfile"), asset["Target"].partial)
+        if context
+        else None
     )

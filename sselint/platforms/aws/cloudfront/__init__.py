@@ -1,8 +1,8 @@
 """CloudFront distributions, judged behaviour by behaviour."""
 
 from sselint.model import Platform
+from sselint.platforms.aws.resources import find_resources
 from sselint.sources.project import Project
-from sselint.sources.resources import find_resources
 
 _DISTRIBUTIONS = (
     "aws_cloudfront_distribution",

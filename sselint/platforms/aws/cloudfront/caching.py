@@ -12,9 +12,10 @@ from sselint.platforms.aws.cloudfront.defaults import (
     TERRAFORM_LEGACY_TTLS,
     Ttls,
 )
+from sselint.platforms.aws.resources import find_resources
 from sselint.platforms.aws.spelling import spelt
 from sselint.sources.project import Project
-from sselint.sources.resources import Resource, ResourceIndex, find_resources
+from sselint.sources.resource import Resource, ResourceIndex
 from sselint.sources.values import Value
 
 _LOOK_UP = "data.aws_cloudfront_cache_policy"

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from sselint.model import InputError, Platform, Source
 from sselint.model.problem import NothingToCheck
 from sselint.platforms.aws.elb import resource_types, unread
+from sselint.platforms.aws.resources import find_resources
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, candidates
 from sselint.sources.documents import read_documents
 from sselint.sources.project import STDIN, Project
-from sselint.sources.resources import find_resources, is_infrastructure
+from sselint.sources.resources import is_infrastructure
 
 _OUTPUT_SIGNS = (
     b"timeout_seconds",

@@ -37,7 +37,7 @@ class Knob(NamedTuple):
 
     @property
     def change(self) -> str:
-        return f"set {self.name} to {{seconds}}"
+        return f"set {self.setting.name} to {{seconds}}"
 
     def edit(self, seconds: int) -> Edit:
         """Raises NotEditable."""

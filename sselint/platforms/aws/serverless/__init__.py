@@ -1,8 +1,8 @@
 """API Gateway routes and Lambda function URLs, with the functions behind them."""
 
 from sselint.model import Platform
+from sselint.platforms.aws.resources import find_resources
 from sselint.sources.project import Project
-from sselint.sources.resources import find_resources
 
 # What a request can reach, or what may hold such a thing.
 _FRONTS = (

@@ -1,19 +1,24 @@
 """Where a function's code lies, which tells whose a stream is that was found in the project."""
 
 import os
+from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 
 from sselint.model import Service
 from sselint.platforms.aws.serverless.functions import Function
 from sselint.sources.project import Project
 from sselint.sources.resources import ResourceIndex, find_resources
+from sselint.sources.walk import ancestors
 
 _ARCHIVES = ("archive_file", "data.archive_file")
 
 
 class Code:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, functions: Iterable[Function]) -> None:
         self._project = project
+        entries = {one.resource["EntryFile"].text for one in functions}
+        self._entries_under = Counter(above for entry in entries if entry for above in ancestors(entry))
 
     def service_of(self, function: Function) -> Service:
         """It has no `code` where that is built or fetched."""
@@ -31,6 +36,10 @@ class Code:
             archives = self._archives.find(resource["filename"])
             written = [archive[name] for archive in archives for name in ("source_dir", "source_file")]
             written += [item["path"] if item.is_mapping else item for item in resource["source_path"].items]
+        elif entry := resource["EntryFile"].text:
+            # A bundler starts there. What lies beside it is taken to be imported, unless another function starts there too.
+            directory = os.path.dirname(entry)
+            return {directory if self._entries_under[directory] == 1 else entry}
         else:
             base = os.path.dirname(resource.source.path or "")
             written = [resource["CodeUri"], resource["Code"], function.metadata["DockerContext"]]

@@ -68,7 +68,7 @@ class Serverless(Platform):
             ignored_sam_mode(one): one for one in triggers if isinstance(one, SamRoute) and one.mode_is_ignored
         }
         self.findings = list(self._ignored_modes)
-        self._service_of = cache(Code(project).service_of)
+        self._service_of = cache(Code(project, inventory.functions.values()).service_of)
 
     def _forward(self, trigger: Trigger, request: Request) -> TriggerForward:
         path = trigger.path if isinstance(trigger, Route) and trigger.path != DEFAULT_ROUTE else "/"

@@ -36,6 +36,8 @@ class Hop:
     is_named_by_path = False
     # The same hop in another deployment, which stands for this one in reports.
     shown_as: "Hop | None" = None
+    # Its deployment, where its text is not rendered for one: a Terraform variable file, or a stage.
+    deployed_by = ""
     # For a stream's own handler: the time after which it ends the stream on purpose.
     max_duration: Setting[float] | None = None
 
@@ -46,7 +48,7 @@ class Hop:
     @property
     def deployment(self) -> str:
         """What gives its template or module its values, such as a values file. Findings name it."""
-        return self.span.source.deployment
+        return self.deployed_by or self.span.source.deployment
 
     @property
     def context(self) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sselint.model import Edit, Finding, Span
-from sselint.sources.editing import NotEditable, set_value
+from sselint.sources.editing import NotEditable
+from sselint.sources.uses import set_setting
 from sselint.sources.values import Value
 
 MAY_BE_RIGHT = "the value is not known, and may be right"
@@ -27,7 +28,7 @@ def plan_changes(findings: Sequence[Finding], change_for: Callable[[Finding], Ch
         try:
             value, new, finding.fix_note, spelling = change_for(finding)
             written = spelling.replace("{}", str(new)) if spelling else new
-            edit = Edit(value, str(written)) if isinstance(value, Span) else set_value(value, written)
+            edit = Edit(value, str(written)) if isinstance(value, Span) else set_setting(value, written)
         except NotEditable as reason:
             finding.fix_note = str(reason)
         else:

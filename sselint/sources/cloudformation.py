@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
-from sselint.model import InputError, Source, Span
+from sselint.model import Edit, InputError, Source, Span
 from sselint.sources.documents import Node, read_documents
+from sselint.sources.editing import New, NotEditable
 from sselint.sources.resource import NESTED_STACKS, Resource, TypeFilter
+from sselint.sources.uses import Kind, Uses
 from sselint.sources.values import LazyEntries, Place, Reference, Value, document_value, either, joined, unknown
 
 _SUBSTITUTION = re.compile(r"\$\{([^}]{0,255})\}")
+# Where a Serverless Framework variable starts. CloudFormation's own `${AWS::Region}` and `${Table.Arn}` are none.
+FRAMEWORK_VARIABLE = re.compile(r"(?<!\\)\$\{\s*+(?=[a-z][\w.-]*+(?:\(|:(?!:)))")
 
 
 def nested_stacks(source: Source) -> Iterator[tuple[str, str, Span]]:
@@ -24,33 +28,49 @@ class Templates:
     """The templates in one file."""
 
     def __init__(self, source: Source, notices: list[str]) -> None:
-        self._templates = [_Template(document, notices) for document in read_documents(source)]
+        self._templates = [
+            Template(_unwrapped(one), notices, source.path or source.name) for one in read_documents(source)
+        ]
 
     def find(self, types: TypeFilter) -> Iterator[Resource]:
         for template in self._templates:
             yield from template.find(types)
 
 
-class _Template:
-    def __init__(self, document: Node, notices: list[str]) -> None:
-        # `aws cloudformation get-template` wraps a template, and so does serverless.yml, which has variables too.
-        self._has_variables = bool(document.get("resources", "Resources"))
-        self._root = document.get("resources" if self._has_variables else "TemplateBody") or document
-        if self._root.is_string and self._root is not document:
-            raise InputError("the template is one string here: add --query TemplateBody --output text", self._root.span)
-        self._source = document.source
-        self._scope = self._source.path or self._source.name
+def _unwrapped(document: Node) -> Node:
+    """`aws cloudformation get-template` wraps a template, and so does a Serverless Framework file."""
+    root = document.get("resources") if document.get("resources", "Resources") else document.get("TemplateBody")
+    if root and root.is_string:
+        raise InputError("the template is one string here: add --query TemplateBody --output text", root.span)
+    return root or document
+
+
+def _unfilled(node: Node) -> Value | None:
+    is_variable = FRAMEWORK_VARIABLE.search(node.text or "")
+    return unknown(node.span, "looked up when the stack is deployed") if is_variable else None
+
+
+class Template:
+    def __init__(
+        self, root: Node, notices: list[str], scope: str, fill: Callable[[Node], Value | None] = _unfilled
+    ) -> None:
+        """`fill` gives the value of a scalar that holds a framework's variables, and None for any other node."""
+        self._root = root
+        self._scope = scope
         self._notices = notices
+        self._fill = fill
+        self._uses = Uses(self._settings)
         self._resources: dict[str, Resource] = {}
         self._conditions: dict[str, Value] = {}
 
     @cached_property
     def _whole(self) -> Value:
-        return self._value(self._root)
+        return self.value(self._root)
 
     def find(self, types: TypeFilter) -> Iterator[Resource]:
         section = self._root.get("Resources")
-        for name, node in section.entries.items() if section else ():
+        for name, written in self._included(section).entries.items() if section else ():
+            node = self._included(written)
             if name.startswith("Fn::ForEach") and types.is_mentioned(node.span.text):
                 raise InputError("Fn::ForEach is not expanded: lint the processed template", node.key_span)
             kind = node.text_at("Type") or ""
@@ -64,39 +84,51 @@ class _Template:
                     self._notices.append(f"{node.key_span.place}: {name} was left out: {reason}")
                 continue
             if name not in self._resources:
-                self._resources[name] = self._resource(name, kind, node)
+                self._resources[name] = self._resource(name, kind, node, written.key_span)
                 self._resources[name].certain = bool(created)
                 self._resources[name].template = self._whole
             yield self._resources[name]
 
-    def _resource(self, name: str, kind: str, node: Node) -> Resource:
-        header = node.key_span
-        properties = document_value(node, self._value)["Properties"].but(place=header)
+    def _resource(self, name: str, kind: str, node: Node, header: Span) -> Resource:
+        properties = document_value(node, self.value)["Properties"].but(place=header)
         if properties.known and not properties.is_mapping:
             raise InputError(f"the Properties of {name} are not a mapping", header)
         if kind.startswith("AWS::Serverless::") and (shared := self._root.get("Globals", kind.rpartition(":")[2])):
-            properties = _with_globals(properties, self._value(shared))
-        region = Span(self._source, header.start, max(header.end, node.span.end))
-        return Resource(kind, name, name, self._scope, "cloudformation", self._source, properties, header, region)
+            properties = _with_globals(properties, self.value(shared))
+        region = header._replace(end=max(header.end, node.span.end)) if node.source is header.source else header
+        return Resource(kind, name, name, self._scope, "cloudformation", header.source, properties, header, region)
 
-    def _value(self, node: Node) -> Value:
+    def _included(self, node: Node) -> Node:
+        """The collection that a variable brings in from another place, or else the node itself."""
+        filled = self._fill(node)
+        written = filled.as_written if filled and filled.text is None else None
+        return written.syntax if written is not None and isinstance(written.syntax, Node) else node
+
+    def _settings(self) -> Iterator[tuple[Kind, Value]]:
+        for resource in self._whole["Resources"].entries.values():
+            yield (resource["Type"].partial,), resource
+        yield from (((name,), self._whole[name]) for name in ("Globals", "Conditions", "Rules"))
+
+    def value(self, node: Node) -> Value:
         def place() -> Span:
             return node.span
 
         try:
             if node.tag.startswith("!") and len(node.tag) > 1:
-                return self._call(node.tag[1:], document_value(node, self._value), place)
+                return self._call(node.tag[1:], document_value(node, self.value), place)
             if node.is_mapping and len(node.entries) == 1:
                 [(key, argument)] = node.entries.items()
                 if key.startswith("Fn::") or key == "Ref" or (key == "Condition" and argument.text):
-                    return self._call(key.removeprefix("Fn::"), self._value(argument), place)
-            value = document_value(node, self._value)
+                    return self._call(key.removeprefix("Fn::"), self.value(argument), place)
+            if (included := self._included(node)) is not node:
+                return self.value(included)
+            filled = self._fill(node)
+            value = document_value(node, self.value) if filled is None else filled
         except RecursionError:
             return unknown(place, "nested too deeply to work out")
         if "Fn::Transform" in node.entries:
             value.rest = unknown(place, "a macro may set this")
-        text = node.text or ""
-        if "{{resolve:" in text or (self._has_variables and "${" in text):
+        if "{{resolve:" in (node.text or ""):
             return unknown(place, "looked up when the stack is deployed")
         return value
 
@@ -138,10 +170,18 @@ class _Template:
         if default is None:
             return unknown(place, f"the parameter {name} has no default")
         provenance = f"from the default of the parameter {name} ({default.span.place})"
-        value = document_value(default).used_at(place, provenance).but(defined_at=default.span)
+        value = self._taken(default, place, provenance)
+        if limits := [key for key in ("AllowedValues", "AllowedPattern", "MaxValue") if parameter.get(key)]:
+            value.edit_written = value.edit_written and partial(
+                _within_limits, parameter, limits[0], value.edit_written
+            )
         if value.text is not None and (kind == "CommaDelimitedList" or kind.startswith("List<")):
             return value.but(data=[value.but(data=part.strip()) for part in value.text.split(",")])
         return value
+
+    def _taken(self, node: Node, place: Place, provenance: str) -> Value:
+        filled = self._fill(node)
+        return self._uses.take(document_value(node) if filled is None else filled, Value(None, place).span, provenance)
 
     def _attribute(self, path: str, place: Place) -> Value:
         name, _, attribute = path.partition(".")
@@ -152,7 +192,7 @@ class _Template:
         if name not in self._conditions:
             self._conditions[name] = unknown(place, f"the condition {name} is not defined, or depends on itself")
             if node := self._root.get("Conditions", name):
-                self._conditions[name] = self._value(node)
+                self._conditions[name] = self.value(node)
         return self._conditions[name]
 
     def _if(self, arguments: Value, place: Place) -> Value:
@@ -183,8 +223,16 @@ class _Template:
         if hidden := [key for key in keys if key.text is None]:
             return unknown(place, f"a key of the mapping is not known: {hidden[0].provenance}")
         if node := self._root.get("Mappings", *(key.partial for key in keys)):
-            return document_value(node).used_at(place, f"from the mapping {keys[0].text} ({node.span.place})")
+            return self._taken(node, place, f"from the mapping {keys[0].text} ({node.span.place})")
         return arguments[3]["DefaultValue"] or unknown(place, f"the mapping {keys[0].text} has no such entry")
+
+
+def _within_limits(parameter: Node, limit: str, edit: Callable[[Value, New], Edit], value: Value, new: New) -> Edit:
+    """CloudFormation refuses a template whose default breaks the parameter's own constraint."""
+    bound, text = document_value(parameter)[limit], str(new)
+    if text in bound.texts or (limit == "MaxValue" and text.isdecimal() and int(text) <= (bound.number or 0)):
+        return edit(value, new)
+    raise NotEditable(f"the parameter's {limit} may not allow {new}, so change both by hand")
 
 
 def _join(arguments: Value, place: Place) -> Value:

@@ -75,7 +75,6 @@ def _syntax(value: Value) -> Any:
     if is_synthesized(source):
         raise NotEditable("the CDK writes this template: change the construct, and synthesize again")
     if value.syntax is None:
-        # A default is what callers rely on, and a deployment may override it unseen: editing it could fix nothing.
         if value.known and value.provenance:
             raise NotEditable(f"the value is not a literal here, so change it at its source: {value.provenance}")
         raise NotEditable("the value is not a literal here, so change it by hand")

@@ -22,7 +22,7 @@ class Resource:
     name: str
     # "module.web.aws_lb.this[0]", or a logical id.
     address: str
-    # The root module's directory or the file, within which an address is unique.
+    # Within which an address is unique: `home`, and after a zero byte which of its deployments this is.
     scope: str
     # "terraform", "plan", "state", "cloudformation", or "api" for what a service reports.
     format: str
@@ -35,6 +35,13 @@ class Resource:
     in_input: bool = True
     # False where an unknown count, for_each or condition decides whether it exists.
     certain: bool = True
+    # What findings call its deployment, where the same text can have several.
+    deployment: str = ""
+
+    @property
+    def home(self) -> str:
+        """The root module's directory, or the file."""
+        return self.scope.partition("\0")[0]
 
     @cached_property
     def template(self) -> Value:
@@ -62,7 +69,9 @@ class Resource:
 class TypeFilter:
     """Exact type names, and prefixes that end in `*`."""
 
-    def __init__(self, types: Iterable[str], quiet: Iterable[str] = ()) -> None:
+    def __init__(self, types: Iterable[str], quiet: Iterable[str] = (), *, each_deployment: bool = False) -> None:
+        # Whether the caller can keep apart the instances of a resource in several deployments.
+        self.each_deployment = each_deployment
         # The types for which a resource that is not created deserves no notice.
         self.quiet = set(quiet)
         self._exact = set(types)

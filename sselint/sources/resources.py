@@ -28,13 +28,19 @@ Reader = Callable[[TypeFilter], Iterable[Resource]]
 
 
 def find_resources(
-    project: Project, types: Iterable[str], *, siblings: bool = False, quiet: Iterable[str] = ()
+    project: Project,
+    types: Iterable[str],
+    *,
+    siblings: bool = False,
+    quiet: Iterable[str] = (),
+    each_deployment: bool = False,
 ) -> list[Resource]:
     """Resources of these types. `siblings` adds those from the files beside a named Terraform file.
 
-    A resource that a count or a condition leaves out gets a notice, unless its type is among `quiet`.
+    A resource that a count or a condition leaves out gets a notice, unless its type is among `quiet`. With
+    `each_deployment`, a root module gives its resources once for each of its variable files.
     """
-    found = _inventory(project).find(TypeFilter(types, quiet))
+    found = _inventory(project).find(TypeFilter(types, quiet, each_deployment=each_deployment))
     return [resource for resource in found if siblings or resource.in_input]
 
 

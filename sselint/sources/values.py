@@ -67,10 +67,10 @@ class Value:
     missing = False
     # Where the value comes from, or why it is unknown, in words.
     provenance = ""
-    # Where a variable, a local or a parameter is given this value.
-    defined_at: Span | None = None
     # The literal that this value is taken from, where that is written in another place.
     written: Value | None = None
+    # Makes the edit that changes `written`, if nothing else would lose by it: see `sources/uses.py`.
+    edit_written: Any = None
     refs: tuple[Reference, ...] = ()
     # For text that is only partly known.
     template = ""

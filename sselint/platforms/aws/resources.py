@@ -1,16 +1,25 @@
-"""AWS resources from every format: those that `sources` reads, and those that CDK source would synthesize."""
+"""AWS resources from every format: those that `sources` reads, the CDK's and the Serverless Framework's."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import TypeVar
 
-from sselint.model import Source
-from sselint.platforms.aws.cdk.apps import app_directories, read_app
+from sselint.model import Hop, Source
+from sselint.model.hop import shown_once
+from sselint.platforms.aws.cdk.apps import app_directories, exported_by, read_app
 from sselint.sources import resources as declared
+from sselint.sources.candidates import DOCUMENT_SUFFIXES
+from sselint.sources.documents import read_documents
 from sselint.sources.editing import is_synthesized
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource, TypeFilter
+from sselint.sources.values import document_value
 from sselint.sources.walk import is_within
 
+_SERVICE = re.compile(r"(?:^|[/\\])serverless(?:(?:[-_.](?!compose)[\w-]+)?\.(?:ya?ml|json)|\.[cm]?[jt]s)$")
+_PROVIDER = re.compile(r"""(?s)\A(?=.*?\bservice["']?\s*[:,]).*?\bprovider["']?\s*[:,]""")
+H = TypeVar("H", bound=Hop)
 _FRONTS = (
     *("AWS::ElasticLoadBalancingV2::LoadBalancer", "AWS::CloudFront::Distribution", "AWS::Lambda::Url"),
     *("AWS::ApiGateway::RestApi", "AWS::ApiGatewayV2::Api"),
@@ -25,13 +34,25 @@ def find_resources(
         project.shared[_Apps] = _Apps(project)
     apps: _Apps = project.shared[_Apps]
     wanted = TypeFilter(types)
-    found = declared.find_resources(project, types, siblings=siblings, quiet=quiet)
+    found = declared.find_resources(project, types, siblings=siblings, quiet=quiet, each_deployment=True)
     own = (one for one in apps.resources if one.type in wanted and (siblings or one.in_input))
     return [*(one for one in found if one.source not in apps.superseded), *own]
 
 
+def in_deployments(hops: Iterable[tuple[Resource, H]]) -> list[H]:
+    """Names each hop's deployment. Returns those that reports show: one for all deployments of the same text."""
+    seen: Counter[object] = Counter()
+    keyed = []
+    for resource, hop in hops:
+        hop.deployed_by, key = resource.deployment, (resource.home, hop.span, hop.name, hop.context)
+        seen[resource.scope, key] += 1
+        keyed.append(((key, seen[resource.scope, key]), hop))
+    shown_once(keyed)
+    return [hop for _, hop in keyed if hop.shown_as is None]
+
+
 class _Apps:
-    """An app is judged once: by its source, unless its templates were named or show more."""
+    """The CDK apps and the Serverless Framework services."""
 
     def __init__(self, project: Project) -> None:
         self.resources: list[Resource] = []
@@ -39,9 +60,31 @@ class _Apps:
         for directory in app_directories(project):
             with project.reading():
                 self._choose(project, directory, read_app(project, directory))
+        for path in [*project.named, *(path for path in project.found if "serverless" in path[-60:])]:
+            if _SERVICE.search(path):
+                with project.reading():
+                    self._read_service(project, path)
+
+    def _read_service(self, project: Project, path: str) -> None:
+        source = project.read(path)
+        if not _PROVIDER.search(source.text):
+            return
+        from sselint.platforms.aws.framework.services import read_service
+
+        if path.endswith(DOCUMENT_SUFFIXES):
+            configs = [document_value(document) for document in read_documents(source)[:1]]
+        else:
+            configs = [exported_by(project, path)]
+        for config in configs:
+            if not config["provider"].is_mapping and not config["provider"].text:
+                project.skip("the service that this file exports could not be worked out", source.name)
+            resources, parts = read_service(project, config)
+            self.resources += resources
+            self.superseded |= parts
 
     def _choose(self, project: Project, directory: str, own: list[Resource]) -> None:
-        fronts = declared.find_resources(project, _FRONTS, quiet=_FRONTS) if own else []
+        """An app is judged once: by its source, unless its templates were named or show more."""
+        fronts = declared.find_resources(project, _FRONTS, quiet=_FRONTS, each_deployment=True) if own else []
         templates = {one.source for one in fronts if is_within(one.source.path or "", directory)}
         templates = set(filter(is_synthesized, templates))
         inputs = [*map(project.real_path, project.named), *project.directories]

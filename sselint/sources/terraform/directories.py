@@ -102,6 +102,7 @@ class Directory:
 class Directories:
     def __init__(self, project: Project, inputs: Mapping[str, Source]) -> None:
         self._project = project
+        self.name_of = project.name_of
         self._inputs: dict[str, list[Source]] = {}
         for path, source in inputs.items():
             # A pipe is a module of its own. A link belongs to the directory that it lies in.

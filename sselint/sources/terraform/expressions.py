@@ -11,6 +11,7 @@ from sselint.sources.terraform import operators, strings
 from sselint.sources.terraform.functions import FUNCTIONS, NotKnown, pure
 from sselint.sources.terraform.operators import elements
 from sselint.sources.terraform.syntax import Block, Expression, Syntax, parse_template
+from sselint.sources.uses import Uses
 from sselint.sources.values import LazyEntries, Value, document_value, either, unknown
 
 _MAKERS = ("function_call", "template_expr")
@@ -23,6 +24,9 @@ class Names(Protocol):
     def lookup(self, name: str, place: Span) -> Value: ...
 
     def read_file(self, path: Value) -> Value: ...
+
+    @property
+    def uses(self) -> Uses: ...
 
     def spend(self, steps: int = 1) -> bool:
         """Count some work. False once the limit is passed."""
@@ -58,7 +62,7 @@ class Scope:
             return document_value(node, self.evaluate).but(rest=_dynamic_in_json(node))
         template = parse_template(node.text or "")
         value = self.evaluate(template) if template else unknown(node.span, "this template is not worked out")
-        return value.used_at(node.span, "")
+        return self._names.uses.take(value, node.span, "")
 
     def body(self, block: Block) -> Value:
         """A block as a mapping. Its nested blocks are lists."""
@@ -95,7 +99,7 @@ class Scope:
         place = parts[0].span._replace(end=parts[-1].span.end)
         value = self._follow(value, parts[1:])
         origin = f"set at {value.span.place}" if value.known and not value.provenance else ""
-        return value.used_at(place, origin)
+        return self._names.uses.take(value, place, origin)
 
     def _follow(self, value: Value, steps: Sequence[Syntax]) -> Value:
         for position, step in enumerate(steps):
@@ -115,7 +119,7 @@ class Scope:
     def _variable_expr(self, syntax: Syntax) -> Value:
         name = syntax.text
         value = self._bound[name] if name in self._bound else self._names.lookup(name, syntax.span)
-        return value.but(syntax=None)
+        return value.but(syntax=None, written=value.as_written)
 
     def _literal_value(self, syntax: Syntax) -> Value:
         literal = syntax.parts[0]

@@ -15,7 +15,9 @@ from sselint.sources.terraform.directories import Directories, Directory, module
 from sselint.sources.terraform.expressions import Scope
 from sselint.sources.terraform.operators import elements
 from sselint.sources.terraform.syntax import Block, Syntax
+from sselint.sources.uses import Kind, Uses
 from sselint.sources.values import LazyEntries, Reference, Value, unknown
+from sselint.sources.walk import is_within
 
 MAX_INSTANCES = 10_000
 MAX_MODULE_DEPTH = 30
@@ -29,6 +31,10 @@ class Root:
 
     directories: Directories
     path: str
+    uses: Uses
+    # As on Resource.
+    scope: str
+    deployment: str = ""
     steps: int = 0
     modules: int = 0
 
@@ -43,6 +49,7 @@ class Instance(NamedTuple):
 class Module:
     def __init__(self, root: Root, directory: Directory, inputs: Mapping[str, Value], prefix: str = "") -> None:
         self._root = root
+        self.uses = root.uses
         self._directory = directory
         self._inputs = inputs
         self._prefix = prefix
@@ -76,10 +83,29 @@ class Module:
         if (block, address) not in self._resources:
             header, region = block.header, block.syntax.span
             self._resources[block, address] = Resource(
-                kind, name, address, self._root.path, "terraform", header.source, values, header, region, in_input
+                kind, name, address, self._root.scope, "terraform", header.source, values, header, region, in_input
             )
+            self._resources[block, address].deployment = self._root.deployment or self._caller
             self._resources[block, address].certain = key is not None or not _repeats(block)
         return self._resources[block, address]
+
+    @property
+    def _caller(self) -> str:
+        """A module that lies outside of its root module may serve others too."""
+        root = self._root
+        return "" if is_within(self._directory.path, root.path) else root.directories.name_of(root.path)
+
+    def settings(self) -> Iterator[tuple[Kind, Value]]:
+        """Every block here and in the modules that it calls, also those that these variables leave out."""
+        for kind, name, block in self._directory.declared:
+            called = self._root.directories.called_by(self._directory, block)
+            anyhow = dict.fromkeys(("count", "each"), unknown(block.header, ""))
+            instances = self._expand(kind, name, block)
+            for instance in instances or [Instance(None, "", self._scope.binding(anyhow).body(block))]:
+                yield (kind, module_source(block) if kind == "module" else ""), instance.values
+                yield from self._child(called, block, instance).settings() if called and instances else ()
+        for name, block in self._directory.variables.items():
+            yield ("variable", name), self._scope.body(block)["validation"]
 
     def _child(self, directory: Directory, call: Block, instance: Instance) -> Module:
         if instance.address not in self._children:
@@ -222,7 +248,7 @@ class Module:
         return found[None] if None in found else Value({str(key): value for key, value in found.items()}, place)
 
     def _computed(self, address: str, place: Span) -> Value:
-        reference = Reference(self._root.path, address)
+        reference = Reference(self._root.scope, address)
         return unknown(place, f"comes from {address}, and is known only once it is applied").but(refs=(reference,))
 
     def _exported(self, block: Block, instance: Instance) -> Value:
@@ -277,4 +303,4 @@ def _repeats(block: Block) -> bool:
 def _described(value: Value, name: str) -> Value:
     if value.provenance or value.is_mapping or value.is_list:
         return value
-    return value.but(provenance=f"from {name} ({value.span.place})", defined_at=value.span)
+    return value.but(provenance=f"from {name} ({value.span.place})")

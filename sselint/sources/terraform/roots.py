@@ -4,32 +4,38 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from sselint.model import Source
+from sselint.model import InputError, Source
 from sselint.sources.documents import read_documents
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource, TypeFilter
+from sselint.sources.terraform import variable_files
 from sselint.sources.terraform.directories import Directories, Directory
 from sselint.sources.values import Value, document_value
-from sselint.sources.walk import ancestors
+from sselint.sources.walk import ancestors, is_within
 
 if TYPE_CHECKING:
     from sselint.sources.terraform.modules import Module
+    from sselint.sources.uses import Kind
 
 
 class Roots:
-    def __init__(self, project: Project, inputs: Mapping[str, Source], variable_files: Sequence[str]) -> None:
+    def __init__(self, project: Project, inputs: Mapping[str, Source], paths: Sequence[str]) -> None:
         self._project = project
         self._directories = Directories(project, inputs)
         self._named = {path: position for position, path in enumerate(project.named)}
         # By the nearest module around them. A named file that lies in none serves them all.
         self._variable_files: dict[str | None, list[str]] = {}
         modules = {directory.path for directory in self._directories.of_input}
-        for path in variable_files:
+        for path in paths:
             around = ancestors(os.path.realpath(os.path.dirname(path)))
             self._variable_files.setdefault(next(filter(modules.__contains__, around), None), []).append(path)
-        self._modules: dict[Directory, Module] = {}
+        self._modules: dict[tuple[Directory, str], Module] = {}
+        self._listed = set(paths)
+        self._read: dict[str, Mapping[str, Value]] = {}
         for directory in self._directories.of_input:
             self._directories.list_unread_calls(directory)
 
@@ -41,8 +47,9 @@ class Roots:
         inner = {module for caller in relevant for module in called[caller] if caller not in called.get(module, ())}
         for directory in relevant:
             if directory not in inner:
-                with self._project.reading():
-                    yield from self._module(directory).find(types, directory.inputs)
+                for deployment, files in self._deployments(directory, types).items():
+                    with self._project.reading():
+                        yield from self._module(directory, deployment, files).find(types, directory.inputs)
 
     def _called_from(self, start: Directory) -> set[Directory]:
         reached, pending = set(), [start]
@@ -56,36 +63,68 @@ class Roots:
                         pending.append(called)
         return reached
 
-    def _module(self, directory: Directory) -> Module:
+    def _deployments(self, directory: Directory, types: TypeFilter) -> dict[str, list[str]]:
+        """The variable files of each, in which the last wins. A named file counts as `-var-file`."""
+        project = self._project
+        loaded = variable_files.automatic(directory.path, self._directories.names_in(directory.path))
+        if any(is_within(directory.path, top) for top in project.directories):
+            # What the search has not found, git ignores.
+            loaded = [path for path in loaded if path in self._listed or project.is_excluded(path)]
+        own = [path for path in self._variable_files.get(directory.path, ()) if path not in loaded]
+        others = self._variable_files.get(None, [])
+        if named := [path for path in [*others, *own] if path in self._named]:
+            return {"": loaded + sorted(named, key=self._named.__getitem__)}
+        found = {}
+        if types.each_deployment:
+            declared = directory.variables.keys()
+            usable = [path for path in own if declared & self._values(path).keys()]
+            # A file that lies in no module is for those nearby which declare all that it sets.
+            nearby = (path for path in others if is_within(directory.path, _family(path)))
+            usable += [path for path in nearby if set() < self._values(path).keys() <= declared]
+            found = variable_files.deployments([path for path in usable if not variable_files.is_sample(path)])
+            found = dict(islice(found.items(), variable_files.MAX_DEPLOYMENTS))
+        used = {path for files in found.values() for path in files}
+        for path in (path for path in own if path not in used):
+            project.skip("these variables are not loaded; name the file, as with -var-file", project.name_of(path))
+        each = {project.name_of(name): loaded + files for name, files in found.items()}
+        # Beside a single other file, those that Terraform loads are a deployment too, if they leave nothing unset.
+        given = {name for path in loaded for name in self._values(path)}
+        is_whole = all(name in given or "default" in one.attributes for name, one in directory.variables.items())
+        return each if each and not (len(each) == 1 and loaded and is_whole) else {"": loaded, **each}
+
+    def _values(self, path: str) -> Mapping[str, Value]:
         from sselint.sources.terraform.expressions import Scope
-        from sselint.sources.terraform.modules import Module, Root
         from sselint.sources.terraform.syntax import parse_hcl
 
-        if directory not in self._modules:
-            inputs: dict[str, Value] = {}
-            root = Root(self._directories, directory.path)
-            constants = Scope(Module(root, Directory(directory.path, [], []), {}))
-            for path in self._files_for(directory):
-                with self._project.reading():
-                    source = self._project.read(path)
-                    if path.endswith(".json"):
-                        for document in read_documents(source):
-                            inputs |= document_value(document).entries
-                    else:
-                        inputs |= constants.body(parse_hcl(source)).entries
-            self._modules[directory] = Module(root, directory, inputs)
-        return self._modules[directory]
+        if path not in self._read:
+            self._read[path] = {}
+            with self._project.reading():
+                source = self._project.read(path)
+                if path.endswith(".json"):
+                    documents = map(document_value, read_documents(source))
+                    self._read[path] = {name: value for one in documents for name, value in one.entries.items()}
+                else:
+                    constants = self._module(Directory(os.path.dirname(path), [], []), "", [])
+                    self._read[path] = Scope(constants).body(parse_hcl(source)).entries
+        return self._read[path]
 
-    def _files_for(self, directory: Directory) -> list[str]:
-        """In Terraform's order, in which the last wins. A named file counts as `-var-file`."""
-        names = self._directories.names_in(directory.path)
-        loaded = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
-        loaded += [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
-        automatic = [os.path.join(directory.path, name) for name in loaded]
-        own = [path for path in self._variable_files.get(directory.path, ()) if path not in automatic]
-        named = [path for path in [*self._variable_files.get(None, ()), *own] if path in self._named]
-        for path in () if named else own:
-            self._project.skip(
-                "these variables are not loaded; name the file, as with -var-file", self._project.name_of(path)
-            )
-        return automatic + sorted(named, key=self._named.__getitem__)
+    def _module(self, directory: Directory, deployment: str, files: Sequence[str]) -> Module:
+        from sselint.sources.terraform.modules import Module, Root
+        from sselint.sources.uses import Uses
+
+        key = directory, deployment
+        if key not in self._modules:
+            inputs = {name: value for path in files for name, value in self._values(path).items()}
+            scope = f"{directory.path}\0{deployment}" if deployment else directory.path
+            root = Root(self._directories, directory.path, Uses(lambda: self._settings(key)), scope, deployment)
+            self._modules[key] = Module(root, directory, inputs)
+        return self._modules[key]
+
+    def _settings(self, key: tuple[Directory, str]) -> Iterator[tuple[Kind, Value]]:
+        with suppress(InputError):
+            yield from self._modules[key].settings()
+
+
+def _family(path: str) -> str:
+    """As far up as infra/ is from infra/envs/prod/main.tfvars."""
+    return os.path.dirname(os.path.dirname(os.path.dirname(path)))

@@ -35,11 +35,9 @@ def test_a_fix_clears_the_finding_and_is_made_once(workspace, name, text, writte
     assert workspace.run(*command, "--diff").stdout == ""
 
 
-@pytest.mark.parametrize(
-    ("variable", "reason"), [("default = 60", "the default of var.idle (main.tf:1)"), ("", "never lowers a limit")]
-)
-def test_a_variable_is_left_alone_with_the_reason(workspace, variable, reason):
-    text = f'variable "idle" {{ {variable} }}\nresource "aws_lb" "a" {{ idle_timeout = var.idle }}\n'
+@pytest.mark.parametrize(("variable", "reason"), [("default = 60", "change it"), ("", "never lowers a limit")])
+def test_a_sum_of_variables_is_left_alone_with_the_reason(workspace, variable, reason):
+    text = f'variable "idle" {{ {variable} }}\nresource "aws_lb" "a" {{ idle_timeout = var.idle + 5 }}\n'
     result = workspace.write({"main.tf": text}).run("alb", ".", *MCP, "--fix")
     assert (result.exit_code, (workspace.path / "main.tf").read_text()) == (1, text)
     assert reason in " ".join(result.stdout.split())

@@ -2,12 +2,18 @@
 
 import os
 import re
+from typing import TYPE_CHECKING
 
 from sselint.app.files import SCRIPTS
+from sselint.model import Span
 from sselint.sources.candidates import opening_bytes
 from sselint.sources.project import STDIN, Project
 from sselint.sources.resource import Resource
+from sselint.sources.values import Value
 from sselint.sources.walk import is_within
+
+if TYPE_CHECKING:
+    from sselint.platforms.aws.cdk.reading import Reading
 
 _PROGRAMS = (".py", *SCRIPTS)
 _STACK_FILE = re.compile(r"(?i)(?:stack|[/\\](?:cdk|infra\w*)(?:[/\\](?:bin|lib))?[/\\][\w-]+)\.(?:py|[jt]s)$")
@@ -16,9 +22,7 @@ _GENERATED = re.compile(r"[/\\](?:cdk\.out|node_modules)[/\\]")
 
 def app_directories(project: Project) -> list[str]:
     """Those with a cdk.json. Without one, only a file that is named like a stack is looked into."""
-    named = [
-        project.real_path(path) for path in project.named if path != STDIN and path.endswith((*_PROGRAMS, "cdk.json"))
-    ]
+    named = [path for path in _named(project) if path.endswith((*_PROGRAMS, "cdk.json"))]
     found = [os.path.dirname(path) for path in project.found if path.endswith(os.sep + "cdk.json")]
     stacks = [
         path for path in project.found if path.endswith(_PROGRAMS) and _STACK_FILE.search(path[len(project.root) :])
@@ -39,18 +43,30 @@ def app_directories(project: Project) -> list[str]:
     return [top for top in dict.fromkeys(found) if not _GENERATED.search(top + os.sep)]
 
 
-def read_app(project: Project, directory: str) -> list[Resource]:
-    """Raises InputError."""
+def _reading(project: Project, directory: str) -> "Reading":
     from sselint.platforms.aws.cdk.reading import Reading
 
     is_whole = any(is_within(directory, top) for top in project.directories)
-    listed = project.found if is_whole else [*project.found, *project.glance(directory)]
-    listed = [*listed, *(project.real_path(path) for path in project.named if path != STDIN)]
-    paths = dict.fromkeys(
-        path for path in listed if path.endswith((*_PROGRAMS, ".json")) and not _GENERATED.search(path)
-    )
-    resources = Reading(project, directory, paths).resources()
-    inputs = [*project.directories, *(project.real_path(path) for path in project.named if path != STDIN)]
+    listed = [*project.found, *(() if is_whole else project.glance(directory)), *_named(project)]
+    paths = (path for path in listed if path.endswith((*_PROGRAMS, ".json")) and not _GENERATED.search(path))
+    return Reading(project, directory, dict.fromkeys(paths))
+
+
+def _named(project: Project) -> list[str]:
+    return [project.real_path(path) for path in project.named if path != STDIN]
+
+
+def exported_by(project: Project, path: str) -> Value:
+    """What a config that is written as a script exports. Raises InputError."""
+    path = project.real_path(path)
+    module = _reading(project, os.path.dirname(path)).entered(path)
+    return module.entries.get("default", module).but(place=Span(project.read(path)))
+
+
+def read_app(project: Project, directory: str) -> list[Resource]:
+    """Raises InputError."""
+    resources = _reading(project, directory).resources()
+    inputs = [*project.directories, *_named(project)]
     for resource in resources if os.path.join(directory, "cdk.json") not in inputs else ():
         resource.in_input = any(is_within(resource.source.path or "", top) for top in inputs)
     return resources

@@ -59,11 +59,7 @@ class Reading:
             return []
         entries = self._entries() or [file.path for file in users if _APP.search(file.data)]
         for entry in entries or [file.path for file in users if _FRONT.search(file.data)]:
-            self._tops = [os.path.dirname(entry), self._directory]
-            try:
-                module = self._module(entry, is_main=True)
-            except RecursionError:
-                raise SkippedInputError("this CDK app is nested too deeply", self._project.name_of(entry)) from None
+            module = self.entered(entry)
             # With no app in sight, nothing says what a stack is given.
             for kind in () if entries else list(module.entries.values()):
                 if isinstance(kind, Class) and kind.base and not kind.has_instance:
@@ -77,6 +73,14 @@ class Reading:
         for span in self._unreached(users, found):
             self._project.skip("the CDK app was not seen to make this; if it does, lint its cdk.out", span)
         return found
+
+    def entered(self, entry: str) -> Value:
+        """The names that a file exports, when the program starts there. Raises InputError."""
+        self._tops = [os.path.dirname(entry), self._directory]
+        try:
+            return self._module(entry, is_main=True)
+        except RecursionError:
+            raise SkippedInputError("this program is nested too deeply", self._project.name_of(entry)) from None
 
     def _entries(self) -> list[str]:
         """The file that the command in cdk.json runs."""

@@ -157,7 +157,7 @@ class Distribution(Proxy):
 
     @property
     def home(self) -> str | None:
-        return self.resource.scope
+        return self.resource.home
 
     def samples(self) -> Iterator[Forward[CacheBehaviour]]:
         for one in (one for one in self.behaviours if not one.serves_bucket):

@@ -7,6 +7,7 @@ from sselint.checks.findings import unknown
 from sselint.model import Checks, Finding, Forward, Platform, Proxy, Request, Severity, Step, Verdict
 from sselint.platforms.aws.cloudfront.caching import CachePolicies
 from sselint.platforms.aws.cloudfront.distributions import CacheBehaviour, Distribution
+from sselint.platforms.aws.resources import in_deployments
 from sselint.sources.patterns import glob_matches
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource
@@ -53,7 +54,7 @@ class CloudFront(Platform):
                     self._distributions.append(distribution)
                 else:
                     project.notices.append(f"{resource.span.place}: {resource.address} is disabled, so it is left out")
-        self.hops, self.proxies = hops, self._distributions
+        self.hops, self.proxies = in_deployments((hop.resource, hop) for hop in hops), self._distributions
 
     def serving(self, request: Request, among: Collection[Proxy] | None = None) -> list[Distribution]:
         host = request.asked_host

@@ -48,7 +48,6 @@ def build_balancer(resource: Resource, listeners: list[Listener]) -> LoadBalance
         provenance = f"the default depends on the type: {declared.provenance}"
         hop.idle = Setting(knob.name, None, Origin.UNKNOWN, declared.span, provenance)
     hop.idle_change, hop.editor, hop.faults = knob.change, knob.edit, knob.faults()
-    hop.idle_defined_at = knob.definition
     if knob.attributes:
         misplaced = attribute(knob.attributes, TCP_IDLE_KEY, TCP_IDLE)
         hop.faults += misplaced.without_effect("an Application Load Balancer", f"set {knob.name} instead")

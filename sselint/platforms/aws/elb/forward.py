@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sselint.checks.limits import raised_within
-from sselint.model import Behaviour, Forward, Label, Limit, Request, Response, Setting, Severity, Step, Target, Verdict
+from sselint.model import Behaviour, Forward, Limit, Request, Response, Setting, Severity, Step, Target, Verdict
 from sselint.platforms.aws.elb.model import (
     CLASSIC_CEILING,
     DRAIN,
@@ -77,7 +77,6 @@ class BalancerForward(Forward[LoadBalancer]):
             (listener or hop).idle_change,
             ceiling,
             caveat and f". If you raise it, {caveat}",
-            related=(Label(hop.idle_defined_at, "the value is given here"),) if hop.idle_defined_at else (),
         )
 
     def _drain(self) -> Limit | None:

@@ -134,11 +134,9 @@ class LoadBalancer(Hop):
     platform = "alb"
     idle_change = f"set {IDLE_KEY} to {{seconds}}"
     editor: Editor | None = None
-    # Where the idle timeout is given, if the resource takes it from a variable or a parameter.
-    idle_defined_at: Span | None = None
     # The format that describes it, and what --emit calls it there.
     format = "api"
-    # The root module or the file that deploys it.
+    # As on Resource.
     scope = ""
     identifier = ""
     aws_region = ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from sselint.model import Finding, Platform, Proxy, Request, Severity, Snippet, Step, Verdict
 from sselint.model.index import grouped
@@ -14,6 +14,7 @@ from sselint.platforms.aws.elb.forward import BalancerStep
 from sselint.platforms.aws.elb.model import Listener, LoadBalancer, TargetGroup
 from sselint.platforms.aws.elb.resource_types import ATTACHMENTS
 from sselint.platforms.aws.elb.routing import Balancer, listeners_for, outcomes
+from sselint.platforms.aws.resources import in_deployments
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource
 from sselint.topology.catalogue import catalogue_of
@@ -26,19 +27,25 @@ class LoadBalancers(Platform):
 
     def __init__(self, project: Project, resources: Iterable[Resource]) -> None:
         self._project = project
-        self.hops = []
+        placed: list[tuple[Resource, LoadBalancer]] = []
         for scope, own in grouped((resource.scope, resource) for resource in resources).items():
             assembly = Assembly(own)
             catalogue_of(project).add(assembly.services)
+            by_span = {one.span: one for one in own}
             for hop in assembly.hops():
                 hop.scope = scope
-                self.hops.append(hop)
+                placed.append((by_span.get(hop.span, own[0]), hop))
             for resource in (one for one in own if one.in_input and one.type not in ATTACHMENTS + ecs.TYPES):
                 project.claim(resource.source)
-        self.proxies = balancers = [Balancer(hop) for hop in self.hops]
-        self.findings = [replace(fault, hop=hop) for hop in self.hops for fault in _refusals(hop)]
-        for refusal in self.findings:
-            cast(LoadBalancer, refusal.hop).is_in_doubt = True
+        self.hops = in_deployments(placed)
+        self.proxies = balancers = [Balancer(hop) for _, hop in placed]
+        refusals: dict[object, Finding] = {}
+        for _, hop in placed:
+            for fault in _refusals(hop):
+                hop.is_in_doubt, shown = True, hop.shown_as or hop
+                kept = refusals.setdefault((shown, fault.span, fault.written), replace(fault, hop=shown))
+                kept.deployments |= dict.fromkeys(filter(None, [hop.deployment]))
+        self.findings = list(refusals.values())
         self._by_host = grouped((host, balancer) for balancer in balancers for host in set(balancer.hosts))
         # The files beside a named one are judged too where they hold its listeners or target groups.
         for region in (region for hop in self.hops for region in hop.regions()):

@@ -23,7 +23,7 @@ class Balancer(Proxy):
 
     @property
     def home(self) -> str | None:
-        return self.hop.scope or super().home
+        return self.hop.scope.partition("\0")[0] or super().home
 
     @property
     def group(self) -> object:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sselint.model import Edit, Finding, Setting, Severity, Span, Verdict
+from sselint.model import Edit, Finding, Setting, Severity, Verdict
 from sselint.platforms.aws.elb.model import DRAIN_KEY, IDLE_KEY, TCP_IDLE, TCP_IDLE_KEY, Bounds, Condition
-from sselint.sources.editing import NotEditable, append_item, set_value
+from sselint.sources.editing import NotEditable, append_item
+from sselint.sources.uses import set_setting
 from sselint.sources.values import Value
 
 _JUDGED_KEYS = (IDLE_KEY, TCP_IDLE_KEY, DRAIN_KEY)
 _NEAR_MISS = 0.85
-_LONE_NUMBER = re.compile(r"""\s*+[\w"-]++\s*+[=:]\s*+["']?[0-9]++["']?,?\s*+(?:#.*)?""")
 # What a template engine or a deploy script fills in before AWS sees the file.
 _PLACEHOLDER = re.compile(r"\{\{|<%|\$[{(A-Z]|^\W?(?:__|%%|@@|<)\w")
 
@@ -30,23 +30,17 @@ class Knob(NamedTuple):
         return self.value.setting(self.name, self.bounds.default)
 
     @property
-    def definition(self) -> Span | None:
-        """The variable's or the parameter's own line, unless it holds more, which could be a secret."""
-        span = self.value.defined_at
-        return span if span and _LONE_NUMBER.fullmatch(span.line_text) else None
-
-    @property
     def change(self) -> str:
         return f"set {self.setting.name} to {{seconds}}"
 
     def edit(self, seconds: int) -> Edit:
         """Raises NotEditable."""
         if self.attributes is None:
-            return set_value(self.value, seconds)
+            return set_setting(self.value, seconds)
         if self.value.absent and not any(item["Key"].text == self.name for item in self.attributes.items):
             self._refuse_a_second_entry(self.attributes)
             return append_item(self.attributes, {"Key": self.name, "Value": str(seconds)})
-        return set_value(self.value, str(seconds))
+        return set_setting(self.value, str(seconds))
 
     def _refuse_a_second_entry(self, attributes: Value) -> None:
         if any(_meant_by(item["Key"].partial) == self.name for item in attributes.items):
@@ -72,6 +66,7 @@ class Knob(NamedTuple):
                 "AWS refuses the value, so the deployment fails and the old limit stays",
                 f"write a bare number from {least} to {most}",
                 subject=self.name,
+                written=self.setting.written,
                 rule="alb-invalid-value",
             )
 

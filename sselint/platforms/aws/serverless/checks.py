@@ -14,7 +14,7 @@ CHECKS: Checks[Step[Any]] = Checks()
 
 @CHECKS.rule("apigateway-stream-uri")
 def stream_uri(step: Step[Any]) -> Finding | None:
-    route = step.hop
+    route = step.forward.hop
     if not (isinstance(route, RestRoute) and route.streams and route.invokes_buffered):
         return None
     return Finding(
@@ -29,7 +29,7 @@ def stream_uri(step: Step[Any]) -> Finding | None:
 
 @CHECKS.rule("lambda-runtime", Kind.BUFFERING)
 def runtime(step: Step[Any]) -> Finding | None:
-    function = step.hop
+    function = step.forward.hop
     if not (isinstance(function, Function) and step.forward.route.streams) or is_one_document(step.response):
         return None
     name = function["runtime"]
@@ -65,6 +65,7 @@ def ignored_sam_mode(route: SamRoute) -> Finding:
         mode.provenance,
         "the stack deploys without a warning, with a buffered integration",
         f"write {route.streaming_mode}",
+        written=mode.written,
         subject=f"{route.context} {route.name}",
         rule="apigateway-sam-stream",
         kind=Kind.BUFFERING,

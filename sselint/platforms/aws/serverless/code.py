@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from sselint.model import Service
+from sselint.platforms.aws.resources import find_resources
 from sselint.platforms.aws.serverless.functions import Function
 from sselint.sources.project import Project
-from sselint.sources.resources import ResourceIndex, find_resources
+from sselint.sources.resource import ResourceIndex
 from sselint.sources.walk import ancestors
 
 _ARCHIVES = ("archive_file", "data.archive_file")
@@ -32,12 +33,12 @@ class Code:
         """The directories and files from which the function is packaged."""
         resource = function.resource
         if resource.format == "terraform":
-            base = resource.scope
+            base = resource.home
             archives = self._archives.find(resource["filename"])
             written = [archive[name] for archive in archives for name in ("source_dir", "source_file")]
             written += [item["path"] if item.is_mapping else item for item in resource["source_path"].items]
         elif entry := resource["EntryFile"].text:
-            # A bundler starts there. What lies beside it is taken to be imported, unless another function starts there too.
+            # What lies beside a handler is taken to be imported by it, unless another handler is there too.
             directory = os.path.dirname(entry)
             return {directory if self._entries_under[directory] == 1 else entry}
         else:

@@ -14,9 +14,10 @@ from sselint.platforms.aws.serverless.losses import api_resources, refuse_loss
 from sselint.platforms.aws.serverless.triggers import FunctionUrl, RestRoute, Route, SamRoute, Trigger
 from sselint.platforms.aws.spelling import spelt
 from sselint.sources.changes import MAY_BE_RIGHT, Change, plan_changes
-from sselint.sources.editing import NotEditable, set_value
+from sselint.sources.editing import NotEditable
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource
+from sselint.sources.uses import set_setting
 from sselint.sources.values import Value
 
 _MODE_RULES = ("apigateway-buffering", "lambda-url-buffering")
@@ -45,12 +46,14 @@ class Planner:
         for trigger in triggers:
             self._triggers_of.setdefault(trigger.function, []).append(trigger)
         resources = {trigger.resource for trigger in triggers} | {one.resource for one in self._triggers_of if one}
-        self._instances = Counter(resource.region for resource in resources if resource.format == "terraform")
+        self._instances = Counter(
+            (resource.scope, resource.region) for resource in resources if resource.format == "terraform"
+        )
         self._reported: set[object] = set()
 
     def plan(self, findings: Sequence[Finding]) -> None:
         rules = (*_MODE_RULES, "lambda-web-adapter")
-        self._reported = {finding.hop for finding in findings if finding.rule in rules}
+        self._reported = {step.forward.hop for finding in findings if finding.rule in rules for step in finding.steps}
         plan_changes(findings, self._change_for)
 
     def _change_for(self, finding: Finding) -> Change:
@@ -59,12 +62,12 @@ class Planner:
             raise NotEditable(_BY_HAND[finding.rule])
         if finding.effect is Verdict.UNKNOWN:
             raise NotEditable(MAY_BE_RIGHT)
-        if step and isinstance(step.hop, Function):
+        if step and isinstance(step.forward.hop, Function):
             if finding.rule == "lambda-timeout":
                 seconds = _raised(step, defaults.FUNCTION_MAX_TIMEOUT.value)
-                return Change(_own_timeout(step.hop), seconds)
-            self._require_agreement(step.hop)
-            return self._adapter_change(step.hop)
+                return Change(_own_timeout(step.forward.hop), seconds)
+            self._require_agreement(step.forward.hop)
+            return self._adapter_change(step.forward.hop)
         trigger = step.forward.hop if step else self._ignored_modes[finding]
         if step and isinstance(trigger, Route) and finding.rule == "apigateway-timeout":
             return self._timeout_change(step, trigger)
@@ -117,8 +120,8 @@ class Planner:
 
     def _exclusive(self, resource: Resource, value: Value, new: str) -> Change:
         """The change, if it can be made and reaches no other resource."""
-        set_value(value, new)
-        if self._instances[resource.region] > 1 or _is_from_globals(resource, value):
+        set_setting(value, new)
+        if self._instances[resource.scope, resource.region] > 1 or _is_from_globals(resource, value):
             raise NotEditable("other resources take their mode from the same line, so change it by hand")
         return Change(value, new)
 

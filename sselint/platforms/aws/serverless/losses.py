@@ -1,11 +1,11 @@
 """What a REST API's route gives up by streaming: API Gateway neither caches nor compresses its responses."""
 
+from sselint.platforms.aws.resources import find_resources
 from sselint.platforms.aws.serverless.triggers import ANY, RestRoute
 from sselint.platforms.aws.spelling import spelt
 from sselint.sources.editing import NotEditable
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource
-from sselint.sources.resources import find_resources
 from sselint.sources.signs import names_a_stream
 from sselint.sources.values import Value
 

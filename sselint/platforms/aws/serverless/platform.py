@@ -5,11 +5,13 @@ from functools import cache
 from typing import Any
 
 from sselint.model import Finding, Platform, Proxy, Request, Step, Target, Tier
+from sselint.platforms.aws.resources import in_deployments
 from sselint.platforms.aws.serverless.adapter import adapter_mode
 from sselint.platforms.aws.serverless.checks import CHECKS, ignored_sam_mode
 from sselint.platforms.aws.serverless.code import Code
 from sselint.platforms.aws.serverless.forward import FunctionForward, TriggerForward
 from sselint.platforms.aws.serverless.function_urls import function_urls
+from sselint.platforms.aws.serverless.functions import Function
 from sselint.platforms.aws.serverless.http_apis import http_apis
 from sselint.platforms.aws.serverless.inventory import Inventory
 from sselint.platforms.aws.serverless.rest_apis import rest_apis
@@ -30,11 +32,11 @@ class Gateway(Proxy):
         self._triggers = [trigger for trigger in triggers if trigger.resource.in_input]
         self.router = router
         self._forward = forward
-        self.names, self.config, self._scope = triggers[0].aliases, triggers[0].span, triggers[0].resource.scope
+        self.names, self.config, self._home = triggers[0].aliases, triggers[0].span, triggers[0].resource.home
 
     @property
     def home(self) -> str | None:
-        return self._scope
+        return self._home
 
     def route(self, request: Request) -> list[TriggerForward]:
         triggers = self.router.routes_for(request) if self.router else self._triggers
@@ -63,7 +65,8 @@ class Serverless(Platform):
             function.adapter_mode = adapter_mode(project, function)
         for resource in (*(trigger.resource for trigger in triggers), *(function.resource for function in functions)):
             project.claim(resource.source)
-        self.hops, self.proxies = [*triggers, *functions], self._urls + self._apis
+        hops: list[Trigger | Function] = [*triggers, *functions]
+        self.hops, self.proxies = in_deployments((hop.resource, hop) for hop in hops), self._urls + self._apis
         self._ignored_modes = {
             ignored_sam_mode(one): one for one in triggers if isinstance(one, SamRoute) and one.mode_is_ignored
         }
@@ -89,7 +92,7 @@ class Serverless(Platform):
         return urls * (".execute-api." not in host) + apis * (".lambda-url." not in host)
 
     def check(self, step: Step[Any]) -> list[Finding]:
-        trigger = step.hop
+        trigger = step.forward.hop
         invokes = isinstance(trigger, FunctionUrl) or (
             isinstance(trigger, Route) and trigger.integration.kind == "AWS_PROXY"
         )

@@ -1,0 +1,1 @@
+"""Serverless Framework services, read into the resources that the framework would generate."""

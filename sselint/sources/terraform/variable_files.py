@@ -1,0 +1,45 @@
+"""Which `.tfvars` files a root module is applied with."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from sselint.model.index import grouped
+
+MAX_DEPLOYMENTS = 100
+_SUFFIX = r"(?:\.auto)?\.tfvars(?:\.json)?$"
+_SAMPLE = re.compile(r"(?i)(?:^|[-_.])(?:examples?|samples?|templates?|dist|tests?)[-_.]")
+_SHARED = re.compile(rf"(?i)(?:_?common|shared|globals?|base|defaults?|secrets?|tags){_SUFFIX}")
+_ENVIRONMENTS = re.compile(r"(?i)envs?|environments?|stages?|workspaces?|(?:tf)?vars|configs?")
+
+
+def is_sample(path: str) -> bool:
+    return bool(_SAMPLE.search(os.path.basename(path)))
+
+
+def automatic(directory: str, names: Sequence[str]) -> list[str]:
+    """Those that Terraform loads by itself, in its order, in which the last wins."""
+    loaded = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
+    loaded += [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+    return [os.path.join(directory, name) for name in loaded]
+
+
+def deployments(paths: Sequence[str]) -> dict[str, list[str]]:
+    """The files that are taken to be given together with `-var-file`, by the file or directory that names them."""
+    shared = [path for path in sorted(paths) if _SHARED.fullmatch(os.path.basename(path))]
+    own = grouped((_environment(path), path) for path in sorted(paths) if path not in shared)
+    return {
+        name if files[1:] else files[0]: [one for one in shared if _serves(one, name)] + files
+        for name, files in own.items()
+    } or dict.fromkeys(shared[:1], shared)
+
+
+def _environment(path: str) -> str:
+    """As in envs/prod/network.tfvars, where a directory holds one environment's files."""
+    directory = os.path.dirname(path)
+    is_own = _ENVIRONMENTS.fullmatch(os.path.basename(os.path.dirname(directory)))
+    return directory if is_own and not _ENVIRONMENTS.fullmatch(os.path.basename(directory)) else path
+
+
+def _serves(shared: str, environment: str) -> bool:
+    return _environment(shared) in (shared, environment)

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TypeVar
 
-from sselint.model import Hop, Source
+from sselint.model import Hop, InputError, Source
 from sselint.model.hop import shown_once
+from sselint.model.index import grouped
 from sselint.platforms.aws.cdk.apps import app_directories, exported_by, read_app
 from sselint.sources import resources as declared
 from sselint.sources.candidates import DOCUMENT_SUFFIXES
@@ -20,6 +21,7 @@ from sselint.sources.walk import is_within
 _SERVICE = re.compile(r"(?:^|[/\\])serverless(?:(?:[-_.](?!compose)[\w-]+)?\.(?:ya?ml|json)|\.[cm]?[jt]s)$")
 _PROVIDER = re.compile(r"""(?s)\A(?=.*?\bservice["']?\s*[:,]).*?\bprovider["']?\s*[:,]""")
 H = TypeVar("H", bound=Hop)
+_BEANSTALK = re.compile(r"(.*)/\.(?:ebextensions/[^/]*\.config|(?:platform|ebextensions)/nginx/.*\.conf)$")
 _FRONTS = (
     *("AWS::ElasticLoadBalancingV2::LoadBalancer", "AWS::CloudFront::Distribution", "AWS::Lambda::Url"),
     *("AWS::ApiGateway::RestApi", "AWS::ApiGatewayV2::Api"),
@@ -52,7 +54,7 @@ def in_deployments(hops: Iterable[tuple[Resource, H]]) -> list[H]:
 
 
 class _Apps:
-    """The CDK apps and the Serverless Framework services."""
+    """The CDK apps, the Serverless Framework services and the Elastic Beanstalk applications."""
 
     def __init__(self, project: Project) -> None:
         self.resources: list[Resource] = []
@@ -64,6 +66,15 @@ class _Apps:
             if _SERVICE.search(path):
                 with project.reading():
                     self._read_service(project, path)
+
+        extensions = ((found[1], path) for path in project.found if "/." in path and (found := _BEANSTALK.match(path)))
+        for directory, paths in grouped(extensions).items():
+            from sselint.platforms.aws.beanstalk import balancers
+
+            try:
+                self.resources += balancers(project, directory, paths)
+            except InputError as error:
+                project.skip_for(error, ", so its load balancer is not known")
 
     def _read_service(self, project: Project, path: str) -> None:
         source = project.read(path)

@@ -9,6 +9,7 @@ from sselint.model.index import grouped
 from sselint.platforms.nginx.adoption import adopter, drop_in_directory, drop_ins
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.builder import MAIN_BLOCKS, Builder
+from sselint.platforms.nginx.generated import generated_hosts
 from sselint.platforms.nginx.reading.checkout import Checkout
 from sselint.platforms.nginx.reading.documents import BEFORE_BRACE, Library, is_site
 from sselint.platforms.nginx.reading.dump import split_dump
@@ -71,11 +72,20 @@ class Forest:
         candidates += self._search([path for path in found if path.endswith(os.sep + "nginx.conf")])
         self._plant([document for document in candidates if _rank(document) == 0])
         candidates += self._search(found)
+        self._plant_generated([document for document in candidates if document not in self._included])
         self._plant(sorted(candidates, key=_rank))
         self.trees = [tree for tree in self.trees if tree.template not in self._included]
         if not all(tree.is_main or tree.adopted_by for tree in self.trees) and project.whole_checkout:
             catalogue_of(project.whole_checkout).read_workloads = catalogue_of(project).read_workloads
             self._graft_onto(Forest(project.whole_checkout))
+
+    def _plant_generated(self, loose: list[Document]) -> None:
+        """Put the fragments that a program includes into the config that it generates."""
+        for host in generated_hosts(self._project, loose):
+            if main := host.read(self._checkout, self._partials):
+                self.trees = [tree for tree in self.trees if tree.template is not main[0]]
+                if tree := self._build(*main):
+                    tree.graphs, tree.version = host.graphs, host.version or tree.version
 
     def _graft_onto(self, whole: "Forest") -> None:
         """Put each fragment of a subfolder where a run from the checkout's root has it."""

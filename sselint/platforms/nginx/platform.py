@@ -13,6 +13,7 @@ from sselint.platforms.nginx.checks.validity import file_findings
 from sselint.platforms.nginx.detection import evidence_for
 from sselint.platforms.nginx.entry_points import Forest
 from sselint.platforms.nginx.forward import NginxForward, NginxStep
+from sselint.platforms.nginx.generated.base import Base, base_of
 from sselint.platforms.nginx.reading.globs import is_glob
 from sselint.platforms.nginx.reading.includes import is_host_config
 from sselint.platforms.nginx.reading.syntax import Directive
@@ -67,13 +68,17 @@ class Nginx(Platform):
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
         from sselint.platforms.nginx.fixing.planning import plan
         from sselint.platforms.nginx.fixing.reach import Reach
+        from sselint.platforms.nginx.generated import fixes
 
-        plan(findings, Reach(self._configs, paths), self._project)
+        plan([one for one in findings if not base_of(one.hop)], Reach(self._configs, paths), self._project)
+        fixes.plan([one for one in findings if base_of(one.hop)], self._project)
 
     def emit(self, findings: Sequence[Finding]) -> Iterable[Snippet]:
         from sselint.platforms.nginx.fixing.emitting import emit
+        from sselint.platforms.nginx.generated import fixes
 
-        return emit(findings)
+        yield from emit([one for one in findings if not base_of(one.hop)])
+        yield from fixes.emit([one for one in findings if base_of(one.hop)])
 
 
 def _shown(configs: Sequence[Config]) -> list[Route]:
@@ -94,6 +99,8 @@ def _shown(configs: Sequence[Config]) -> list[Route]:
 
 def _notices(trees: Sequence[Tree]) -> Iterator[str]:
     for tree in trees:
+        if isinstance(base := tree.entry.source, Base):
+            yield f"{base.program} generates the config around {base.name}, and its usual settings are taken to apply"
         if tree.adopted_by:
             yield f"{tree.entry.source.name} is taken to be included in {tree.adopted_by.entry.source.name}"
     if lone := [tree.entry.source.name for tree in trees if not tree.is_main and not tree.adopted_by]:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from sselint.model import Origin, Setting
 from sselint.platforms.nginx.blocks import Block, Guard
+from sselint.platforms.nginx.generated.base import Base
 from sselint.platforms.nginx.reading.syntax import HOLE, Branch, Directive, Document
 
 T = TypeVar("T")
@@ -66,6 +67,8 @@ def _set_by(location: Block, block: Block, directives: list[Directive], read: Re
     value = read(args)
     if value is None:
         return Setting(last.name, None, Origin.UNKNOWN, last.span, "nginx refuses this value")
+    if isinstance(source := last.document.source, Base):
+        return Setting(last.name, value, Origin.DEFAULT, None, f"{source.program} sets this in its own config")
     if block is not location:
         around = "the top of the file" if block.kind == "fragment" else f"the {block.kind} block"
         return Setting(last.name, value, Origin.INHERITED, last.span, f"inherited from {around}")

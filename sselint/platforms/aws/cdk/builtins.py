@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Object, hidden, one_of, text_of, truth
@@ -176,6 +177,9 @@ def method(run: Run, owner: Value, name: str, given: Arguments) -> Value | None:
             [one for part in (owner, *given.positional) for one in (spread(run, part) if part.is_list else [part])],
             place,
         )
+    elif name == "slice" and all(isinstance(bound.data, float) for bound in given.positional):
+        start, end, *_ = [*(int(bound.number or 0) for bound in given.positional), None, None]
+        return Value(spread(run, owner)[start:end], place)
     elif name == "includes" and first is not None:
         return binary(run, "in", first, owner, place)
     elif name in ("forEach", "map", "flatMap", "filter") and isinstance(first, Object):
@@ -200,6 +204,14 @@ def _number(given: Arguments) -> Value:
     if isinstance(value, Outside):
         return value
     return hidden(given.region, [value]) if value.number is None else value.but(data=value.number)
+
+
+def _calculated(name: str, given: Arguments) -> Value:
+    numbers = [value.number for value in given.positional if value.number is not None]
+    if not numbers or len(numbers) < len(given.positional):
+        return hidden(given.region, given.positional)
+    picked = {"min": min(numbers), "max": max(numbers), "floor": numbers[0] // 1, "ceil": -(-numbers[0] // 1)}[name]
+    return next((value for value in given.positional if value.data == picked), Value(picked, given.region))
 
 
 def _path(given: Arguments) -> Value:
@@ -232,6 +244,8 @@ def standard(run: Run, path: str, place: Place) -> Value | None:
             "os.path.realpath",
             "url.fileURLToPath",
         ): (lambda given: given.positional[0] if given.positional else Value([], place)),
+        ("Math.floor", "Math.ceil", "Math.min", "Math.max", "min", "max", "math.ceil"): partial(_calculated, name),
+        ("len",): lambda given: member(run, given.at(0), "length", place),
         ("typing.cast",): lambda given: given.positional[-1] if given.positional else None,
         ("path.join", "path.resolve", "os.path.join", "pathlib.Path"): _path,
         ("path.dirname", "os.path.dirname"): lambda given: member(run, given.at(0), "parent", place),

@@ -178,6 +178,9 @@ class Construct(Made):
 
     get_default_child = get_node
 
+    def do_find_child(self, given: Arguments) -> Value:
+        return self if given.at(0, "id").text == "Resource" else hidden(given.region)
+
     def do_try_get_context(self, given: Arguments) -> Value:
         key = given.at(0, "key")
         return self.app.context[key.partial] or Outside(given.region, f"the context key {key.partial}")

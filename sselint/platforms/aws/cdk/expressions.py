@@ -238,9 +238,13 @@ class Expressions:
     def _augmented_assignment(self, node: Node, scope: Scope) -> Value:
         target, added, place = node.field("left", "argument"), node.field("right"), place_of(node)
         old, sign = self.part(node, scope, "left", "argument"), node.field_text("operator").removesuffix("=")
-        value = self._operation(sign, old, added, scope, place) if added else hidden(place)
+        value = (
+            self._operation(sign, old, added, scope, place)
+            if added
+            else binary(self.run, sign[:1], old, Value(1.0, place), place)
+        )
         self.bind(target, value, scope, declares=False)
-        return value
+        return old if node.text.endswith(("++", "--")) else value
 
     def bind(self, target: Node | None, value: Value, scope: Scope, *, declares: bool = True) -> None:
         """Give a value to a name, a member, or the names of a pattern."""

@@ -12,8 +12,8 @@ from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, override_steps
 from sselint.platforms.aws.cdk.library import library
-from sselint.platforms.aws.cdk.objects import Arguments, Names, fold, hidden
-from sselint.platforms.aws.cdk.program import Class, Run, Scope
+from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, fold, hidden, those
+from sselint.platforms.aws.cdk.program import Class, Function, Instance, Run, Scope
 from sselint.platforms.aws.cdk.statements import Statements
 from sselint.platforms.aws.elb.model import IDLE_KEY
 from sselint.sources.budget import Budget
@@ -45,6 +45,8 @@ class Reading:
         self._modules: dict[str, Value] = {}
         self._files = {file.path: file for kind in (PYTHON, SCRIPT) for file in codebase_of(project).files(kind)}
         self._tops = [directory]
+        # The `visit` methods that the CDK calls on every construct at the end.
+        self._aspects: list[Object] = []
         self._config = self._settings("cdk.json")
         self._run = Run(Budget(project, project.name_of(os.path.join(directory, "cdk.json"))))
         self._app = Synthesis(self._run, directory, self._config["context"])
@@ -69,6 +71,9 @@ class Reading:
                             [doubt, Value(kind.name, place), doubt], Value({}, place).but(rest=doubt), place, place
                         )
                     )
+        for aspect in list(self._aspects):
+            with self._run.perhaps():
+                aspect.call(Arguments([hidden(aspect.place)], Value({}, aspect.place), aspect.place, aspect.place))
         found = list(self._app.resources.values())
         for span in self._unreached(users, found):
             self._project.skip("the CDK app was not seen to make this; if it does, lint its cdk.out", span)
@@ -170,6 +175,8 @@ class Reading:
         return library(self._app, name, place)
 
     def lost_call(self, name: str, given: Arguments) -> None:
+        for one in (one for one in given.positional if name == "add" and isinstance(one, Instance)):
+            self._aspects += those(one.member("visit", given.place), Function)
         if fold(name) == "setattribute" and given.at(0, "key").text == IDLE_KEY:
             self._app.override_any(["LoadBalancerAttributes"], given.region)
         self._app.override_any(override_steps(name, given.at(0, "path")), given.region)

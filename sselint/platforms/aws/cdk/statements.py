@@ -15,6 +15,7 @@ from sselint.platforms.aws.cdk.program import CONDITIONAL, Class, Function, Inst
 from sselint.sources.values import Value
 
 _MAX_CALL_DEPTH = 25
+_MAX_TURNS = 100
 _COMMENT = re.compile(r"(?<=[\s,{(])(?://.*|/\*(?s:.*?)\*/)")
 _BLOCKS = ("block", "statement_block", "else_clause", "finally_clause", "expression_statement", "decorated_definition")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
@@ -56,6 +57,8 @@ class Statements(Expressions):
             return Exit(kind)
         if node.field("right") and kind in ("for_in_statement", "for_statement"):
             return self._loop(node, scope)
+        if kind == "for_statement":
+            return self._counting_loop(node, self.inner(scope))
         if kind in _FUNCTIONS:
             scope.names[node.field_text("name")] = self._function(node, scope)
         elif kind in _CLASSES:
@@ -116,6 +119,21 @@ class Statements(Expressions):
             if left in (Exit.BREAK, Exit.RETURN) and not collection.unknown:
                 return None if left is Exit.BREAK else left
         return None
+
+    def _counting_loop(self, node: Node, scope: Scope) -> Exit | None:
+        start, test, step, body = map(node.field, ("initializer", "condition", "increment", "body"))
+        self.follow([start] if start else [], scope)
+        for _ in range(_MAX_TURNS):
+            holds = test and self.test(test.children[0] if test.kind == "expression_statement" else test, scope)
+            if holds is None:
+                break
+            left = self._statement(body, scope) if holds and body else Exit.BREAK
+            if left in (Exit.BREAK, Exit.RETURN):
+                return None if left is Exit.BREAK else left
+            self.follow([step] if step else [], scope)
+        # One more turn stands for all that may follow.
+        with self.run.perhaps():
+            return self.follow(list(filter(None, [step, body])), scope) and None
 
     def _import(self, node: Node, scope: Scope) -> None:
         file, place = node.file, place_of(node)

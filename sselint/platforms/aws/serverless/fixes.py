@@ -142,6 +142,6 @@ def _is_from_globals(resource: Resource, value: Value) -> bool:
 def _own_timeout(function: Function) -> Value:
     """A timeout in SAM's Globals serves every function, so this one gets its own."""
     resource, timeout = function.resource, function["timeout"]
-    if _is_from_globals(resource, timeout):
-        return Value(None, resource.span).but(vacancy=(resource.values, spelt(resource, "timeout")))
+    if timeout.vacancy or _is_from_globals(resource, timeout):
+        return Value(None, resource.span).but(vacancy=timeout.vacancy or (resource.values, spelt(resource, "timeout")))
     return timeout

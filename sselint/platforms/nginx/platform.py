@@ -100,7 +100,7 @@ def _shown(configs: Sequence[Config]) -> list[Route]:
 def _notices(trees: Sequence[Tree]) -> Iterator[str]:
     for tree in trees:
         if isinstance(base := tree.entry.source, Base):
-            yield f"{base.program} generates the config around {base.name}, and its usual settings are taken to apply"
+            yield f"{base.program} generates the config around {base.name}; a route's directives go in {base.where}"
         if tree.adopted_by:
             yield f"{tree.entry.source.name} is taken to be included in {tree.adopted_by.entry.source.name}"
     if lone := [tree.entry.source.name for tree in trees if not tree.is_main and not tree.adopted_by]:

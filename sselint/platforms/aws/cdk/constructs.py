@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -36,10 +37,13 @@ class Synthesis:
         self.directory = directory
         self.context = context
         self.resources: dict[str, Resource] = {}
+        self._taken = Counter[str]()
 
     def add(self, kind: str, path: str, given: Arguments, properties: object) -> Resource:
         self.run.spend(10)
-        address = path if path not in self.resources else f"{path}#{len(self.resources)}"
+        # The branches of a condition may each make one of this path.
+        self._taken[path] += 1
+        address = f"{path}#{self._taken[path]}".removesuffix("#1")
         span = span_of(given.place)
         values = shaped(properties, span)
         resource = Resource(

@@ -208,7 +208,8 @@ class Expressions:
         positional = list(self._items([one for one in written if one not in named], scope))
         # In a chain of calls, each is shown by its own name.
         shown = sides[1] if sides and sides[0].call else callee
-        given = Arguments(positional, self._object(node, scope, named), place_of(shown), place_of(node))
+        is_statement = node.parent is not None and node.parent.kind == "expression_statement"
+        given = Arguments(positional, self._object(node, scope, named), place_of(shown), place_of(node), is_statement)
         if callee.text in ("require", "import") and positional and positional[0].text:
             return self.outside.module(positional[0].text, node)
         ways = [way for way in owner.choices if way] or [owner]

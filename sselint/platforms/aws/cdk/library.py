@@ -3,7 +3,7 @@
 import re
 from importlib import import_module
 
-from sselint.platforms.aws.cdk.builtins import standard
+from sselint.platforms.aws.cdk.builtins import merged, standard
 from sselint.platforms.aws.cdk.constructs import MAKERS, Construct, LowLevel, Made, Synthesis
 from sselint.platforms.aws.cdk.objects import Arguments, Object, fold, hidden, those
 from sselint.platforms.aws.cloudfront.defaults import MANAGED_POLICIES
@@ -16,6 +16,7 @@ for _module in ("apis", "balancers", "distributions", "functions"):
 _PACKAGE = re.compile(r"(?:aws-cdk-lib|@aws-cdk|aws_cdk|constructs)(?:\.core)?(?:\.aws[-_]|\.|$)")
 # Python has a class for each shape of options that TypeScript writes as an object.
 _STRUCT = re.compile(r"(?:options|props|property|config|configuration|mapping|behavior|targetgroup|environment)$")
+_ONLY_READS = re.compile(r"(?i)console|print|log|dump|assert|valid")
 _READING = ["GET", "HEAD"]
 _METHODS = {"all": [*_READING, "OPTIONS", "PUT", "PATCH", "POST", "DELETE"], "gethead": _READING}
 _METHODS["getheadoptions"] = [*_READING, "OPTIONS"]
@@ -75,6 +76,8 @@ class _Name(Object):
         if kind in MAKERS:
             made = MAKERS[kind](self._app, given)
         elif not kind:
+            if given.is_statement and given.positional and not _ONLY_READS.search(self._path):
+                merged(self._app.run, given.positional[0], [hidden(given.region)])
             return hidden(given.region, given.all)
         elif (
             kind in ("app", "stack.of")

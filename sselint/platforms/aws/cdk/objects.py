@@ -87,6 +87,8 @@ class Arguments(NamedTuple):
     # What is called, and the whole call.
     place: Place
     region: Place
+    # The result is thrown away, so the call is there for what it changes.
+    is_statement: bool = False
 
     @property
     def all(self) -> list[Value]:

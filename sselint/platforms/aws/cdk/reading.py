@@ -12,7 +12,7 @@ from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, override_steps
 from sselint.platforms.aws.cdk.library import library
-from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, fold, hidden, those
+from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, fold, hidden, props, those
 from sselint.platforms.aws.cdk.program import Class, Function, Instance, Run, Scope
 from sselint.platforms.aws.cdk.statements import Statements
 from sselint.platforms.aws.elb.model import IDLE_KEY
@@ -183,7 +183,7 @@ class Reading:
 
     def assign(self, owner: Value, name: str, value: Value) -> None:
         if isinstance(owner, Construct):
-            owner.override([name], value)
+            owner.override([name], props(value))
         else:
             self._app.override_any([name], value.place)
 

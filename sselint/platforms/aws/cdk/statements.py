@@ -68,7 +68,7 @@ class Statements(Expressions):
             values = {one.field_text("name"): self.part(one, scope, "value") for one in entries if one.field("value")}
             scope.names[node.field_text("name")] = Value(values, place_of(node)).but(rest=hidden(place_of(node)))
         elif kind.startswith("import_") or (kind == "export_statement" and node.field("source")):
-            self._import(node, scope)
+            self._bind_imports(node, scope)
         elif kind == "export_statement":
             self._export(node, scope)
         elif kind in ("throw_statement", "raise_statement"):
@@ -135,7 +135,7 @@ class Statements(Expressions):
         with self.run.perhaps():
             return self.follow(list(filter(None, [step, body])), scope) and None
 
-    def _import(self, node: Node, scope: Scope) -> None:
+    def _bind_imports(self, node: Node, scope: Scope) -> None:
         file, place = node.file, place_of(node)
         text = _COMMENT.sub("", node.text).replace("import ", "const " if "require(" in node.text else "import ", 1)
         entries = Modules(file.codebase).imports(SourceFile(file.codebase, file.path, file.language, text.encode()))

@@ -112,7 +112,10 @@ def _host(
         files[f"/generated/{number}"] = _server(project, files, name, own, place)
         lines.append(f"include /generated/{number};")
     anchor = start_of(project, *(file for path, file in files.items() if path.startswith("/etc/nginx/"))) or place
-    base = {MAIN: Base(_MAIN, anchor, _PROGRAM, ""), _GENERATED: Base("\n".join(lines), anchor, _PROGRAM, "")}
+    base = {
+        MAIN: Base(_MAIN, anchor, _PROGRAM, "vhost.d/HOST_location"),
+        _GENERATED: Base("\n".join(lines), anchor, _PROGRAM, ""),
+    }
     # A tag such as 1.10 stands for the last release of that line.
     is_new = not release or (*release, 99)[:3] >= _NEW_NGINX_SINCE
     version = Version((1, 29, 7), f"or later, in {_PROGRAM}") if is_new else None

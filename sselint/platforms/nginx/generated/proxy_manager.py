@@ -9,7 +9,8 @@ from sselint.platforms.nginx.generated.hosts import MAIN, File, Host, containers
 from sselint.platforms.nginx.reading.syntax import Document
 from sselint.sources.project import Project
 
-PROGRAM = "Nginx Proxy Manager"
+_PROGRAM = "Nginx Proxy Manager"
+_WHERE = "the host's Advanced tab"
 _IMAGE = "jc21/nginx-proxy-manager"
 _DATA = "/data/nginx"
 _HOSTS = f"{_DATA}/proxy_host/"
@@ -60,7 +61,7 @@ def _is_proxy_host(document: Document) -> bool:
 
 
 def _server(anchor: Span, body: str) -> Base:
-    return Base(f"server {{ {body} include {_FOR_EACH_HOST}; }}", anchor, PROGRAM, "the host's Advanced tab")
+    return Base(f"server {{ {body} include {_FOR_EACH_HOST}; }}", anchor, _PROGRAM, _WHERE)
 
 
 def _host(project: Project, files: dict[str, File], graphs: list[str]) -> Iterator[Host]:
@@ -76,5 +77,5 @@ def _host(project: Project, files: dict[str, File], graphs: list[str]) -> Iterat
             anchor, _LOCATION + f" include {_ADVANCED};" * (_FOR_EACH_HOST not in files)
         )
         files[_ADVANCED] = None
-    base = {path: Base(text, anchor, PROGRAM, "") for path, text in _FILES.items()}
+    base = {path: Base(text, anchor, _PROGRAM, _WHERE) for path, text in _FILES.items()}
     yield Host({**base, **files}, _HARMLESS, graphs=graphs)

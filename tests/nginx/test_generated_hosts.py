@@ -118,6 +118,12 @@ def test_what_nginx_proxy_sets_depends_on_its_release_and_on_proxy_conf(workspac
     assert workspace.write(files).report("check", *STREAM)["rules"] == rules
 
 
+def test_a_host_from_an_env_file_picks_the_fragment_and_is_not_shown(workspace):
+    files = proxy({"default": "proxy_read_timeout 7;"}, variables="VIRTUAL_HOST: $DOMAIN")
+    assert limit(workspace, {**files, ".env": "DOMAIN=chat.example.test"}) == (7, "vhost.d/default")
+    assert "chat.example.test" not in workspace.run("check", "--stream", "/chat").stdout
+
+
 def test_proxy_manager_has_a_read_timeout_in_http_already(workspace):
     report = workspace.write({"compose.yaml": MANAGER, "custom/http.conf": "proxy_read_timeout 1h;"}).report("check")
     assert [(one["rule"], one["file"]) for one in report["findings"]] == [

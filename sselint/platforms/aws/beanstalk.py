@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator
 
 from sselint.model import Span
-from sselint.platforms.aws.elb import resource_types
-from sselint.platforms.aws.elb.model import IDLE_KEY
+from sselint.platforms.aws.attributes import IDLE_KEY
 from sselint.sources.documents import read_documents
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource, called, shaped
@@ -45,10 +44,13 @@ def balancers(project: Project, directory: str, paths: list[str]) -> Iterator[Re
         idle = unknown(span, "no file says that the environment is a single instance, or sets this")
     idle = called(f"{name} in {namespace}", idle)
     if kind == "classic":
-        own, properties = resource_types.CLASSIC, shaped({"ConnectionSettings": {"IdleTimeout": idle}}, span)
+        own, properties = (
+            "AWS::ElasticLoadBalancing::LoadBalancer",
+            shaped({"ConnectionSettings": {"IdleTimeout": idle}}, span),
+        )
     else:
         own, properties = (
-            resource_types.BALANCER,
+            "AWS::ElasticLoadBalancingV2::LoadBalancer",
             shaped({"LoadBalancerAttributes": [{"Key": IDLE_KEY, "Value": idle}]}, span),
         )
     yield Resource(own, "Beanstalk", "Beanstalk", directory, "cloudformation", span.source, properties, span, span)

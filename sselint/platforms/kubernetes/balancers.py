@@ -6,6 +6,7 @@ from functools import partial
 
 from sselint.model import Finding, Label, Request, Setting, Severity, Span, Verdict
 from sselint.model.duration import parse_duration
+from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.checks import CHECKS
 from sselint.platforms.aws.elb.forward import (
     IDLE_RULE,
@@ -15,18 +16,7 @@ from sselint.platforms.aws.elb.forward import (
     side_effect,
     wanted_idle,
 )
-from sselint.platforms.aws.elb.model import (
-    DRAIN,
-    DRAIN_KEY,
-    IDLE,
-    IDLE_KEY,
-    TCP_IDLE,
-    TCP_IDLE_KEY,
-    TITLES,
-    Listener,
-    LoadBalancer,
-    TargetGroup,
-)
+from sselint.platforms.aws.elb.model import DRAIN, IDLE, TCP_IDLE, TITLES, Listener, LoadBalancer, TargetGroup
 from sselint.platforms.kubernetes.attributes import NOT_APPLIED, Attribute, annotated, listed, unset
 from sselint.platforms.kubernetes.changes import Change, Remedy
 from sselint.platforms.kubernetes.controllers import (

@@ -8,12 +8,12 @@ from typing import Any
 
 from sselint.model import Finding, Platform, Proxy, Request, Sign, Snippet, Step
 from sselint.platforms.nginx import serving
+from sselint.platforms.nginx.base_config import Base, base_of
 from sselint.platforms.nginx.checks import check
 from sselint.platforms.nginx.checks.validity import file_findings
 from sselint.platforms.nginx.detection import evidence_for
 from sselint.platforms.nginx.entry_points import Forest
 from sselint.platforms.nginx.forward import NginxForward, NginxStep
-from sselint.platforms.nginx.generated.base import Base, base_of
 from sselint.platforms.nginx.reading.globs import is_glob
 from sselint.platforms.nginx.reading.includes import is_host_config
 from sselint.platforms.nginx.reading.syntax import Directive
@@ -66,19 +66,19 @@ class Nginx(Platform):
         return "no nginx server takes this host" if self._configs else ""
 
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
+        from sselint.platforms.nginx.fixing import fragments
         from sselint.platforms.nginx.fixing.planning import plan
         from sselint.platforms.nginx.fixing.reach import Reach
-        from sselint.platforms.nginx.generated import fixes
 
         plan([one for one in findings if not base_of(one.hop)], Reach(self._configs, paths), self._project)
-        fixes.plan([one for one in findings if base_of(one.hop)], self._project)
+        fragments.plan([one for one in findings if base_of(one.hop)], self._project)
 
     def emit(self, findings: Sequence[Finding]) -> Iterable[Snippet]:
+        from sselint.platforms.nginx.fixing import fragments
         from sselint.platforms.nginx.fixing.emitting import emit
-        from sselint.platforms.nginx.generated import fixes
 
         yield from emit([one for one in findings if not base_of(one.hop)])
-        yield from fixes.emit([one for one in findings if base_of(one.hop)])
+        yield from fragments.emit([one for one in findings if base_of(one.hop)])
 
 
 def _shown(configs: Sequence[Config]) -> list[Route]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from sselint.model import Origin, Setting
+from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.blocks import Block, Guard
-from sselint.platforms.nginx.generated.base import Base
 from sselint.platforms.nginx.reading.syntax import HOLE, Branch, Directive, Document
 
 T = TypeVar("T")

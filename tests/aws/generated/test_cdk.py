@@ -154,7 +154,9 @@ def test_a_finding_points_at_the_value_and_no_source_is_edited(workspace, name, 
 
 
 def test_a_stack_that_the_app_does_not_make_is_listed(workspace):
-    old = "import * as elb from 'aws-cdk-lib/aws-elasticloadbalancingv2';\nexport const f = (s) => new elb.ApplicationLoadBalancer(s, 'Old');"
+    old = """
+        import * as elb from 'aws-cdk-lib/aws-elasticloadbalancingv2';
+        export const f = (s) => new elb.ApplicationLoadBalancer(s, 'Old');"""
     report = app(workspace, "bin/app.ts", "lb({ idleTimeout: s(900) })", **{"lib/old.ts": old}).report("check", *STREAM)
     assert (report["findings"], [entry["file"] for entry in report["skipped"]]) == ([], ["lib/old.ts"])
 
@@ -174,7 +176,8 @@ def test_a_function_carries_only_the_streams_of_its_own_code(workspace):
     text = """
         import * as path from 'node:path';
         for (const name of ['chat', 'mail']) {
-          new lambda.Function(stack, name, { code: lambda.Code.fromAsset(path.join(__dirname, '..', name)) }).addFunctionUrl();
+          const code = lambda.Code.fromAsset(path.join(__dirname, '..', name));
+          new lambda.Function(stack, name, { code }).addFunctionUrl();
         }"""
     files = {"chat/index.js": f"const app = require('express')();\n{handler}", "mail/index.js": ""}
     report = app(workspace, "bin/app.ts", text, **files).report("check")

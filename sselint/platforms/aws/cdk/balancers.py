@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, described, makes
 from sselint.platforms.aws.cdk.containers import Service, Task
 from sselint.platforms.aws.cdk.objects import Arguments, hidden, one_of, props, those, truth
 from sselint.platforms.aws.cdk.program import CONDITIONAL
-from sselint.platforms.aws.elb.model import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value
 

@@ -23,11 +23,13 @@ _ARITHMETIC: dict[str, Callable[[float, float], Any]] = {
     ">=": operator.ge,
 }
 _EQUAL = {"==": True, "===": True, "is": True, "!=": False, "!==": False, "is not": False}
-_TEXT_METHODS = {
+_TEXT_METHODS: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("toLowerCase", "lower"), str.lower),
     **dict.fromkeys(("toUpperCase", "upper"), str.upper),
     **dict.fromkeys(("trim", "strip"), str.strip),
 }
+# What an enum's member, or one of the library's constants, is asked for.
+_OWN_VALUE = ("value", "cachePolicyId", "cache_policy_id", "layerVersionArn", "layer_version_arn")
 # Methods that change a collection in a way that is not followed.
 _CHANGING = frozenset({"pop", "shift", "splice", "remove", "clear", "insert", "setdefault"})
 
@@ -119,7 +121,7 @@ def member(run: Run, owner: Value, name: str, place: Place) -> Value:
         return one_of([member(run, way, name, place) for way in owner.choices], place, owner.provenance)
     if owner.is_mapping:
         return owner.entries[name] if name in owner.entries else owner.rest or Value(None, place)
-    if owner.absent or (name == "value" and owner.text is not None):
+    if owner.absent or (name in _OWN_VALUE and owner.text is not None):
         return owner
     if name == "parent" and owner.text:
         return owner.but(data=os.path.dirname(owner.text))

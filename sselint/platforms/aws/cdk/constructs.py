@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -155,7 +155,7 @@ class Construct(Made):
         self.refs = self.app.link(self.resource).refs
         return self.resource
 
-    def child(self, given: Arguments, name: Value | str, options: Value | dict[str, object]) -> Arguments:
+    def child(self, given: Arguments, name: Value | str, options: Value | Mapping[str, object]) -> Arguments:
         """The arguments for a construct that a method or a pattern makes."""
         return given.passing(self, shaped(name, given.place), shaped(options, given.place))
 

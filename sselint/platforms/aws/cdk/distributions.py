@@ -2,11 +2,10 @@
 
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, described, in_seconds, makes, option
 from sselint.platforms.aws.cdk.objects import Arguments, hidden, text_of, truth
-from sselint.platforms.aws.cloudfront.defaults import MANAGED_POLICIES
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value
 
-_DEFAULT_POLICY = next(key for key, (name, _) in MANAGED_POLICIES.value.items() if name == "CachingOptimized")
+_DEFAULT_POLICY = "CACHING_OPTIMIZED"
 # By the start of an origin's name, what Python calls its first argument.
 _TARGETS = {
     "httporigin": "domain_name",

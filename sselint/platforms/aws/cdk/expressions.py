@@ -278,8 +278,8 @@ class Expressions:
         elif sides := target.bare.member:
             self._set(self.value(sides[0], scope), sides[1].text, value)
         elif kind.startswith("subscript"):
-            owner, key = self.part(target, scope, "object", "value"), self.part(target, scope, "index", "subscript")
-            self._set(owner, key.partial, value)
+            owner = self.part(target, scope, "object", "value")
+            self._set(owner, self.part(target, scope, "index", "subscript").partial, value)
 
     def defaulted(self, value: Value, default: Node | None, scope: Scope) -> Value:
         if default is None or (value.known or (truth(value) and not value.choices)):

@@ -6,7 +6,6 @@ from importlib import import_module
 from sselint.platforms.aws.cdk.builtins import merged, standard
 from sselint.platforms.aws.cdk.constructs import MAKERS, Construct, LowLevel, Made, Synthesis
 from sselint.platforms.aws.cdk.objects import Arguments, Object, fold, hidden, those
-from sselint.platforms.aws.cloudfront.defaults import MANAGED_POLICIES
 from sselint.sources.resource import shaped
 from sselint.sources.values import Place, Value
 
@@ -24,7 +23,6 @@ _METHODS["getheadoptions"] = [*_READING, "OPTIONS"]
 _CONSTANTS: dict[str, object] = {
     **{f"cloudfront.allowedmethods.allow{name}": methods for name, methods in _METHODS.items()},
     **{f"cloudfront.cloudfrontallowedmethods.{name}": methods for name, methods in _METHODS.items()},
-    **{f"cloudfront.cachepolicy.{fold(name)}": key for key, (name, _) in MANAGED_POLICIES.value.items()},
 }
 _LOW_LEVEL = {
     "ElasticLoadBalancingV2": ("LoadBalancer", "Listener", "ListenerRule", "TargetGroup"),

@@ -10,12 +10,12 @@ from sselint.app.syntax import NAMES, Node, syntax_of
 from sselint.model import InputError, Span
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
+from sselint.platforms.aws.attributes import IDLE_KEY
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, override_steps
 from sselint.platforms.aws.cdk.library import library
 from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, fold, hidden, props, those
 from sselint.platforms.aws.cdk.program import Class, Function, Instance, Run, Scope
 from sselint.platforms.aws.cdk.statements import Statements
-from sselint.platforms.aws.elb.model import IDLE_KEY
 from sselint.sources.budget import Budget
 from sselint.sources.documents import Node as Document
 from sselint.sources.documents import read_documents

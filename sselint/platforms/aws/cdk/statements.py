@@ -167,12 +167,8 @@ class Statements(Expressions):
             (one for one in node.children if one.kind == "class_heritage"), None
         )
         first = next((one for one in (listed.children if listed else ()) if one.kind != "implements_clause"), None)
-        made = Class(
-            node.field_text("name"),
-            place_of(node),
-            self.run,
-            first and self.value(first.field("value") or first, scope),
-        )
+        base = self.value(first.field("value") or first, scope) if first else None
+        made = Class(node.field_text("name"), place_of(node), self.run, base)
         for entry in (node.field("body") or node).children:
             entry = entry.field("definition") or (entry.children[0] if entry.kind == "expression_statement" else entry)
             name = entry.field("name", "left")

@@ -22,6 +22,8 @@ _LOOK_UP = "data.aws_cloudfront_cache_policy"
 _POLICIES = ("aws_cloudfront_cache_policy", _LOOK_UP, "AWS::CloudFront::CachePolicy")
 _TTL_NAMES = ("min_ttl", "default_ttl", "max_ttl")
 _MANAGED_BY_NAME = dict(MANAGED_POLICIES.value.values())
+# By the name of the CDK's constant, less its underscores.
+_MANAGED_IN_CDK = {name.replace("-", "").upper(): name for name in _MANAGED_BY_NAME}
 _FORBIDS_CACHING = re.compile(r"no-cache|no-store|private", re.IGNORECASE)
 _AGES = (re.compile(r"s-maxage=([0-9]{1,12})", re.IGNORECASE), re.compile(r"max-age=([0-9]{1,12})", re.IGNORECASE))
 
@@ -46,6 +48,8 @@ class CachePolicies:
     def _by_id(self, policy_id: Value) -> Setting[Ttls]:
         if managed := MANAGED_POLICIES.value.get(policy_id.partial.strip().lower()):
             return self._by_name(managed[0], policy_id)
+        if name := _MANAGED_IN_CDK.get(policy_id.partial.replace("_", "")):
+            return self._by_name(name, policy_id)
         for policy in self._index.find(policy_id)[:1]:
             if policy.type != _LOOK_UP or policy["min_ttl"].known:
                 return _defined(policy, policy_id)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from sselint.model import Origin, Setting, Span
+from sselint.platforms.aws.attributes import TCP_IDLE_KEY
 from sselint.platforms.aws.elb.dialects import Action, CloudFormation, Dialect, Terraform
-from sselint.platforms.aws.elb.model import TCP_IDLE, TCP_IDLE_KEY, TITLES, Listener, LoadBalancer, Rule, TargetGroup
+from sselint.platforms.aws.elb.model import TCP_IDLE, TITLES, Listener, LoadBalancer, Rule, TargetGroup
 from sselint.platforms.aws.elb.resource_types import CLASSICS
 from sselint.platforms.aws.elb.settings import attribute, misspelt_keys
 from sselint.sources.resource import Resource

@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from sselint.model import InputError, Problem, Source, Span
+from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb import resource_types as types
 from sselint.platforms.aws.elb.cli_formats import TEXT_ROUTING, response_parts
 from sselint.platforms.aws.elb.described import described, described_rules
-from sselint.platforms.aws.elb.model import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY, TCP_PROTOCOLS
+from sselint.platforms.aws.elb.model import TCP_PROTOCOLS
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource
 from sselint.sources.values import Value, unknown

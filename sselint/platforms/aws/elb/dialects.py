@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from sselint.model import Span
-from sselint.platforms.aws.elb.model import DRAIN, DRAIN_KEY, IDLE, IDLE_KEY, TCP_IDLE, TCP_IDLE_KEY, Condition
+from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
+from sselint.platforms.aws.elb.model import DRAIN, IDLE, TCP_IDLE, Condition
 from sselint.platforms.aws.elb.settings import Knob, attribute, condition
 from sselint.platforms.aws.elb.transforms import Rewrite
 from sselint.sources.values import Value

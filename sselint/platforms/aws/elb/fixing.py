@@ -8,6 +8,7 @@ from sselint.checks.limits import heartbeat_within, raised_within
 from sselint.model import Finding, InputError, Snippet, Stream
 from sselint.model.duration import format_duration
 from sselint.model.index import grouped
+from sselint.platforms.aws.attributes import IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.forward import (
     IDLE_RULE,
     BalancerStep,
@@ -17,14 +18,7 @@ from sselint.platforms.aws.elb.forward import (
     side_effect,
     wanted_idle,
 )
-from sselint.platforms.aws.elb.model import (
-    IDLE,
-    IDLE_KEY,
-    TCP_IDLE,
-    TCP_IDLE_KEY,
-    Listener,
-    LoadBalancer,
-)
+from sselint.platforms.aws.elb.model import IDLE, TCP_IDLE, Listener, LoadBalancer
 from sselint.sources.changes import BY_HAND
 from sselint.sources.editing import NotEditable
 

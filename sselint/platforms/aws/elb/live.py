@@ -10,9 +10,10 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from sselint.model import InputError, Problem, Source
 from sselint.model.problem import NothingToCheck
+from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb import resource_types as types
 from sselint.platforms.aws.elb.described import described, described_rules
-from sselint.platforms.aws.elb.model import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY, TCP_PROTOCOLS
+from sselint.platforms.aws.elb.model import TCP_PROTOCOLS
 from sselint.platforms.aws.elb.platform import LoadBalancers
 from sselint.sources.documents import Node, read_documents
 from sselint.sources.project import Project

@@ -8,11 +8,8 @@ from typing import NamedTuple
 
 from sselint.model import Edit, Finding, Hop, Origin, Request, Setting, Span, Target
 from sselint.model.index import ByStart
+from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.transforms import Rewrite
-
-IDLE_KEY = "idle_timeout.timeout_seconds"
-TCP_IDLE_KEY = "tcp.idle_timeout.seconds"
-DRAIN_KEY = "deregistration_delay.timeout_seconds"
 
 
 class Bounds(NamedTuple):

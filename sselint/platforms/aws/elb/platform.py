@@ -43,8 +43,7 @@ class LoadBalancers(Platform):
         for _, hop in placed:
             for fault in _refusals(hop):
                 hop.is_in_doubt, shown = True, hop.shown_as or hop
-                kept = refusals.setdefault((shown, fault.span, fault.written), replace(fault, hop=shown))
-                kept.deployments |= dict.fromkeys(filter(None, [hop.deployment]))
+                refusals.setdefault((shown, fault.span, fault.written), replace(fault, hop=shown))
         self.findings = list(refusals.values())
         self._by_host = grouped((host, balancer) for balancer in balancers for host in set(balancer.hosts))
         # The files beside a named one are judged too where they hold its listeners or target groups.

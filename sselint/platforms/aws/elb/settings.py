@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sselint.model import Edit, Finding, Setting, Severity, Verdict
-from sselint.platforms.aws.elb.model import DRAIN_KEY, IDLE_KEY, TCP_IDLE, TCP_IDLE_KEY, Bounds, Condition
+from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
+from sselint.platforms.aws.elb.model import TCP_IDLE, Bounds, Condition
 from sselint.sources.editing import NotEditable, append_item
 from sselint.sources.uses import set_setting
 from sselint.sources.values import Value

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from sselint.model import Span
 from sselint.platforms.aws.spelling import block, heading
@@ -44,7 +44,7 @@ class Generator:
         for name, function in self._functions.items():
             self._function(_normalised(name), function)
 
-    def _add(self, kind: str, name: str, written: Value, properties: dict[str, object]) -> Value:
+    def _add(self, kind: str, name: str, written: Value, properties: Mapping[str, object]) -> Value:
         """Returns a reference to it."""
         literal = written.as_written or written
         span = heading(literal)
@@ -122,8 +122,8 @@ class Generator:
         spelt, place = "/" + path.partial.strip("/"), event.span
         written = {"path": path if path.unknown else spelt}
         resource = self._add("ApiGateway::Resource", f"ApiGatewayResource{_path_id(spelt)}", event, written)
-        kind = event["integration"].partial.upper().replace("-", "_").replace("LAMBDA", "AWS")
-        kind = None if event["integration"].unknown else kind or ("AWS" if event["async"].flag else "AWS_PROXY")
+        named = event["integration"].partial.upper().replace("-", "_").replace("LAMBDA", "AWS")
+        kind = None if event["integration"].unknown else named or ("AWS" if event["async"].flag else "AWS_PROXY")
         timeout, shared = event["timeoutInMillis"], gateway["timeoutInMillis"]
         integration = {
             "Type": kind,

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.generated import BEANSTALK
-from sselint.platforms.nginx.generated.base import Base
 from sselint.platforms.nginx.generated.hosts import MAIN, Host, files_under, start_of
 from sselint.sources.project import Project
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sselint.model import Service, Span
-from sselint.platforms.nginx.generated.base import Base
+from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.reading.checkout import Checkout
 from sselint.platforms.nginx.reading.globs import is_glob, matches
 from sselint.platforms.nginx.reading.includes import DiskIncludes

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from sselint.model import Service, Span
 from sselint.model.index import grouped
-from sselint.platforms.nginx.generated.base import Base
+from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.generated.hosts import MAIN, File, Host, containers, files_under, start_of
 from sselint.platforms.nginx.layout import quoted
 from sselint.platforms.nginx.reading.version import Version
 from sselint.sources.project import Project
 from sselint.sources.values import Value
 from sselint.topology.catalogue import catalogue_of
+from sselint.topology.deployments import variables_for
 
 _PROGRAM = "nginx-proxy"
 _IMAGE = "(?:nginxproxy|jwilder|nginx-proxy)/nginx-proxy"
@@ -33,6 +34,7 @@ _PASSES = {
     "https": "proxy_pass https://",
 }
 _FOR_TLS = ("LETSENCRYPT_HOST", "ACME_HOST", "CERT_NAME")
+_SETTING = re.compile("|".join(("VIRTUAL_", *_FOR_TLS)))
 _FRAGMENT = re.compile(r"(?:_[0-9a-f]{40})?_location(?:_override)?$")
 # A host whose name no file gives.
 _UNNAMED = "_"
@@ -43,6 +45,9 @@ class _Route(NamedTuple):
     # The pass directive.
     passing: str
     service: Service | None = None
+    has_tls: bool = False
+    # Its host may be written in an env file, of which a report shows nothing.
+    is_private: bool = False
 
 
 def hosts(project: Project, paths: Sequence[str]) -> Iterator[Host]:
@@ -65,22 +70,25 @@ def hosts(project: Project, paths: Sequence[str]) -> Iterator[Host]:
 
 def _routes(project: Project, proxy: Service) -> dict[str, list[_Route]]:
     """By host. The containers of other Compose files can share its network, so they count where it has none."""
-    catalogue = catalogue_of(project)
-    found = [
-        (one, host, route) for one in catalogue.services for host, route in _published(one, catalogue.environment(one))
-    ]
+    services = catalogue_of(project).services
+    found = [(one, host, route) for one in services if one.span for host, route in _published(project, one, one.span)]
     own = [entry for entry in found if entry[0].graph == proxy.graph]
     return grouped((host, route) for _, host, route in own or found)
 
 
-def _published(service: Service, variables: dict[str, str | None]) -> Iterator[tuple[str, _Route]]:
+def _published(project: Project, service: Service, place: Span) -> Iterator[tuple[str, _Route]]:
+    values = {name: one for name, one in variables_for(project, service, place.source).items() if _SETTING.match(name)}
+    variables = {name: value.text for name, value in values.items()}
+    is_private = any(service.environment.get(name) != text for name, text in variables.items() if "_HOST" in name)
+    has_tls = not values.keys().isdisjoint(_FOR_TLS)
+
     def route(path: str, port: str | None, protocol: str | None, destination: str | None) -> _Route:
         address = (service.name if service.hosts else "$upstream") + (f":{port}" if (port or "").isdecimal() else "")
         start, _, scheme = _PASSES.get(protocol or "", "proxy_pass http://").partition(" ")
-        return _Route(path, f"{start} {quoted(scheme + address + (destination or ''))};", service)
+        return _Route(path, f"{start} {quoted(scheme + address + (destination or ''))};", service, has_tls, is_private)
 
-    if (text := variables.get("VIRTUAL_HOST_MULTIPORTS")) and service.span:
-        for host, paths in Value(text, service.span).decoded().entries.items():
+    if text := variables.get("VIRTUAL_HOST_MULTIPORTS"):
+        for host, paths in Value(text, place).decoded().entries.items():
             for path, own in paths.entries.items() or [("/", paths)]:
                 yield host, route(path, own["port"].text, own["proto"].text, own["dest"].text)
     elif "VIRTUAL_HOST" in variables:
@@ -136,9 +144,12 @@ def _server(project: Project, files: dict[str, File], name: str, routes: list[_R
         used.append(files[path])
         return f"include {quoted(alias)};"
 
-    lines = [f"server_name {quoted('_' if '$' in name and stem == name else name)};", "listen 80;"]
     services = [route.service for route in routes if route.service]
-    if any(variable in one.environment for one in services for variable in _FOR_TLS) or "/etc/nginx/certs" in files:
+    # Reports call a server by its first name.
+    stand_in = [route.service.name for route in routes if route.service and route.is_private]
+    names = [*stand_in[:1], _UNNAMED if "$" in name and stem == name else name]
+    lines = [f"server_name {' '.join(map(quoted, names))};", "listen 80;"]
+    if any(route.has_tls for route in routes) or any(path.startswith("/etc/nginx/certs") for path in files):
         lines.append("listen 443 ssl http2;")
     for path, (route, *_) in grouped((route.path, route) for route in routes).items():
         own = f"{stem}_{_digest(path)}_location"
@@ -149,7 +160,7 @@ def _server(project: Project, files: dict[str, File], name: str, routes: list[_R
         files[f"{_VHOSTS}/{stem}"] = None
     lines.append(first(stem, "default"))
     anchor = start_of(project, *used) or next((one.span for one in services if one.span), place)
-    shown = "HOST" if name == _UNNAMED else stem
+    shown = "HOST" if name == _UNNAMED or stand_in else stem
     return Base(f"server {{ {' '.join(lines)} }}", anchor, _PROGRAM, f"vhost.d/{shown}_location")
 
 

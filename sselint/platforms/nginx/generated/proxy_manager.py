@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from sselint.model import Span
-from sselint.platforms.nginx.generated.base import Base
+from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.generated.hosts import MAIN, File, Host, containers, files_under, start_of
 from sselint.platforms.nginx.reading.syntax import Document
 from sselint.sources.project import Project
@@ -33,14 +33,17 @@ _HARMLESS = r"^/etc/nginx/conf\.d/include/|^/data/nginx/custom/.*\[\.\]conf$"
 
 def hosts(project: Project, paths: Sequence[str], documents: Sequence[Document]) -> Iterator[Host]:
     """`documents` are hosts, or the text of a host's Advanced tab, wherever they are kept."""
-    mounted = [({path: file for path, file in own.items() if file}, one) for one, _, own in containers(project, _IMAGE)]
-    placed = {file for files, _ in mounted for file in files.values()}
+    machines: list[tuple[dict[str, File], list[str]]] = [
+        ({path: file for path, file in files.items() if file}, [service.graph] * bool(service.graph))
+        for service, _, files in containers(project, _IMAGE)
+    ]
+    placed = {file for files, _ in machines for file in files.values()}
     loose = [one for one in documents if one.source.path and one.source.path not in placed and _is_proxy_host(one)]
     customs = (os.path.dirname(path) for path in paths if path.endswith("/custom/server_proxy.conf"))
     beside = [
         files_under(project, top, f"{_DATA}/custom") for top in customs if f"{top}/server_proxy.conf" not in placed
     ]
-    machines = [(files, [one.graph] * bool(one.graph)) for files, one in mounted] + [(files, []) for files in beside]
+    machines += [(files, []) for files in beside]
     for files, graphs in machines or [({}, [])]:
         for number, document in enumerate(loose):
             path = f"{_HOSTS}saved{number}.conf"

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from sselint.model import Edit, Finding, Severity, Snippet, Span
 from sselint.model.index import grouped
 from sselint.platforms.nginx import layout
+from sselint.platforms.nginx.base_config import Base, base_of
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.fixing.losses import loss
 from sselint.platforms.nginx.fixing.wanted import UnfixableError, Wanted, explaining, route_of, wanted_by
-from sselint.platforms.nginx.generated.base import Base, base_of
 from sselint.platforms.nginx.reading.syntax import Directive
 from sselint.platforms.nginx.route import Route
 from sselint.platforms.nginx.servers import Server

@@ -49,7 +49,7 @@ class Uses:
         own = {kind for kind, span in settings if span == value.span and str(new).isdecimal()}
         wanted = {value.span, *self._passing, *(span for kind, span in settings if kind in own)}
         for place in self._places.get(literal, ()):
-            if place not in wanted and not any(_holds(span, place) for span in wanted):
+            if place not in wanted and not any(holds(span, place) for span in wanted):
                 raise NotEditable(
                     f"{literal.place} also gives its value to {place.place}, which would change too: "
                     "give the stream's route a value of its own"
@@ -65,7 +65,7 @@ def set_setting(value: Value, new: New) -> Edit:
     return set_value(value, new)
 
 
-def _holds(outer: Span, inner: Span) -> bool:
+def holds(outer: Span, inner: Span) -> bool:
     return outer.source is inner.source and outer.start <= inner.start and inner.end <= outer.end
 
 

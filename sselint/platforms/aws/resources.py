@@ -16,11 +16,12 @@ from sselint.sources.editing import is_synthesized
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource, TypeFilter
 from sselint.sources.values import document_value
-from sselint.sources.walk import is_within
+from sselint.sources.walk import ancestors
 
 _SERVICE = re.compile(r"(?:^|[/\\])serverless(?:(?:[-_.](?!compose)[\w-]+)?\.(?:ya?ml|json)|\.[cm]?[jt]s)$")
 _PROVIDER = re.compile(r"""(?s)\A(?=.*?\bservice["']?\s*[:,]).*?\bprovider["']?\s*[:,]""")
 H = TypeVar("H", bound=Hop)
+_FRONT_EVENT = re.compile(r"(?m)^[ \t-]*+(?:http|httpApi|alb|url):")
 _BEANSTALK = re.compile(r"(.*)/\.(?:ebextensions/[^/]*\.config|(?:platform|ebextensions)/nginx/.*\.conf)$")
 _FRONTS = (
     *("AWS::ElasticLoadBalancingV2::LoadBalancer", "AWS::CloudFront::Distribution", "AWS::Lambda::Url"),
@@ -59,9 +60,13 @@ class _Apps:
     def __init__(self, project: Project) -> None:
         self.resources: list[Resource] = []
         self.superseded: set[Source] = set()
-        for directory in app_directories(project):
+        directories = app_directories(project)
+        fronts = declared.find_resources(project, _FRONTS, quiet=_FRONTS, each_deployment=True) if directories else []
+        synthesized = (one for one in fronts if is_synthesized(one.source))
+        by_directory = grouped((top, one) for one in synthesized for top in ancestors(one.source.path or "/"))
+        for directory in directories:
             with project.reading():
-                self._choose(project, directory, read_app(project, directory))
+                self._choose(project, directory, read_app(project, directory), by_directory.get(directory, []))
         for path in [*project.named, *(path for path in project.found if "serverless" in path[-60:])]:
             if _SERVICE.search(path):
                 with project.reading():
@@ -82,10 +87,13 @@ class _Apps:
             return
         from sselint.platforms.aws.framework.services import read_service
 
-        if path.endswith(DOCUMENT_SUFFIXES):
-            configs = [document_value(document) for document in read_documents(source)[:1]]
-        else:
-            configs = [exported_by(project, path)]
+        configs = [] if path.endswith(DOCUMENT_SUFFIXES) else [exported_by(project, path)]
+        try:
+            configs = configs or [document_value(document) for document in read_documents(source)[:1]]
+        except InputError:
+            # A broken file that holds nothing of ours must not fail a project's check.
+            if path in project.named or _FRONT_EVENT.search(source.text):
+                raise
         for config in configs:
             if not config["provider"].is_mapping and not config["provider"].text:
                 project.skip("the service that this file exports could not be worked out", source.name)
@@ -93,14 +101,12 @@ class _Apps:
             self.resources += resources
             self.superseded |= parts
 
-    def _choose(self, project: Project, directory: str, own: list[Resource]) -> None:
+    def _choose(self, project: Project, directory: str, own: list[Resource], fronts: list[Resource]) -> None:
         """An app is judged once: by its source, unless its templates were named or show more."""
-        fronts = declared.find_resources(project, _FRONTS, quiet=_FRONTS, each_deployment=True) if own else []
-        templates = {one.source for one in fronts if is_within(one.source.path or "", directory)}
-        templates = set(filter(is_synthesized, templates))
+        templates = {one.source for one in fronts}
         inputs = [*map(project.real_path, project.named), *project.directories]
         is_named = any(path.endswith("cdk.out") or path in {one.path for one in templates} for path in inputs)
-        shown = Counter(one.type for one in fronts if one.source in templates)
+        shown = Counter(one.type for one in fronts)
         if templates and (is_named or shown - Counter(one.type for one in own)):
             project.notices.append(f"the CDK app in {project.name_of(directory)} was judged by its templates")
             return

@@ -8,7 +8,6 @@ from typing import Any
 
 from sselint.model import Finding, Platform, Proxy, Request, Sign, Snippet, Step
 from sselint.platforms.nginx import serving
-from sselint.platforms.nginx.base_config import Base, base_of
 from sselint.platforms.nginx.checks import check
 from sselint.platforms.nginx.checks.validity import file_findings
 from sselint.platforms.nginx.detection import evidence_for
@@ -66,6 +65,7 @@ class Nginx(Platform):
         return "no nginx server takes this host" if self._configs else ""
 
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
+        from sselint.platforms.nginx.base_config import base_of
         from sselint.platforms.nginx.fixing import fragments
         from sselint.platforms.nginx.fixing.planning import plan
         from sselint.platforms.nginx.fixing.reach import Reach
@@ -74,6 +74,7 @@ class Nginx(Platform):
         fragments.plan([one for one in findings if base_of(one.hop)], self._project)
 
     def emit(self, findings: Sequence[Finding]) -> Iterable[Snippet]:
+        from sselint.platforms.nginx.base_config import base_of
         from sselint.platforms.nginx.fixing import fragments
         from sselint.platforms.nginx.fixing.emitting import emit
 
@@ -99,7 +100,8 @@ def _shown(configs: Sequence[Config]) -> list[Route]:
 
 def _notices(trees: Sequence[Tree]) -> Iterator[str]:
     for tree in trees:
-        if isinstance(base := tree.entry.source, Base):
+        base = tree.entry.source
+        if hasattr(base, "program") and hasattr(base, "where"):
             yield f"{base.program} generates the config around {base.name}; a route's directives go in {base.where}"
         if tree.adopted_by:
             yield f"{tree.entry.source.name} is taken to be included in {tree.adopted_by.entry.source.name}"

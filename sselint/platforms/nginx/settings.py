@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from sselint.model import Origin, Setting
-from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.blocks import Block, Guard
 from sselint.platforms.nginx.reading.syntax import HOLE, Branch, Directive, Document
 
@@ -67,8 +66,8 @@ def _set_by(location: Block, block: Block, directives: list[Directive], read: Re
     value = read(args)
     if value is None:
         return Setting(last.name, None, Origin.UNKNOWN, last.span, "nginx refuses this value")
-    if isinstance(source := last.document.source, Base):
-        return Setting(last.name, value, Origin.DEFAULT, None, f"{source.program} sets this in its own config")
+    if program := getattr(last.document.source, "program", ""):
+        return Setting(last.name, value, Origin.DEFAULT, None, f"{program} sets this in its own config")
     if block is not location:
         around = "the top of the file" if block.kind == "fragment" else f"the {block.kind} block"
         return Setting(last.name, value, Origin.INHERITED, last.span, f"inherited from {around}")

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Source
+from sselint.model.index import grouped
 from sselint.sources.documents import read_documents
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource, TypeFilter
@@ -71,16 +73,16 @@ class Roots:
             # What the search has not found, git ignores.
             loaded = [path for path in loaded if path in self._listed or project.is_excluded(path)]
         own = [path for path in self._variable_files.get(directory.path, ()) if path not in loaded]
-        others = self._variable_files.get(None, [])
-        if named := [path for path in [*others, *own] if path in self._named]:
+        if named := [path for path in [*self._named_strays, *own] if path in self._named]:
             return {"": loaded + sorted(named, key=self._named.__getitem__)}
         found = {}
         if types.each_deployment:
             declared = directory.variables.keys()
             usable = [path for path in own if declared & self._values(path).keys()]
             # A file that lies in no module is for those nearby which declare all that it sets.
-            nearby = (path for path in others if is_within(directory.path, _family(path)))
-            usable += [path for path in nearby if set() < self._values(path).keys() <= declared]
+            strays = (path for name in declared for path in self._strays.get(name, ()))
+            nearby = (path for path in strays if is_within(directory.path, _family(path)))
+            usable += [path for path in nearby if self._values(path).keys() <= declared]
             found = variable_files.deployments([path for path in usable if not variable_files.is_sample(path)])
             found = dict(islice(found.items(), variable_files.MAX_DEPLOYMENTS))
         used = {path for files in found.values() for path in files}
@@ -92,13 +94,23 @@ class Roots:
         is_whole = all(name in given or "default" in one.attributes for name, one in directory.variables.items())
         return each if each and not (len(each) == 1 and loaded and is_whole) else {"": loaded, **each}
 
+    @cached_property
+    def _named_strays(self) -> list[str]:
+        return [path for path in self._variable_files.get(None, ()) if path in self._named]
+
+    @cached_property
+    def _strays(self) -> dict[str, list[str]]:
+        """The files that lie in no module, by the first variable that each sets."""
+        paths = (path for path in self._variable_files.get(None, ()) if not variable_files.is_sample(path))
+        return grouped((name, path) for path in paths for name in islice(self._values(path), 1))
+
     def _values(self, path: str) -> Mapping[str, Value]:
         from sselint.sources.terraform.expressions import Scope
         from sselint.sources.terraform.syntax import parse_hcl
 
         if path not in self._read:
             self._read[path] = {}
-            with self._project.reading():
+            try:
                 source = self._project.read(path)
                 if path.endswith(".json"):
                     documents = map(document_value, read_documents(source))
@@ -106,6 +118,10 @@ class Roots:
                 else:
                     constants = self._module(Directory(os.path.dirname(path), [], []), "", [])
                     self._read[path] = Scope(constants).body(parse_hcl(source)).entries
+            except InputError as error:
+                # One that nothing loads by itself may be a template, or encrypted.
+                is_loaded = path in self._named or variable_files.automatic("", [os.path.basename(path)])
+                (self._project.fail if is_loaded else self._project.skip_for)(error)
         return self._read[path]
 
     def _module(self, directory: Directory, deployment: str, files: Sequence[str]) -> Module:

@@ -153,12 +153,23 @@ def test_a_finding_points_at_the_value_and_no_source_is_edited(workspace, name, 
     assert "+++" not in result.stdout and "by hand" in result.output
 
 
+def test_a_comment_beside_the_value_silences_its_finding(workspace):
+    config = "export const idle = 71; // sselint: ignore[alb-idle-timeout] the client reconnects"
+    app(workspace, "bin/app.ts", "import { idle } from './c';\nlb({ idleTimeout: s(idle) })", **{"bin/c.ts": config})
+    assert workspace.report("check", *STREAM)["status"] == 0
+
+
 def test_a_stack_that_the_app_does_not_make_is_listed(workspace):
     old = """
         import * as elb from 'aws-cdk-lib/aws-elasticloadbalancingv2';
         export const f = (s) => new elb.ApplicationLoadBalancer(s, 'Old');"""
     report = app(workspace, "bin/app.ts", "lb({ idleTimeout: s(900) })", **{"lib/old.ts": old}).report("check", *STREAM)
     assert (report["findings"], [entry["file"] for entry in report["skipped"]]) == ([], ["lib/old.ts"])
+
+
+def test_an_app_in_another_language_is_listed(workspace):
+    report = workspace.write({"cdk.json": '{"app": "go run app.go"}'}).report("check", "--allow-empty")
+    assert [entry["file"] for entry in report["skipped"]] == ["cdk.json"]
 
 
 def test_without_an_app_a_stack_is_given_unknown_props(workspace):

@@ -4,52 +4,59 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from sselint.app.files import SCRIPTS
 from sselint.model import Span
 from sselint.sources.candidates import opening_bytes
 from sselint.sources.project import STDIN, Project
 from sselint.sources.resource import Resource
 from sselint.sources.values import Value
-from sselint.sources.walk import is_within
+from sselint.sources.walk import ancestors, is_within
 
 if TYPE_CHECKING:
     from sselint.platforms.aws.cdk.reading import Reading
 
-_PROGRAMS = (".py", *SCRIPTS)
+_PROGRAMS = (".py", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs")
 _STACK_FILE = re.compile(r"(?i)(?:stack|[/\\](?:cdk|infra\w*)(?:[/\\](?:bin|lib))?[/\\][\w-]+)\.(?:py|[jt]s)$")
+_OTHER_LANGUAGE = re.compile(r'"app"\s*:\s*"[^"]*?\b(?:go (?:mod|run)|mvnw?|gradlew?|dotnet)\b')
 _GENERATED = re.compile(r"[/\\](?:cdk\.out|node_modules)[/\\]")
 
 
 def app_directories(project: Project) -> list[str]:
     """Those with a cdk.json. Without one, only a file that is named like a stack is looked into."""
     named = [path for path in _named(project) if path.endswith((*_PROGRAMS, "cdk.json"))]
-    found = [os.path.dirname(path) for path in project.found if path.endswith(os.sep + "cdk.json")]
+    found = dict.fromkeys(os.path.dirname(path) for path in project.found if path.endswith(os.sep + "cdk.json"))
     stacks = [
         path for path in project.found if path.endswith(_PROGRAMS) and _STACK_FILE.search(path[len(project.root) :])
     ]
     for path in named + stacks:
-        if any(is_within(path, top) for top in found) or _GENERATED.search(path):
+        if any(top in found for top in ancestors(path)) or _GENERATED.search(path):
             continue
         with project.reading():
             if path.endswith("cdk.json") or re.search(rb"aws[-_]cdk", opening_bytes(project, path)):
                 above = list(project.upwards(os.path.dirname(path)))
                 tops = (
                     top
-                    for name in ("cdk.json", "package.json")
+                    for name in ("cdk.json", "package.json", "app.py")
                     for top in above
                     if os.path.isfile(os.path.join(top, name))
                 )
-                found.append(next(tops, above[-1] if above else os.path.dirname(path)))
-    return [top for top in dict.fromkeys(found) if not _GENERATED.search(top + os.sep)]
+                found[next(tops, above[-1] if above else os.path.dirname(path))] = None
+    return [top for top in found if not _GENERATED.search(top + os.sep)]
 
 
 def _reading(project: Project, directory: str) -> "Reading":
+    from sselint.platforms.aws.cdk.modules import Files
     from sselint.platforms.aws.cdk.reading import Reading
 
-    is_whole = any(is_within(directory, top) for top in project.directories)
-    listed = [*project.found, *(() if is_whole else project.glance(directory)), *_named(project)]
-    paths = (path for path in listed if path.endswith((*_PROGRAMS, ".json")) and not _GENERATED.search(path))
-    return Reading(project, directory, dict.fromkeys(paths))
+    is_searched = any(is_within(directory, top) for top in project.directories)
+    if is_searched and Files in project.shared:
+        return Reading(project.shared[Files], directory)
+    listed = [*project.found, *(() if is_searched else project.glance(directory)), *_named(project)]
+    files = Files(
+        project, (path for path in listed if path.endswith((*_PROGRAMS, ".json")) and not _GENERATED.search(path))
+    )
+    if is_searched:
+        project.shared[Files] = files
+    return Reading(files, directory)
 
 
 def _named(project: Project) -> list[str]:
@@ -65,8 +72,12 @@ def exported_by(project: Project, path: str) -> Value:
 
 def read_app(project: Project, directory: str) -> list[Resource]:
     """Raises InputError."""
+    config = os.path.join(directory, "cdk.json")
+    if os.path.isfile(config) and _OTHER_LANGUAGE.search(project.read(config).text):
+        project.skip("a CDK app in this language is not read; lint its cdk.out", project.name_of(config))
+        return []
     resources = _reading(project, directory).resources()
     inputs = [*project.directories, *_named(project)]
-    for resource in resources if os.path.join(directory, "cdk.json") not in inputs else ():
+    for resource in resources if config not in inputs else ():
         resource.in_input = any(is_within(resource.source.path or "", top) for top in inputs)
     return resources

@@ -13,6 +13,7 @@ from sselint.platforms.aws.cdk.builtins import Outside
 from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Object, fold, hidden, one_of, props, span_of, those
 from sselint.platforms.aws.cdk.program import CONDITIONAL, Run
 from sselint.sources.resource import Resource, called, shaped
+from sselint.sources.uses import holds
 from sselint.sources.values import Place, Reference, Value, unknown
 
 _SECONDS = {"millis": 0.001, "milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
@@ -234,7 +235,12 @@ class Duration(Made):
 
 
 def _duration(unit: float) -> Maker:
-    return lambda app, given: Duration(app, given).but(seconds=scaled(given.at(0, "amount"), unit))
+    def make(app: Synthesis, given: Arguments) -> Value:
+        seconds = scaled(given.at(0, "amount"), unit)
+        is_here = seconds.known and holds(span_of(given.region), seconds.span)
+        return Duration(app, given).but(seconds=seconds.but(place=given.region) if is_here else seconds)
+
+    return make
 
 
 MAKERS.update({f"duration.{name}": _duration(unit) for name, unit in _SECONDS.items()})
@@ -253,10 +259,10 @@ def in_seconds(value: Value) -> Value:
 
 def option(options: Value, name: str, given: Arguments) -> Value:
     """An option under its name in the caller's language. A Duration is in seconds."""
-    is_python = span_of(given.place).file.endswith(".py")
-    return called(
-        re.sub("[A-Z]", lambda big: f"_{big[0].lower()}", name) if is_python else name, in_seconds(options[name])
-    )
+    call, value = span_of(given.region), in_seconds(options[name])
+    if value.known and not holds(call, value.span):
+        value = value.but(place=given.place, written=value)
+    return called(re.sub("[A-Z]", lambda big: f"_{big[0].lower()}", name) if call.file.endswith(".py") else name, value)
 
 
 def described(value: Value) -> tuple[str, Arguments] | None:

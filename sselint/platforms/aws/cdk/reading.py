@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
-from sselint.app.files import PYTHON, SCRIPT, SCRIPTS, SourceFile, codebase_of
+from sselint.app.files import SCRIPTS, SourceFile
 from sselint.app.syntax import NAMES, Node, syntax_of
-from sselint.model import InputError, Span
-from sselint.model.index import grouped
+from sselint.model import InputError, Source, Span
 from sselint.model.problem import SkippedInputError
 from sselint.platforms.aws.attributes import IDLE_KEY
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, override_steps
 from sselint.platforms.aws.cdk.library import library
+from sselint.platforms.aws.cdk.modules import Files
 from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, fold, hidden, props, those
 from sselint.platforms.aws.cdk.program import Class, Function, Instance, Run, Scope
 from sselint.platforms.aws.cdk.statements import Statements
@@ -20,7 +21,6 @@ from sselint.sources.budget import Budget
 from sselint.sources.documents import Node as Document
 from sselint.sources.documents import read_documents
 from sselint.sources.programs import TEST_DIRECTORY
-from sselint.sources.project import Project
 from sselint.sources.resource import Resource
 from sselint.sources.values import Place, Value, node_data
 
@@ -32,32 +32,39 @@ _FRONT = re.compile(
     rb"|CloudFrontTo[AL]\w+|ApiGatewayToLambda|AlbTo\w+)(?=\s*\()"
 )
 _NOT_DEPLOYED = re.compile(rf"/(?:{TEST_DIRECTORY}|dist|\.?venv)/|/test_|[._](?:test|spec|d)\.\w+$|\.json$")
+_LEAVES = re.compile(rb"""["']\.\./\.\./""")
 _APP = re.compile(rb"\bApp\(")
 
 
 class Reading:
-    def __init__(self, project: Project, directory: str, paths: Collection[str]) -> None:
-        """`paths` are the files that the app may import."""
-        self._project = project
+    def __init__(self, files: Files, directory: str) -> None:
+        self._files = files
+        self._project = project = files.project
         self._directory = directory
-        self._paths = paths
-        self._by_name = grouped((os.path.basename(stem), (stem, path)) for path in paths for stem in _stems(path))
         self._modules: dict[str, Value] = {}
-        self._files = {file.path: file for kind in (PYTHON, SCRIPT) for file in codebase_of(project).files(kind)}
         self._tops = [directory]
         # The `visit` methods that the CDK calls on every construct at the end.
         self._aspects: list[Object] = []
-        self._config = self._settings("cdk.json")
         self._run = Run(Budget(project, project.name_of(os.path.join(directory, "cdk.json"))))
-        self._app = Synthesis(self._run, directory, self._config["context"])
         self._statements = Statements(self._run, self)
+
+    @cached_property
+    def _config(self) -> Value:
+        path = os.path.join(self._directory, "cdk.json")
+        return self._json(path) if path in self._files.paths else Value(None, Span(Source(path, "")))
+
+    @cached_property
+    def _app(self) -> Synthesis:
+        return Synthesis(self._run, self._directory, self._config["context"])
 
     def resources(self) -> list[Resource]:
         """Raises InputError."""
-        top = self._directory + os.sep
-        own = [path for path in self._paths if path.startswith(top) and not _NOT_DEPLOYED.search(path[len(top) - 1 :])]
-        users = [file for file in map(self._file, own) if _uses_cdk(file)]
-        if not any(_FRONT.search(file.data) for file in self._files.values() if _uses_cdk(file)):
+        own = (
+            path for path in self._files.under(self._directory) if not _NOT_DEPLOYED.search(path, len(self._directory))
+        )
+        users = [file for file in map(self._files.read, own) if _uses_cdk(file)]
+        # An app may take its stacks from elsewhere in the checkout.
+        if not any(_FRONT.search(file.data) or _LEAVES.search(file.data) for file in users):
             return []
         entries = self._entries() or [file.path for file in users if _APP.search(file.data)]
         for entry in entries or [file.path for file in users if _FRONT.search(file.data)]:
@@ -93,7 +100,7 @@ class Reading:
         named = [
             os.path.normpath(os.path.join(self._directory, word)) for word in words if word.endswith((".py", *SCRIPTS))
         ]
-        return [path for path in named if path in self._paths][-1:]
+        return [path for path in named if path in self._files.paths][-1:]
 
     def _unreached(self, files: list[SourceFile], resources: list[Resource]) -> Iterator[Span]:
         reached = {(resource.source, resource.span.end) for resource in resources}
@@ -106,28 +113,18 @@ class Reading:
                 if is_call and (name.span.source, name.span.end) not in reached:
                     yield name.span
 
-    def _file(self, path: str) -> SourceFile:
-        if path not in self._files:
-            codebase = codebase_of(self._project)
-            self._files[path] = SourceFile(codebase, path, PYTHON if path.endswith(".py") else SCRIPT, b"")
-            with self._project.reading():
-                self._files[path] = SourceFile(codebase, path, self._files[path].language, codebase.content(path))
-        return self._files[path]
-
-    def _settings(self, name: str) -> Value:
-        path = os.path.join(self._directory, name)
-        source = self._project.read(path if path in self._paths else next(iter(self._paths)))
-        return next(map(_data, read_documents(source) if path in self._paths else ()), None) or Value(
-            None, Span(source)
-        )
+    def _json(self, path: str) -> Value:
+        """Raises InputError."""
+        source = self._project.read(path)
+        return next(map(_data, read_documents(source)), None) or Value(None, Span(source))
 
     def _module(self, path: str, *, is_main: bool = False) -> Value:
         if path.endswith(".json"):
             with suppress(InputError):
-                return self._modules.get(path) or self._modules.setdefault(path, self._settings(path))
+                return self._modules.get(path) or self._modules.setdefault(path, self._json(path))
             return hidden(self._config.place)
         if path not in self._modules:
-            file, names = self._file(path), Names(self._run.branch)
+            file, names = self._files.read(path), Names(self._run.branch)
             root = syntax_of(file).root
             place = Span(self._project.read(path))
             exports = Value(Names(self._run.branch), place)
@@ -144,30 +141,8 @@ class Reading:
         return self._modules[path]
 
     def module(self, name: str, importer: Node) -> Value:
-        file = importer.file
-        if file.language == PYTHON:
-            dots = len(name) - len(name.lstrip("."))
-            path = "./" * bool(dots) + "../" * (dots - 1) + name[dots:].replace(".", "/")
-        else:
-            path = re.sub(r"\.[mc]?[jt]sx?$|\.json$", "", name)
-        is_relative = path.startswith(".")
-        wanted = [
-            os.path.normpath(os.path.join(top, path)) for top in ([file.directory] if is_relative else self._tops)
-        ]
-        alike = [
-            (stem, found)
-            for stem, found in self._by_name.get(os.path.basename(wanted[0]), ())
-            if found.endswith(".py") == (file.language == PYTHON) and found.endswith(".json") == name.endswith(".json")
-        ]
-        fitting = [found for stem, found in alike if stem in wanted]
-        if not (fitting or is_relative or name.startswith(("aws", "@aws", "node:"))) and "/" in path:
-            # Through a search path or an alias, which can be set in many ways.
-            ending = "/" + re.sub(r"^[@~#]\w*/", "", path)
-            fitting = [found for stem, found in alike if stem.endswith(ending)]
-            fitting = fitting if len({os.path.dirname(found) for found in fitting}) == 1 else []
-        if fitting:
-            # TypeScript, before what was compiled from it.
-            return self._module(max(fitting, key=lambda found: found.endswith("ts")))
+        if path := self._files.imported(name, importer.file, self._tops):
+            return self._module(path)
         dotted = name.removeprefix("node:").replace("/", ".")
         return library(self._app, dotted, lambda: importer.span)
 
@@ -190,12 +165,6 @@ class Reading:
 
 def _uses_cdk(file: SourceFile) -> bool:
     return any(name in file.data for name in _PACKAGES) and not file.is_minified
-
-
-def _stems(path: str) -> list[str]:
-    """The paths by which a file is imported."""
-    stem = os.path.splitext(path)[0]
-    return [stem, os.path.dirname(stem)] if os.path.basename(stem) in ("index", "__init__") else [stem]
 
 
 def _data(node: Document) -> Value:

@@ -21,7 +21,7 @@ def read_service(project: Project, config: Value) -> tuple[list[Resource], set[S
     search = Variables(project, config, ANY_STAGE)
     search.visit(search.config)
     own = Variables(project, config, None)
-    if own.config["provider"]["name"].partial != "aws":
+    if (own.config["provider"]["name"].text or own.config["provider"].text or "aws") != "aws":
         return [], set()
     default = own.stage(config.span).partial
     names = [name for name in search.stages if name not in ("default", default) and "/" not in name]

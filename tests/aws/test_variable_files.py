@@ -33,7 +33,7 @@ def places(workspace):
             "prod/main.tf:6",
         ),
         ({"main.tf": LB % "", "env/prod.tfvars": "idle = 90\n", "env/dev.tfvars": "idle = 900\n"}, "env/prod.tfvars:1"),
-        ({"tf/main.tf": LB % "", "envs/prod.tfvars": "idle = 90\n"}, "envs/prod.tfvars:1"),
+        ({"tf/main.tf": LB % "", "envs/prod/eu/a.tfvars": "idle = 90\n"}, "envs/prod/eu/a.tfvars:1"),
         (
             {"main.tf": LB % "" + 'variable "a" {}\n', "common.tfvars": "idle = 90\n", "prod.tfvars": "a = 1\n"},
             "common.tfvars:1",

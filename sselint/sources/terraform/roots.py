@@ -81,7 +81,7 @@ class Roots:
             usable = [path for path in own if declared & self._values(path).keys()]
             # A file that lies in no module is for those nearby which declare all that it sets.
             strays = (path for name in declared for path in self._strays.get(name, ()))
-            nearby = (path for path in strays if is_within(directory.path, _family(path)))
+            nearby = (path for path in strays if is_within(directory.path, variable_files.reach(path)))
             usable += [path for path in nearby if self._values(path).keys() <= declared]
             found = variable_files.deployments([path for path in usable if not variable_files.is_sample(path)])
             found = dict(islice(found.items(), variable_files.MAX_DEPLOYMENTS))
@@ -139,8 +139,3 @@ class Roots:
     def _settings(self, key: tuple[Directory, str]) -> Iterator[tuple[Kind, Value]]:
         with suppress(InputError):
             yield from self._modules[key].settings()
-
-
-def _family(path: str) -> str:
-    """As far up as infra/ is from infra/envs/prod/main.tfvars."""
-    return os.path.dirname(os.path.dirname(os.path.dirname(path)))

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from sselint.model.index import grouped
+from sselint.sources.walk import ancestors
 
 MAX_DEPLOYMENTS = 100
 _SUFFIX = r"(?:\.auto)?\.tfvars(?:\.json)?$"
@@ -32,6 +34,12 @@ def deployments(paths: Sequence[str]) -> dict[str, list[str]]:
         name if files[1:] else files[0]: [one for one in shared if _serves(one, name)] + files
         for name, files in own.items()
     } or dict.fromkeys(shared[:1], shared)
+
+
+def reach(path: str) -> str:
+    """The directory whose modules a file may be for, if it lies in none: infra/ for infra/envs/prod/eu/a.tfvars."""
+    above = list(islice(ancestors(os.path.dirname(path)), 3))
+    return os.path.dirname(next((one for one in above if _ENVIRONMENTS.fullmatch(os.path.basename(one))), above[0]))
 
 
 def _environment(path: str) -> str:

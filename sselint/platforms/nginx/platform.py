@@ -64,15 +64,21 @@ class Nginx(Platform):
         return "no nginx server takes this host" if self._configs else ""
 
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
+        from sselint.platforms.nginx.base_config import base_of
+        from sselint.platforms.nginx.fixing import fragments
         from sselint.platforms.nginx.fixing.planning import plan
         from sselint.platforms.nginx.fixing.reach import Reach
 
-        plan(findings, Reach(self._configs, paths), self._project)
+        plan([one for one in findings if not base_of(one.hop)], Reach(self._configs, paths), self._project)
+        fragments.plan([one for one in findings if base_of(one.hop)], self._project)
 
     def emit(self, findings: Sequence[Finding]) -> Iterable[Snippet]:
+        from sselint.platforms.nginx.base_config import base_of
+        from sselint.platforms.nginx.fixing import fragments
         from sselint.platforms.nginx.fixing.emitting import emit
 
-        return emit(findings)
+        yield from emit([one for one in findings if not base_of(one.hop)])
+        yield from fragments.emit([one for one in findings if base_of(one.hop)])
 
 
 def _shown(configs: Sequence[Config]) -> list[Route]:
@@ -97,6 +103,9 @@ def _shown(configs: Sequence[Config]) -> list[Route]:
 
 def _notices(trees: Sequence[Tree]) -> Iterator[str]:
     for tree in trees:
+        base = tree.entry.source
+        if hasattr(base, "program") and hasattr(base, "where"):
+            yield f"{base.program} generates the config around {base.name}; a route's directives go in {base.where}"
         if tree.adopted_by:
             yield f"{tree.entry.source.name} is taken to be included in {tree.adopted_by.entry.source.name}"
     if lone := [tree.entry.source.name for tree in trees if not tree.is_main and not tree.adopted_by]:

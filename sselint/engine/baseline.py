@@ -67,13 +67,19 @@ def apply_baseline(report: Report, accepted: Sequence[Fault]) -> None:
         (lambda fault: fault[1:] if has_left(fault) else None, lambda finding: faults[finding][1:]),
         (lambda fault: fault.what if has_left(fault) else None, lambda finding: faults[finding].what),
     )
-    known = {finding for finding, fault in pairs.items() if is_accepted(finding, fault.severity, fault.streams)}
+    known = {finding for finding, fault in pairs.items() if _accepts(fault, finding)}
     report.baselined = [finding for finding in report.findings if finding in known]
     report.findings = [finding for finding in report.findings if finding not in known]
     paired = set(pairs.values())
     stale = sum(fault not in paired and (fault.file in files or has_left(fault)) for fault in accepted)
     if stale and not (report.problems or report.options.select or report.options.ignore):
         report.notices.append(f"{stale:,} of the baseline's entries matched nothing; --write-baseline drops them")
+
+
+def _accepts(fault: Fault, finding: Finding) -> bool:
+    """Version 1 holds a template's value as a warning that it is unknown. Looking it up has made nothing worse."""
+    was_unknown = fault.streams is None and fault.severity is Severity.WARNING and finding.as_read.source.is_rendered
+    return was_unknown or is_accepted(finding, fault.severity, fault.streams)
 
 
 def _gravity(fault: Fault) -> tuple[int, float]:

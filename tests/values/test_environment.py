@@ -288,3 +288,11 @@ def test_a_value_that_two_compose_files_hand_on_is_fixed(workspace):
     assert fixed(workspace, {**two_deployments(FROM_DOTENV, FROM_DOTENV), ".env": "WAIT=9s\n"}) == {
         ".env": "WAIT=300s\n"
     }
+
+
+def test_a_first_baseline_accepts_the_value_that_it_held_as_unknown(workspace):
+    fault = {"file": TEMPLATE, "context": "8080", "route": "location /", "rule": "nginx-read-timeout", "subject": ""}
+    known = json.dumps({"version": 1, "accepted": [{**fault, "severity": "warning"}]})
+    files = {TEMPLATE: site(), "compose.yaml": compose("environment: {WAIT: 20s}"), "known.json": known}
+    assert faults(workspace, files) == ["error compose.yaml:5"]
+    assert faults(workspace, files, "--baseline", "known.json") == []

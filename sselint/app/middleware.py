@@ -44,6 +44,13 @@ class Middleware:
     def is_registered(self, code: Node) -> bool:
         return bool(self._hooks(code, 0))
 
+    def hooks(self, code: Node) -> list[Hook]:
+        return self._hooks(code, 0)
+
+    def routers_above(self, route: Node) -> list[Node]:
+        """The calls that make a route's router, and those that it is mounted in."""
+        return [made for made, _ in self._routers(route, 0) if not isinstance(made, str)]
+
     def covers(self, code: Node, endpoint: Endpoint, route: Node | None) -> bool:
         if not _guards_allow(code, endpoint):
             return False

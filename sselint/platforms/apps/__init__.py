@@ -26,6 +26,7 @@ RUNTIMES: dict[str, Runtime] = {
     # Node and Bun.
     #
     # Python.
+    "python": Runtime((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py")),
 }
 
 

@@ -1,14 +1,13 @@
 """gunicorn, as the innermost hop of a Python app."""
 
 from sselint.model import Platform
-from sselint.platforms.gunicorn.commands import commands_in
 from sselint.sources.project import Project
+from sselint.topology.commands import commands_of
 
 
 def read(project: Project) -> Platform:
-    commands = list(commands_in(project))
-    if not any(command.is_gunicorn for command in commands):
+    if not any(command.server == "gunicorn" for command in commands_of(project).all):
         return Platform()
     from sselint.platforms.gunicorn.platform import Gunicorn
 
-    return Gunicorn(project, commands)
+    return Gunicorn(project)

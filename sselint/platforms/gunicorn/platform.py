@@ -1,6 +1,7 @@
 """gunicorn as the engine sees it."""
 
 from collections.abc import Iterable, Sequence
+from math import inf
 
 from sselint.model import (
     Arrival,
@@ -17,11 +18,10 @@ from sselint.model import (
     Tier,
 )
 from sselint.model.hop import shown_once
-from sselint.model.index import grouped
-from sselint.platforms.gunicorn.commands import Command
-from sselint.platforms.gunicorn.settings import total_limit, word_in
+from sselint.platforms.gunicorn.settings import total_limit
 from sselint.sources.project import Project
 from sselint.topology.catalogue import catalogue_of
+from sselint.topology.commands import NO_LIMIT, Command, allowed_by, commands_of
 
 _CHANGE = "add --threads 4, with which the timeout no longer limits a response, or raise --timeout to {seconds}"
 
@@ -29,8 +29,8 @@ _CHANGE = "add --threads 4, with which the timeout no longer limits a response, 
 class Server(Hop):
     platform = "gunicorn"
 
-    def __init__(self, command: Command, span: Span, limit: Setting[float] | None) -> None:
-        super().__init__("gunicorn", span)
+    def __init__(self, command: Command, limit: Setting[float] | None) -> None:
+        super().__init__("gunicorn", command.place)
         self.command, self.limit = command, limit
 
     def regions(self) -> Sequence[Span]:
@@ -55,34 +55,25 @@ class Workers(Proxy):
 
 
 class Gunicorn(Platform):
-    def __init__(self, project: Project, commands: Sequence[Command]) -> None:
-        self._catalogue = catalogue = catalogue_of(project)
-        # None stands for another server, which has no such limit.
-        started = [(one, self._workers(project, one) if one.is_gunicorn else None) for one in commands]
-        self._by_service = grouped((command.service, workers) for command, workers in started)
-        runs = ((service, catalogue.runs(service)) for service in self._by_service)
-        self._by_root = grouped((root, service) for service, found in runs if found for root in found.roots)
-        self.proxies = proxies = [workers for _, workers in started if workers]
+    def __init__(self, project: Project) -> None:
+        self._programs, self._commands = catalogue_of(project).programs, commands_of(project)
+        own = (one for one in self._commands.all if one.server == "gunicorn")
+        self._workers = {one: Workers(Server(one, total_limit(project, one))) for one in own}
+        self.proxies = proxies = list(self._workers.values())
         self.hops = shown_once((workers.config, workers.server) for workers in proxies)
-
-    def _workers(self, project: Project, command: Command) -> Workers:
-        project.claim(command.span.source)
-        place = word_in(command.span, r"\bgunicorn\b")
-        return Workers(Server(command, place, total_limit(project, command, place)))
+        for command in self._workers:
+            project.claim(command.span.source)
 
     def inside(self, arrival: Arrival) -> Sequence[Proxy]:
-        """Where several commands may be the one that serves the stream, the most lenient is taken."""
-        service, root = arrival.service, arrival.root
-        names = self._catalogue.programs.files_in.get(root, ())
+        names = self._programs.files_in.get(arrival.root, ())
         if not any(name.endswith(".py") or name in ("requirements.txt", "pyproject.toml", "Pipfile") for name in names):
             return ()
-        services = [service] if service.span else self._by_root.get(root, ())
-        # Each deployment has to work, so of those the strictest counts.
-        by_graph = grouped((one.graph, workers) for one in services for workers in self._by_service.get(one, ()))
-        lenient = [max(own, key=_allowed) for own in by_graph.values()]
-        return [workers] if (workers := min(lenient, key=_allowed, default=None)) else []
+        command = self._commands.serving(arrival.service, arrival.root, self._allows)
+        return [self._workers[command]] if command in self._workers else []
 
-
-def _allowed(workers: Workers | None) -> tuple[int, float]:
-    limit = workers.server.limit if workers else None
-    return (2, bool(workers)) if limit is None else (1, 0) if limit.value is None else (0, limit.value)
+    def _allows(self, command: Command) -> float:
+        """Of two with no limit, gunicorn counts, so that the report names it."""
+        if command not in self._workers:
+            return NO_LIMIT
+        limit = self._workers[command].server.limit
+        return allowed_by(limit) if limit else inf

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sselint.model import InputError, Origin, Setting, Source, Span
-from sselint.platforms.gunicorn.commands import Command, file_of, shell_words
 from sselint.sources.project import Project
 from sselint.topology.catalogue import catalogue_of
+from sselint.topology.commands import Command, file_of, shell_words, word_in
 
 # gunicorn/config.py in gunicorn 23 and 27.
 _DEFAULTS = {"timeout": "30", "worker_class": "sync", "threads": "1"}
@@ -34,31 +34,35 @@ class Given(NamedTuple):
     span: Span
 
 
-def total_limit(project: Project, command: Command, place: Span) -> Setting[float] | None:
-    """Only the sync worker is killed for a long response. `place` is where the command names gunicorn."""
-    stage = catalogue_of(project).stage(command.service)
+def settings_of(project: Project, command: Command) -> dict[str, Given]:
+    """Those that are given."""
+    stage, place = catalogue_of(project).stage(command.service), command.place
     written = stage and _ARGUMENTS not in command.service.environment and stage.environment.get(_ARGUMENTS)
     variable = command.environment.get(_ARGUMENTS, "")
     given = dict(_flags(["$"] if variable is None else shell_words(variable, {}), written.span if written else place))
     given |= _flags(command.words[1:], command.span)
-    given = {**_in_file(project, command, given, place), **given}
-    timeout, worker, threads = (given.get(name, Given(default, place)).text for name, default in _DEFAULTS.items())
+    return {**_in_file(project, command, given, place), **given}
+
+
+def total_limit(project: Project, command: Command) -> Setting[float] | None:
+    """Only the sync worker is killed for a long response."""
+    given = settings_of(project, command)
+    timeout, worker, threads = (given[name].text if name in given else default for name, default in _DEFAULTS.items())
     if timeout == "0" or worker not in (None, *_SYNC) or threads not in (None, "0", "1"):
         return None
     if hidden := [one for name, one in given.items() if one.text is None and name in _DEFAULTS]:
         return Setting("gunicorn's worker timeout", None, Origin.UNKNOWN, hidden[0].span, "the files do not say")
-    name = "the timeout of gunicorn's sync worker"
-    if not (timeout and re.fullmatch("[0-9]{1,9}", timeout)):
-        return Setting(name, None, Origin.UNKNOWN, given["timeout"].span, "not a number")
-    if "timeout" in given:
-        return Setting(name, int(timeout), Origin.EXPLICIT, given["timeout"].span)
-    return Setting(name, int(timeout), Origin.DEFAULT, place, "--timeout is not set, so the default applies")
+    return timeout_of("the timeout of gunicorn's sync worker", given, command)
 
 
-def word_in(span: Span, pattern: str) -> Span:
-    """A command's other words may be secrets."""
-    found = re.compile(pattern).search(span.source.text, span.start, span.end)
-    return Span(span.source, *found.span()) if found else span._replace(end=span.start)
+def timeout_of(name: str, given: Mapping[str, Given], command: Command) -> Setting[float]:
+    if "timeout" not in given:
+        why = "--timeout is not set, so the default applies"
+        return Setting(name, int(_DEFAULTS["timeout"]), Origin.DEFAULT, command.place, why)
+    text, span = given["timeout"]
+    if text and re.fullmatch("[0-9]{1,9}", text):
+        return Setting(name, int(text), Origin.EXPLICIT, span)
+    return Setting(name, None, Origin.UNKNOWN, span, "not a number")
 
 
 def _flags(words: Sequence[str], span: Span) -> dict[str, Given]:

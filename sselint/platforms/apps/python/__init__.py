@@ -1,0 +1,12 @@
+"""Python's servers and middleware. gunicorn's sync worker is a platform of its own."""
+
+from collections.abc import Iterator
+
+from sselint.platforms.apps.app import App
+from sselint.platforms.apps.hop import AppHop
+from sselint.platforms.apps.python import blocking, django, flask, joining, starlette, uwsgi
+
+
+def hops(app: App) -> Iterator[AppHop]:
+    for module in (uwsgi, starlette, flask, django, joining, blocking):
+        yield from module.hops(app)

@@ -1,0 +1,102 @@
+"""What the modules of this package look for alike."""
+
+import re
+from collections.abc import Iterator
+
+from sselint.app.constants import arguments_for, assigned_to, yields
+from sselint.app.files import PYTHON, SourceFile
+from sselint.app.options import resolved
+from sselint.app.syntax import FUNCTIONS, Node, syntax_of
+from sselint.model import Response
+from sselint.platforms.apps.app import App
+
+_APPLICATION = re.compile(rb"\b(?:FastAPI|Starlette|Flask)\(")
+_BRANCHES = frozenset({"if_statement", "try_statement", "match_statement"})
+_MAX_STEPS = 3
+
+
+def is_encoded(response: Response) -> bool:
+    return "content-encoding" in response.headers
+
+
+def imported(app: App, packages: tuple[str, ...], name: str) -> Iterator[Node]:
+    """Each use of a library's name in the program, also under another name or through its module."""
+    for file in app.files(PYTHON, name.encode()):
+        entries = [one for one in app.symbols.modules.imports(file) if one.module.partition(".")[0] in packages]
+        own = [one.alias for one in entries if one.name == name]
+        for node in (node for word in {name, *own} for node in syntax_of(file).named(word)):
+            if node.owner and node.parent and any(node.owner.text == one.alias for one in entries):
+                yield node.parent
+            elif node.text in own and not node.enclosing(frozenset({"import_from_statement"})):
+                yield node
+
+
+def calls_in(code: Node, pattern: bytes) -> Iterator[Node]:
+    """The calls whose opening parenthesis ends a match."""
+    for found in re.compile(pattern).finditer(code.file.data, code.start, code.end):
+        node = syntax_of(code.file).at(found.end() - 1).parent
+        yield from [node] if node and node.call else []
+
+
+def is_async(function: Node) -> bool:
+    return function.file.data.startswith(b"async", function.start)
+
+
+def generator_behind(app: App, body: Node) -> Node | None:
+    """The generator that a response is given. None where a branch or a decorator may make it another."""
+    node = body.bare
+    for _ in range(2 * _MAX_STEPS):
+        if node.kind == "generator_expression" or node.kind in FUNCTIONS:
+            is_plain = not node.parent or not re.search(r"@(?!\w+method\b)", node.parent.text.partition("def ")[0])
+            return node if node.kind not in FUNCTIONS or (yields(node) and (is_plain or not _decorated(node))) else None
+        name = app.symbols.definition(node.call.callee if node.call else node)
+        branch = name.enclosing(_BRANCHES) if name else None
+        value = assigned_to(name) if name and not (branch and not _is_beside(name, body)) else None
+        if value is None:
+            return None
+        node = value.bare
+    return None
+
+
+def _decorated(function: Node) -> bool:
+    return bool(function.parent and function.parent.kind == "decorated_definition")
+
+
+def _is_beside(name: Node, use: Node) -> bool:
+    block = name.enclosing(frozenset({"block"}))
+    return bool(block and block.holds(use))
+
+
+def made_by(app: App, router: Node, depth: int = 0) -> list[Node]:
+    """The calls that make an application, also where a function is handed it."""
+    value = resolved(app.symbols, router)
+    name = None if value.call or depth > _MAX_STEPS else app.symbols.definition(value)
+    passed = arguments_for(app.symbols, name)[:_MAX_STEPS] if name else []
+    return [value] if value.call else [made for one in passed for made in made_by(app, one, depth + 1)]
+
+
+def _applications(app: App) -> list[Node]:
+    files = app.files(PYTHON, b"FastAPI(", b"Starlette(", b"Flask(")
+    return [node for file in files for node in calls_in(syntax_of(file).root, _APPLICATION.pattern)]
+
+
+def passes_through(app: App, router: Node) -> bool | None:
+    """Whether the stream is served by an application, or by one that is mounted in it."""
+    made, everyone = made_by(app, router), app.shared(_applications)
+    above = app.middleware.routers_above(app.code.route) if app.code and app.code.route else []
+    if any(one in above for one in made):
+        return True
+    prefixes = [prefix for one in made or [router] for prefix in app.routes.mounts.of_router(one)]
+    path = app.request.path or ""
+    is_elsewhere = path and all(one.startswith("/") and "{" not in one and not path.startswith(one) for one in prefixes)
+    if is_elsewhere or (app.endpoint and app.endpoint.runs_alone):
+        return False
+    if not everyone[1:] or (app.code and app.code.route and any(one.holds(app.code.route) for one in made)):
+        return True
+    # An application that is mounted in a way that was not followed has a prefix.
+    others = [one for one in above if one in everyone and app.routes.mounts.of_router(one) == [""]]
+    return False if made and others and all(one in everyone for one in made) else None
+
+
+def is_for_development(file: SourceFile) -> bool:
+    return bool(re.search(r"(?i)(?:^|[-_])(?:dev|development|local|debug|testing|ci)(?:[-_]|\.py)", file.name))

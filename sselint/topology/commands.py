@@ -1,0 +1,217 @@
+"""The commands that start a project's Python servers: in containers, in their scripts, and in files of their own."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sselint.model import InputError, Service, Setting, Span
+from sselint.model.index import grouped
+from sselint.sources.project import Project
+from sselint.sources.start_files import SUPERVISOR, start_files, start_lines
+from sselint.sources.walk import ancestors, is_within
+from sselint.topology.catalogue import Catalogue, catalogue_of
+
+_SERVER = re.compile(r"(?:\S*/)?(gunicorn|uvicorn|daphne|hypercorn|granian|uwsgi|waitress-serve)")
+_LINE = re.compile(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
+_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^${}]*))?\}|(\w+))")
+_SEPARATOR = re.compile(r"[;&|]+|[0-9]?>.*")
+_SCRIPT = re.compile(r"\S+\.(?:ba)?sh|\S*(?:entrypoint|start)[\w-]*")
+# These name a server without starting it.
+_MENTIONS = frozenset({"echo", "pip", "pip3", "install", "add", "pkill", "pgrep", "killall", "which", "command", "log"})
+# After these, a server's name is that of a user or a directory.
+_MENTIONS |= {"chown", "chmod", "mkdir", "touch", "rm", "ln", "cp", "cd", "adduser", "useradd"}
+_APPLICATION = re.compile(r"([A-Za-z_][\w.]*):[A-Za-z_][\w.]*(?:\(.*)?")
+_MAX_DEPTH = 3
+# More seconds than any limit allows.
+NO_LIMIT = 1e12
+
+
+@dataclass(eq=False)
+class Command:
+    """A word is a lone $ where a variable hides it."""
+
+    service: Service
+    # The server's name, then its arguments.
+    words: Sequence[str]
+    span: Span
+    environment: Mapping[str, str | None]
+
+    @property
+    def server(self) -> str:
+        return self.words[0]
+
+    @property
+    def place(self) -> Span:
+        """Where it names the server."""
+        return word_in(self.span, rf"\b{self.server}\b(?![./-])")
+
+    @property
+    def module(self) -> str:
+        """The `web.wsgi` of `web.wsgi:application`."""
+        named = (_APPLICATION.fullmatch(word) for word in reversed(self.words) if not word.startswith("python:"))
+        return next((found[1] for found in named if found), "")
+
+
+def allowed_by(limit: Setting[float] | None) -> float:
+    """An unknown limit ranks between every known one and none."""
+    return NO_LIMIT if limit is None else NO_LIMIT / 2 if limit.value is None else limit.value
+
+
+def commands_of(project: Project) -> "Commands":
+    if Commands not in project.shared:
+        project.shared[Commands] = Commands(project)
+    commands: Commands = project.shared[Commands]
+    return commands
+
+
+class Commands:
+    def __init__(self, project: Project) -> None:
+        self._project, self._catalogue = project, catalogue_of(project)
+        self.all = [command for service in self._catalogue.services for command in self._of_container(service)]
+        used = {command.span.source.path for command in self.all}
+        own = (path for path in start_files(self._catalogue.files, project.root) if path not in used)
+        self.all += (command for path in own for command in self._of_file(path))
+        self._by_service = grouped((command.service, command) for command in self.all)
+
+    def _of_container(self, service: Service) -> list[Command]:
+        stage = self._catalogue.stage(service)
+        start = dict(stage.start) if stage else {}
+        if service.command and service.command_span:
+            start["CMD"] = list(service.command), service.command_span
+        if "ENTRYPOINT" in start and any(map(_SERVER.fullmatch, start["ENTRYPOINT"][0])):
+            words, span = start.pop("ENTRYPOINT")
+            start["CMD"] = words + start.get("CMD", ([], span))[0], span
+        # An entry point that is a script mostly ends by running the command.
+        own = (_started(self._project, service, *start[key], 0) for key in ("CMD", "ENTRYPOINT") if key in start)
+        return next(filter(None, map(list, own)), [])
+
+    def _of_file(self, path: str) -> Iterator[Command]:
+        """Such a file can lie anywhere, so the module that it starts shows which program is meant."""
+        catalogue, home = self._catalogue, os.path.dirname(path)
+        top = home if path.endswith("Procfile") else catalogue.programs.root_of(home)
+        for command in _in_start_file(self._project, catalogue.source(top), path, 0):
+            if path.endswith("Procfile"):
+                yield command
+                continue
+            module = os.sep + command.module.replace(".", os.sep)
+            endings = (module + ".py", os.path.join(module, "__init__.py"))
+            near = [one.removesuffix(end) for end in endings for one in self._modules.get(top, ()) if one.endswith(end)]
+            if near and top not in near:
+                # Several programs can have a `main`, and the file's working directory then names one.
+                named = [one for one in near if os.path.basename(one) in command.span.source.text]
+                yield replace(command, service=catalogue.source(min(named or near, key=len)))
+            else:
+                yield command
+
+    @cached_property
+    def _modules(self) -> dict[str, list[str]]:
+        """By each program that they lie below."""
+        modules = (path for path in self._catalogue.files if path.endswith(".py"))
+        tops = {*self._catalogue.programs.roots, self._project.root}
+        return grouped((top, path) for path in modules for top in ancestors(path) if top in tops)
+
+    @cached_property
+    def _by_root(self) -> dict[str, list[Service]]:
+        runs = ((service, self._catalogue.runs(service)) for service in self._by_service)
+        return grouped((root, service) for service, found in runs if found for root in found.roots)
+
+    def serving(self, service: Service, root: str, allows: Callable[[Command], float]) -> Command | None:
+        """The command by which to judge a program's stream, given how much each one allows.
+
+        Where several of one deployment may be the one that serves it, the most lenient counts. Each deployment has to
+        work, so of those the strictest counts.
+        """
+        services = [service] if service.span else self._by_root.get(root, ())
+        by_graph = grouped((one.graph, command) for one in services for command in self._by_service.get(one, ()))
+        return min((max(own, key=allows) for own in by_graph.values()), key=allows, default=None)
+
+
+def _started(project: Project, service: Service, words: Sequence[str], span: Span, depth: int) -> Iterator[Command]:
+    catalogue, start = catalogue_of(project), 0
+    for index, word in enumerate(words if depth <= _MAX_DEPTH else ()):
+        if _SEPARATOR.fullmatch(word):
+            start = index + 1
+        elif not _MENTIONS.isdisjoint(words[start:index][:4]):
+            continue
+        elif server := _SERVER.fullmatch(word):
+            end = next((at for at in range(index, len(words)) if _SEPARATOR.fullmatch(words[at])), None)
+            before = dict(one.split("=", 1) for one in words[start:index] if "=" in one)
+            variables = catalogue.environment(service) | {
+                name: None if "$" in it else it for name, it in before.items()
+            }
+            yield Command(service, [server[1], *words[index + 1 : end]], span, variables)
+            return
+        elif " " in word and words[index - 1].endswith("c"):
+            yield from _started(project, service, shell_words(word, catalogue.environment(service)), span, depth + 1)
+        elif os.path.basename(word) == "supervisord":
+            named = (file_of(catalogue, service, one) for one in words[index + 1 :] if one.endswith((".conf", ".ini")))
+            copied = (here for there, here in catalogue.mounts(service).items() if SUPERVISOR.search(there))
+            for config in dict.fromkeys(filter(None, (*named, *copied))):
+                yield from _in_start_file(project, service, config, depth + 1)
+        elif _SCRIPT.fullmatch(word) and (path := file_of(catalogue, service, word)):
+            yield from _in_script(project, service, path, depth + 1)
+
+
+def _in_start_file(project: Project, service: Service, path: str, depth: int) -> Iterator[Command]:
+    with suppress(InputError):
+        for text, span, own in start_lines(project.read(path), path):
+            variables = catalogue_of(project).environment(service) | own
+            for line in _LINE.findall(text):
+                words = shell_words(re.sub(r"\\\r?\n", " ", line), variables)
+                for command in _started(project, service, words, span, depth):
+                    yield replace(command, environment={**variables, **command.environment})
+
+
+def _in_script(project: Project, service: Service, path: str, depth: int) -> Iterator[Command]:
+    with suppress(InputError):
+        source, variables = project.read(path), catalogue_of(project).environment(service)
+        for line in _LINE.finditer(source.text):
+            words = shell_words(re.sub(r"\\\r?\n", " ", line[0]), variables)
+            name, _, value = "".join(words[words[:1] == ["export"] :]).partition("=")
+            if len(words) <= 2 and value and name.isidentifier():
+                # What a branch assigns may or may not hold.
+                variables[name] = None if "$" in value or line[0][0].isspace() else value
+            elif any(map(_SERVER.fullmatch, words)):
+                for command in _started(project, service, words, Span(source, *line.span()), depth):
+                    yield replace(command, environment={**command.environment, **variables})
+
+
+def shell_words(text: str, variables: Mapping[str, str | None]) -> list[str]:
+    import shlex
+
+    def value(found: re.Match[str]) -> str:
+        known = variables.get(found[1] or found[3], found[2])
+        return "$" if known is None else known
+
+    lexer = shlex.shlex(_VARIABLE.sub(value, text[:4096]), posix=True, punctuation_chars=";&|")
+    lexer.whitespace_split = True
+    with suppress(ValueError):
+        return list(lexer)
+    return []
+
+
+def file_of(catalogue: Catalogue, service: Service, written: str) -> str | None:
+    """The file of the checkout that a service has at a path."""
+    stage, built = catalogue.stage(service), catalogue.build_of(service)
+    inside = os.path.normpath(os.path.join(stage.workdir if stage else "/", written))
+    mounts = sorted(catalogue.mounts(service).items(), reverse=True)
+    paths = [here + inside[len(there.rstrip("/")) :] for there, here in mounts if is_within(inside, there)]
+    # A file that is copied into a directory keeps its name.
+    paths += [here for _, here in mounts if os.path.basename(here) == os.path.basename(written)]
+    homes = [*service.code, *map(catalogue.programs.root_of, service.code), *([built[0].context] if built else ())]
+    # On a host, the checkout may lie anywhere.
+    steps = written.split("/")
+    endings = (
+        ["/".join(steps[start:]) for start in range(1, len(steps)) if not service.span] if steps[0] == "" else [written]
+    )
+    paths += [os.path.join(home, ending) for ending in endings for home in homes]
+    return next(filter(os.path.isfile, paths), None)
+
+
+def word_in(span: Span, pattern: str) -> Span:
+    """A command's other words may be secrets."""
+    found = re.compile(pattern).search(span.source.text, span.start, span.end)
+    return Span(span.source, *found.span()) if found else span._replace(end=span.start)

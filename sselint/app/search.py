@@ -19,7 +19,10 @@ _API_DOCUMENT = re.compile(r"(?i)api|swagger|spec")
 
 
 def endpoints_of(project: Project) -> list[Endpoint]:
-    return find_endpoints(searched_in(project))
+    if Endpoint not in project.shared:
+        project.shared[Endpoint] = find_endpoints(searched_in(project))
+    endpoints: list[Endpoint] = project.shared[Endpoint]
+    return endpoints
 
 
 def searched_in(project: Project) -> Codebase:

@@ -1,0 +1,49 @@
+"""What a relay does with its upstream's response, in any language."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sselint.model import Behaviour, Buffering, Compression, Limit, Origin, Response, Setting, Span
+
+_KEEP_BEATING = "pass the upstream's bytes on as they are, or send a heartbeat from the relay"
+
+
+@dataclass
+class Relayed:
+    # The call that asks the upstream, and each URL that it can ask for, with UNKNOWN for what is not known.
+    call: Span
+    urls: Sequence[str] = ()
+    # From `reads_whole`, `read_timeout` and `whole_timeout`.
+    buffering: Buffering | None = None
+    idle: Limit | None = None
+    total: Limit | None = None
+    compression: Compression | None = None
+    # Where it parses the events to send them anew, as an SDK does. Comments do not survive that.
+    parses: Span | None = None
+    # It gives the client the upstream's headers.
+    keeps_headers: bool = False
+
+    def behaviour(self, response: Response, own_heartbeat: float | None = None) -> Behaviour:
+        """`response` is the upstream's."""
+        heartbeats = filter(None, [own_heartbeat, None if self.parses else response.heartbeat])
+        sends, remark = response._replace(heartbeat=min(heartbeats, default=None)), None
+        if response.heartbeat and not sends.heartbeat:
+            place = Setting("the relay", True, Origin.EXPLICIT, self.parses, "gives events, and no comments")
+            state = "the relay parses the events and sends them anew, so the upstream's heartbeat ends here"
+            remark = Buffering("relay-dropped-heartbeat", place, False, state, _KEEP_BEATING)
+        return Behaviour(sends, self.idle, self.total, buffering=self.buffering or remark, compression=self.compression)
+
+
+def reads_whole(span: Span, change: str, how: str = "reads the whole upstream body before it answers") -> Buffering:
+    place = Setting("the read", True, Origin.EXPLICIT, span, "complete only when the stream has ended")
+    return Buffering("relay-whole-body", place, True, f"the handler {how}", change)
+
+
+def read_timeout(setting: Setting[float], change: str) -> Limit:
+    """The HTTP client's limit on the upstream's silence. `change` may hold `{seconds}`."""
+    return Limit("relay-read-timeout", setting, change, caveat="; only a heartbeat from the upstream counts")
+
+
+def whole_timeout(setting: Setting[float], change: str) -> Limit:
+    """The HTTP client's limit on the whole exchange."""
+    return Limit("relay-abort-timeout", setting, change)

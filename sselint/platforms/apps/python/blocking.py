@@ -8,7 +8,7 @@ from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Label, Limit, Setting
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
-from sselint.platforms.apps.python.reading import calls_in, generator_behind, is_async
+from sselint.platforms.apps.python.reading import bodies_in, calls_in, generator_behind, is_async
 from sselint.platforms.gunicorn.settings import settings_of, timeout_of
 from sselint.topology.commands import Command, commands_of
 
@@ -21,9 +21,7 @@ _SUSPENDS = re.compile(r"\b(?:await|async)\b")
 def _generators(app: App) -> Iterator[Node]:
     """FastAPI also streams what a handler itself yields."""
     for code in app.code.trail if app.code else ():
-        calls = filter(None, (node.call for node in calls_in(code, _RESPONSES)))
-        bodies = (call.keyword("content", "streaming_content") or next(iter(call.args), None) for call in calls)
-        yield from filter(None, (generator_behind(app, body) for body in bodies if body))
+        yield from filter(None, (generator_behind(app, body) for _, body in bodies_in(code, _RESPONSES)))
         yield from [code] if code.kind in FUNCTIONS else []
 
 

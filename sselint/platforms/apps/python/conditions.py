@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sselint.app.options import resolved
 from sselint.app.syntax import FUNCTIONS, Node
@@ -12,7 +12,7 @@ from sselint.model.logic import all_of, any_of, negated
 from sselint.platforms.apps.app import App
 
 _STREAMED = re.compile(r"\w+\.(?:is_streamed|streaming)|isinstance\(\w+, [^)]*Stream[^)]*\)+|.*[\"']streaming[\"'].*")
-_TESTS = {
+_TESTS: dict[str, Callable[[str, str], bool]] = {
     **dict.fromkeys(("==", "is"), operator.eq),
     "<": operator.lt,
     "<=": operator.le,
@@ -84,7 +84,7 @@ def _values(app: App, node: Node) -> list[str]:
     known = {
         r"\.path\b|\[.path.\]": app.request.path,
         r"\.method\b": app.request.method,
-        r"\.status_code$": "200",
+        r"\.status(?:_code)?$": "200",
         r"(?i)[.\"']content.type|\.mimetype|\.media_type": app.endpoint.content_type if app.endpoint else EVENT_STREAM,
         r"^__name__$": "__main__",
         r"^[0-9]{3}$": value.text,

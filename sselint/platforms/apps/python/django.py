@@ -12,7 +12,7 @@ from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.conditions import runs
 from sselint.platforms.apps.python.reading import (
-    calls_in,
+    bodies_in,
     generator_behind,
     imported,
     is_async,
@@ -79,11 +79,10 @@ def _speaks_asgi(command: Command) -> bool | None:
 
 def _generator(app: App) -> Iterator[AppHop]:
     trail = app.code.trail if app.code else ()
-    made = dict.fromkeys(node for code in trail for node in calls_in(code, rb"\bStreamingHttpResponse\("))
-    bodies = [one.call.keyword("streaming_content") or next(iter(one.call.args), None) for one in made if one.call]
-    generators = [body and generator_behind(app, body) for body in bodies]
+    bodies = [body for code in trail for _, body in bodies_in(code, rb"\bStreamingHttpResponse\(")]
+    generators = [generator_behind(app, body) for body in bodies]
     kinds = {one and (is_async(one) or (one.kind not in FUNCTIONS and "async for" in one.text)) for one in generators}
-    if len(kinds) != 1 or None in kinds or not bodies[0] or app.files(PYTHON, b".streaming_content ="):
+    if len(kinds) != 1 or None in kinds or app.files(PYTHON, b".streaming_content ="):
         return
     body, is_asynchronous = bodies[0], kinds.pop()
     release = release_of(body.file, "django")

@@ -32,7 +32,7 @@ def _registrations(app: App) -> list[tuple[Node, Node]]:
         later = calls_in_service(own.file, "init_app", f"{own.text}.init_app") if own else ()
         calls = [call for call in later if call.receiver and resolved(app.symbols, call.receiver) is made]
         chained = made.parent.parent if made and made.parent and made.parent.member else None
-        for call in filter(None, [made and made.call, chained and chained.call, *calls]):
+        for call in filter(None, [*(one.call for one in (made, chained) if one), *calls]):
             found += [(call.callee, given) for given in [call.keyword("app"), *call.args[:1]] if given]
     return found
 

@@ -38,8 +38,36 @@ def calls_in(code: Node, pattern: bytes) -> Iterator[Node]:
         yield from [node] if node and node.call else []
 
 
+def bodies_in(code: Node, pattern: bytes) -> Iterator[tuple[Node, Node]]:
+    """The responses that some code makes, each with its body."""
+    for node, call in ((node, node.call) for node in calls_in(code, pattern) if node.call):
+        if body := call.keyword("content", "streaming_content", "response") or next(iter(call.args), None):
+            yield node, body
+
+
 def is_async(function: Node) -> bool:
     return function.file.data.startswith(b"async", function.start)
+
+
+def value_behind(app: App, node: Node) -> Node:
+    """As `resolved`, and also through `with ... as name`, and a parameter that has one caller."""
+    for _ in range(_MAX_STEPS):
+        if opened := _opened_as(node.bare):
+            node = opened
+        node = resolved(app.symbols, node)
+        name = app.symbols.definition(node) if node.kind == "identifier" and not _opened_as(node) else None
+        if name and len(passed := arguments_for(app.symbols, name)) == 1:
+            node = passed[0]
+    return node.bare
+
+
+def _opened_as(name: Node) -> Node | None:
+    blocks = (
+        (outer for outer in name.ancestors() if outer.kind == "with_statement") if name.kind == "identifier" else ()
+    )
+    items = (item.field("value") for block in blocks for item in reversed(block.children[0].children))
+    own = (one for one in items if one and one.end <= name.start and one.field_text("alias") == name.text)
+    return next((one.children[0] for one in own), None)
 
 
 def generator_behind(app: App, body: Node) -> Node | None:
@@ -47,8 +75,7 @@ def generator_behind(app: App, body: Node) -> Node | None:
     node = body.bare
     for _ in range(2 * _MAX_STEPS):
         if node.kind == "generator_expression" or node.kind in FUNCTIONS:
-            is_plain = not node.parent or not re.search(r"@(?!\w+method\b)", node.parent.text.partition("def ")[0])
-            return node if node.kind not in FUNCTIONS or (yields(node) and (is_plain or not _decorated(node))) else None
+            return node if node.kind not in FUNCTIONS or (yields(node) and not _is_wrapped(node)) else None
         name = app.symbols.definition(node.call.callee if node.call else node)
         branch = name.enclosing(_BRANCHES) if name else None
         value = assigned_to(name) if name and not (branch and not _is_beside(name, body)) else None
@@ -58,8 +85,9 @@ def generator_behind(app: App, body: Node) -> Node | None:
     return None
 
 
-def _decorated(function: Node) -> bool:
-    return bool(function.parent and function.parent.kind == "decorated_definition")
+def _is_wrapped(function: Node) -> bool:
+    marks = function.parent.children[:-1] if function.parent and function.parent.kind == "decorated_definition" else []
+    return any(mark.text not in ("@staticmethod", "@classmethod", "@stream_with_context") for mark in marks)
 
 
 def _is_beside(name: Node, use: Node) -> bool:

@@ -27,6 +27,7 @@ RUNTIMES: dict[str, Runtime] = {
     #
     # Python.
     "python": Runtime((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py")),
+    "spring": Runtime((".java", ".kt"), ()),
 }
 
 

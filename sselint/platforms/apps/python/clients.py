@@ -74,7 +74,7 @@ def asking(app: App, call: Call) -> Asking | None:
 def _library_of(app: App, name: Node) -> str:
     first = name.text.partition(".")[0]
     modules = (one.module for one in app.symbols.modules.imports(name.file) if one.alias == first)
-    return _LIBRARIES.get(next(modules, "").partition(".")[0], "")
+    return _LIBRARIES.get(next(modules, first).partition(".")[0], "")
 
 
 def limits(app: App, asked: Asking) -> tuple[Limit | None, Limit | None]:

@@ -159,7 +159,7 @@ def hops(app: App) -> Iterator[AppHop]:
     found += (feed for code in app.code.trail if code.kind in FUNCTIONS for feed in feeds.yielded(code))
     asks = [feed for feed in found if feed.reader or feed.asked.library == SDK]
     # A reply that is read whole may be a single answer, which the handler only sends as an event.
-    streams = [one for one in asks if not one.whole or _is_stream(one, streaming)]
+    streams = [one for one in asks if not one.whole or one.whole is not one.reader or _is_stream(one, streaming)]
     if not streams:
         return
     # Of several upstreams, one that streams shows that the others only feed it.
@@ -174,8 +174,7 @@ def hops(app: App) -> Iterator[AppHop]:
 
 def _is_stream(feed: Feed, responses: list[Node]) -> bool:
     """Whether the code shows that the upstream streams, or gives the client its body as it is."""
-    name = feed.reader.text.partition("(")[0].rpartition(".")[2] if feed.reader else ""
     function = feed.asked.call.callee.enclosing(FUNCTIONS)
     is_direct = feed.whole and any(one.enclosing(FUNCTIONS) is feed.whole.enclosing(FUNCTIONS) for one in responses)
     says_so = function and re.search(r"""stream["']?(?:=|: )True""", function.text)
-    return bool(not _WHOLE.fullmatch(name) or is_direct or says_so)
+    return bool(is_direct or says_so)

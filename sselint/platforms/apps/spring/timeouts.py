@@ -1,0 +1,144 @@
+"""MVC's default timeout: from Java config or XML, else from Boot's properties, else the container's."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sselint.app.files import JAVA, SourceFile
+from sselint.app.options import call_of, resolved
+from sselint.app.syntax import Node, syntax_of
+from sselint.model import InputError, Origin, Setting, Span
+from sselint.model.duration import parse_go_duration
+from sselint.platforms.apps.app import App
+from sselint.sources.documents import Node as Document
+from sselint.sources.documents import read_documents
+from sselint.sources.walk import is_within
+from sselint.topology.commands import word_in
+
+# The default of the Servlet API's AsyncContext.setTimeout, and of Tomcat's asyncTimeout.
+_CONTAINERS_TIMEOUT = 30
+_NAME = "Spring MVC's async timeout"
+# Boot takes a name in any case, with or without dashes.
+_KEY = "springmvcasyncrequesttimeout"
+_SETTINGS_FILE = re.compile(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)")
+_IN_PROPERTIES = re.compile(r"(?im)^[ \t]*spring\.mvc\.async\.request[-_]?timeout[ \t]*[=: ][ \t]*(\S*)")
+_IN_XML = re.compile(r"""async-support\b[^<>]{0,300}?default-timeout=["']([^"']*)""")
+_CONFIG_SERVER = re.compile(r"configserver:|nacos:|nacos\.config|cloud\.config|apollo[.:]|consul:")
+_UNITS = {"millis": 0.001, "milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+_YEAR = 365 * 86400
+
+
+def _top(app: App) -> str:
+    """The modules of one build become one program."""
+    return app.catalogue.programs.workspace(app.root)
+
+
+def sources(app: App, needle: bytes) -> list[SourceFile]:
+    return [file for file in app.codebase.holding(JAVA, needle) if is_within(file.path, _top(app))]
+
+
+def seconds_of(app: App, milliseconds: Node) -> float | None:
+    """0 for no limit, and None where it is not known."""
+    value = resolved(app.symbols, milliseconds)
+    call, seconds = value.call, None
+    if value.text.startswith("-") or value.text.endswith("MAX_VALUE"):
+        return 0
+    if call and call.name == "toMillis" and call.receiver:
+        duration = resolved(app.symbols, call.receiver).call
+        unit, amount = (duration.name[2:], duration.args) if duration else (call.receiver.text, call.args)
+        number = app.constants.number(amount[0]) if amount else None
+        scale = _UNITS.get(unit.rpartition(".")[2].lower())
+        seconds = number * scale if number is not None and scale else None
+    elif (number := app.constants.number(value)) is not None:
+        seconds = number / 1000
+    return 0 if seconds and seconds > _YEAR else seconds
+
+
+def default_timeout(app: App) -> Setting[float] | None:
+    """Of several profiles, the most lenient counts. The default has no place."""
+    # Boot's own settings for MVC are off in an app that switches MVC on itself.
+    is_boot = not any(
+        app.holds(file.path) and b"\n@EnableWebMvc" in file.data for file in sources(app, b"@EnableWebMvc")
+    )
+    given = list(_in_code(app)) or list(_in_environment(app) if is_boot else ()) or list(_in_files(app, is_boot))
+    if not given:
+        return Setting(
+            _NAME, _CONTAINERS_TIMEOUT, Origin.DEFAULT, None, "none is set, so the servlet container's applies"
+        )
+    if any(seconds == 0 for seconds, _ in given):
+        return None
+    seconds, span = max(given, key=lambda one: (one[0] is None, one[0]))
+    return Setting(_NAME, seconds, Origin.EXPLICIT if seconds else Origin.UNKNOWN, span)
+
+
+def _in_code(app: App) -> Iterator[tuple[float | None, Span | None]]:
+    for name, sign in (
+        ("setDefaultTimeout", b"AsyncSupportConfigurer"),
+        ("setAsyncRequestTimeout", b""),
+        ("setAsyncTimeout", b""),
+    ):
+        for file in (file for file in sources(app, name.encode()) if sign in file.data):
+            calls = filter(None, map(call_of, syntax_of(file).named(name)))
+            yield from ((seconds_of(app, call.args[0]), call.args[0].span) for call in calls if call.args)
+
+
+def _in_environment(app: App) -> Iterator[tuple[float | None, Span | None]]:
+    for name, text in app.environment.items():
+        if _plain(name) == _KEY:
+            yield _duration(app, text or "$"), None
+    for service in app.containers:
+        stage = app.catalogue.stage(service)
+        said = " ".join([*service.command, *(stage.command if stage else ()), *filter(None, app.environment.values())])
+        yield from (
+            (_duration(app, text), None) for text in re.findall(r"spring\.mvc\.async\.request-timeout=(\S*)", said)
+        )
+
+
+def _in_files(app: App, is_boot: bool) -> Iterator[tuple[float | None, Span | None]]:
+    top, listed = _top(app), app.codebase.by_directory
+    paths = [os.path.join(home, name) for home in listed if is_within(home, top) for name in listed[home]]
+    settings = [path for path in paths if is_boot and _SETTINGS_FILE.fullmatch(os.path.basename(path))]
+    for path in [path for path in settings if app.holds(path)] or settings:
+        with suppress(InputError):
+            source = app.project.read(path)
+            spans = [Span(source, *one.span(1)) for one in _IN_PROPERTIES.finditer(source.text)]
+            if not path.endswith(".properties") and re.search("(?i)request[-_]?timeout", source.text):
+                try:
+                    spans = [span for document in read_documents(source) for span in _in_yaml(document, _KEY)]
+                except InputError:
+                    # Maven fills in @names@ first.
+                    spans = [
+                        Span(source, *one.span(1))
+                        for one in re.finditer(r"async:\s+request-timeout: *(\S+)", source.text)
+                    ]
+            yield from ((_duration(app, span.text), span) for span in spans)
+            if not spans and _CONFIG_SERVER.search(source.text):
+                yield None, word_in(Span(source, 0, len(source.text)), _CONFIG_SERVER.pattern)
+    for path in (
+        path for path in paths if path.endswith(".xml") and re.search("servlet|mvc|context|spring", path[len(top) :])
+    ):
+        if _IN_XML.search(app.codebase.text_of(path)) and (found := _IN_XML.search(app.project.read(path).text)):
+            yield _duration(app, found[1]), Span(app.project.read(path), *found.span(1))
+
+
+def _in_yaml(node: Document, wanted: str) -> Iterator[Span]:
+    for key, value in node.entries.items():
+        if _plain(key) == wanted and value.text:
+            yield value.span
+        elif _plain(key) and wanted.startswith(_plain(key)):
+            yield from _in_yaml(value, wanted.removeprefix(_plain(key)))
+
+
+def _plain(name: str) -> str:
+    return re.sub("[-_.]", "", name).lower()
+
+
+def _duration(app: App, written: str) -> float | None:
+    """Milliseconds, `30s` or `PT30S`."""
+    text = written.strip("\"'")
+    if found := re.fullmatch(r"\$\{([\w.-]+)(?::(.*))?\}", text):
+        text = app.environment.get(found[1], found[2]) or ""
+    text = text.lower().removeprefix("pt")
+    seconds = parse_go_duration(text + "ms" * text[-1:].isdigit())
+    return None if seconds is None else 0 if not 0 < seconds < _YEAR else seconds

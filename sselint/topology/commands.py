@@ -84,8 +84,10 @@ class Commands:
         if "ENTRYPOINT" in start and any(map(_SERVER.fullmatch, start["ENTRYPOINT"][0])):
             words, span = start.pop("ENTRYPOINT")
             start["CMD"] = words + start.get("CMD", ([], span))[0], span
-        # An entry point that is a script mostly ends by running the command.
-        own = (_started(self._project, service, *start[key], 0) for key in ("CMD", "ENTRYPOINT") if key in start)
+        # An entry point that is a script mostly ends by running the command. A single word picks one of its branches.
+        is_word = "CMD" in start and _SERVER.fullmatch(" ".join(start["CMD"][0]))
+        keys = ("ENTRYPOINT", "CMD") if is_word else ("CMD", "ENTRYPOINT")
+        own = (_started(self._project, service, *start[key], 0) for key in keys if key in start)
         return next(filter(None, map(list, own)), [])
 
     def _of_file(self, path: str) -> Iterator[Command]:

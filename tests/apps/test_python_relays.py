@@ -125,6 +125,22 @@ def test_a_generator_in_another_file(workspace):
     assert rules(workspace, body) == {IDLE: "error"}
 
 
+def test_a_method_uses_the_client_of_its_own_class(workspace):
+    model = """
+        import httpx
+        class Health:
+            def __init__(self): self.client = httpx.Client(timeout=1)
+        class Model:
+            def __init__(self): self.client = httpx.Client(timeout=%s)
+            def ask_model(self):
+                with self.client.stream("GET", URL) as answer:
+                    yield from answer.iter_raw()
+    """
+    for timeout, expected in ((30, {IDLE: "error"}), (None, {})):
+        workspace.write({"model.py": model % timeout})
+        assert rules(workspace, "    def body(): yield from app.state.model.ask_model()") == expected
+
+
 def test_an_sdk_drops_the_heartbeat(workspace):
     declared = ("--stream", "/chat", "--heartbeat", "15s")
     assert rules(workspace, SDK % ("", AT_ONCE), *declared) == {"relay-dropped-heartbeat": "note"}

@@ -83,6 +83,12 @@ def test_scripts(workspace, script, expected):
     assert severity(workspace, {"Dockerfile": IMAGE + 'CMD ["./run.sh"]', "run.sh": script}) == expected
 
 
+def test_a_command_that_only_picks_a_branch_of_the_entry_point(workspace):
+    script = 'case "$1" in\n  gunicorn)\n    exec gunicorn --threads 4 app:app;;\nesac'
+    files = {"Dockerfile": IMAGE + 'ENTRYPOINT ["./run.sh"]\nCMD ["gunicorn"]', "run.sh": script}
+    assert severity(workspace, files) is None
+
+
 def test_the_proxy_says_which_container_gets_the_stream(workspace):
     compose = """
         services:

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
+from sselint.app.constants import last_returned
 from sselint.app.options import options_of
 from sselint.app.syntax import Call, Node
 from sselint.model import Limit, Origin, Setting
 from sselint.platforms.apps.app import App
-from sselint.platforms.apps.python.reading import value_behind
+from sselint.platforms.apps.python.reading import function_behind, value_behind
 from sselint.platforms.relays.relayed import read_timeout, whole_timeout
 
 HTTPX, REQUESTS, AIOHTTP, SDK = "httpx", "requests", "aiohttp", "the SDK"
@@ -55,6 +56,9 @@ def asking(app: App, call: Call) -> Asking | None:
     ):
         owner = owner.member[0]
     client = value_behind(app, owner) if owner else call.callee
+    factory = function_behind(app, client.call) if client.call else None
+    if returned := last_returned(factory) if factory else None:
+        client = value_behind(app, returned)
     library = _library_of(app, client.call.callee if client.call else client)
     request = value_behind(app, args[0]).call if call.name == "send" and args else None
     calls = [one for one in (client.call if library else None, request, call) if one]

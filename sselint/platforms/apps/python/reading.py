@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from sselint.app.constants import arguments_for, assigned_to, yields
 from sselint.app.files import PYTHON, SourceFile
 from sselint.app.options import resolved
-from sselint.app.syntax import FUNCTIONS, Node, syntax_of
+from sselint.app.symbols import is_distinctive, value_of
+from sselint.app.syntax import CLASSES, FUNCTIONS, Call, Node, syntax_of
 from sselint.model import Response
 from sselint.platforms.apps.app import App
 
@@ -49,15 +50,36 @@ def is_async(function: Node) -> bool:
     return function.file.data.startswith(b"async", function.start)
 
 
+def _definition(app: App, node: Node) -> Node | None:
+    """Types are not known. An attribute of `self` is looked for in its own class first, and a method by its name."""
+    owner, name = node.member or (None, node)
+    holder = node.enclosing(CLASSES) if owner and owner.text == "self" else None
+    named = syntax_of(node.file).named(name.text) if holder else []
+    own = [one for one in named if holder and holder.holds(one) and (value := value_of(one)) and value.text != "None"]
+    if found := own[0] if own else app.symbols.definition(node):
+        return found
+    files = app.files(PYTHON, f"def {name.text}(".encode()) if owner and is_distinctive(name.text) else []
+    methods = [one for file in files[:2] for one in app.symbols.defined_in(file, name.text)]
+    return methods[0] if len(methods) == 1 else None
+
+
+def function_behind(app: App, call: Call) -> Node | None:
+    name = _definition(app, call.callee)
+    function = assigned_to(name) if name else None
+    return function if function and function.kind in FUNCTIONS else None
+
+
 def value_behind(app: App, node: Node) -> Node:
     """As `resolved`, and also through `with ... as name`, and a parameter that has one caller."""
-    for _ in range(_MAX_STEPS):
-        if opened := _opened_as(node.bare):
-            node = opened
-        node = resolved(app.symbols, node)
-        name = app.symbols.definition(node) if node.kind == "identifier" and not _opened_as(node) else None
-        if name and len(passed := arguments_for(app.symbols, name)) == 1:
-            node = passed[0]
+    for _ in range(3 * _MAX_STEPS):
+        node = node.bare
+        opened = _opened_as(node)
+        name = _definition(app, node) if not opened and node.kind in ("identifier", "attribute") else None
+        passed = arguments_for(app.symbols, name) if name else []
+        value = opened or (assigned_to(name) if name else None) or (passed[0] if len(passed) == 1 else None)
+        if value is None:
+            break
+        node = value
     return node.bare
 
 
@@ -76,7 +98,7 @@ def generator_behind(app: App, body: Node) -> Node | None:
     for _ in range(2 * _MAX_STEPS):
         if node.kind == "generator_expression" or node.kind in FUNCTIONS:
             return node if node.kind not in FUNCTIONS or (yields(node) and not _is_wrapped(node)) else None
-        name = app.symbols.definition(node.call.callee if node.call else node)
+        name = _definition(app, node.call.callee if node.call else node)
         branch = name.enclosing(_BRANCHES) if name else None
         value = assigned_to(name) if name and not (branch and not _is_beside(name, body)) else None
         if value is None:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sselint.app.constants import function_called
 from sselint.app.files import PYTHON
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
 from sselint.model import Buffering, Cause
@@ -12,7 +11,7 @@ from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.clients import AIOHTTP, HTTPX, REQUESTS, SDK, Asking, asking, limits
 from sselint.platforms.apps.python.conditions import runs
-from sselint.platforms.apps.python.reading import bodies_in, generator_behind, value_behind
+from sselint.platforms.apps.python.reading import bodies_in, function_behind, generator_behind, value_behind
 from sselint.platforms.apps.relay import relay_hops
 from sselint.platforms.relays.relayed import Relayed, reads_whole
 
@@ -75,7 +74,7 @@ class Feeds:
             yield from self.of(node.children[0])
         elif generator := generator_behind(self._app, node):
             yield from self.yielded(generator)
-        elif call and (function := function_called(self._app.symbols, call)):
+        elif call and (function := function_behind(self._app, call)):
             returns = (one for one in _statements(function, rb"\breturn\b") if one.children)
             yield from (feed for one in returns for feed in self.of(one.children[0]))
 
@@ -120,7 +119,7 @@ def _read(feed: Feed, reader: Node, name: Node) -> Feed:
 def _read_before(app: App, feed: Feed) -> Node | None:
     """A read of the whole body that comes first, as for a log."""
     response = feed.reader and feed.reader.call and feed.reader.call.receiver
-    function = response.enclosing(FUNCTIONS) if response and feed.asked.library in (HTTPX, REQUESTS) else None
+    function = feed.asked.call.callee.enclosing(FUNCTIONS) if feed.asked.library in (HTTPX, REQUESTS) else None
     if function is None or response is None:
         return None
     reads = _statements(function, rb"\b%s(?=\.(?:a?read\(|text\b|content\b))" % re.escape(response.text.encode()))

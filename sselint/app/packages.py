@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from sselint.app.files import GO, PYTHON, SCRIPT, Codebase, SourceFile
+from sselint.app.files import ELIXIR, GO, PYTHON, SCRIPT, Codebase, SourceFile
 from sselint.app.versions import Release, allowed_by, any_of
 from sselint.model import InputError, Source, Span
 
@@ -72,7 +72,13 @@ GEMS = Ecosystem(
     lambda name: rf"(?m)^    {name} \(([0-9.]*[0-9])",
     lambda name: rf"""gem[ (]+["']{name}["'](?:, *["'])?((?<=["'])[~<>=0-9][^"'\n]{{0,200}}|)""",
 )
-_ECOSYSTEMS = {SCRIPT: NPM, PYTHON: PYPI, GO: GO_MODULES}
+HEX = Ecosystem(
+    r"mix\.lock",
+    r"mix\.exs",
+    lambda name: rf'"{name}": \{{:hex, :{name}, "{_EXACT}',
+    lambda name: rf'\{{:{name}, *"([^"\n]{{0,200}})',
+)
+_ECOSYSTEMS = {SCRIPT: NPM, PYTHON: PYPI, GO: GO_MODULES, ELIXIR: HEX}
 
 
 def release_of(file: SourceFile, package: str) -> Release | None:

@@ -78,3 +78,18 @@ def test_the_emitters_own_timeout_is_how_long_the_stream_lasts(workspace, timeou
     nginx = "server { location = /chat { proxy_pass http://app:8080; proxy_buffering off; proxy_http_version 1.1; } }"
     rules = judged(workspace, {"nginx.conf": nginx}, f"new SseEmitter({timeout})")["rules"]
     assert list(rules) == ["nginx-read-timeout"] * fails
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (": SseEmitter { return SseEmitter() }", "error"),
+        (" = SseEmitter().also(rooms::add)", "error"),
+        (": SseEmitter = SseEmitter(Long.MAX_VALUE)", None),
+        (": Flow<ServerSentEvent<String>> = rooms.words()", None),
+    ],
+)
+def test_kotlin(workspace, body, expected):
+    source = f'@RestController\nclass Chat {{\n    @GetMapping("/chat")\n    fun chat(){body}\n}}\n'
+    report = workspace.write({"build.gradle.kts": "", "Chat.kt": source}).report("check")
+    assert report["streams"] and report["rules"].get(RULE) == expected

@@ -27,6 +27,9 @@ RUNTIMES: dict[str, Runtime] = {
     #
     # Python.
     "python": Runtime((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py")),
+    # The others.
+    "cowboy": Runtime((".ex",), ("mix.exs",)),
+    "rails": Runtime((".rb",), ()),
     "spring": Runtime((".java", ".kt"), ()),
 }
 

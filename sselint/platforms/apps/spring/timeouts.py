@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sselint.app.files import JAVA, SourceFile
+from sselint.app.files import JVM, SourceFile
 from sselint.app.options import call_of, resolved
 from sselint.app.syntax import Node, syntax_of
 from sselint.model import InputError, Origin, Setting, Span
@@ -35,7 +35,9 @@ def _top(app: App) -> str:
 
 
 def sources(app: App, needle: bytes) -> list[SourceFile]:
-    return [file for file in app.codebase.holding(JAVA, needle) if is_within(file.path, _top(app))]
+    return [
+        file for language in JVM for file in app.codebase.holding(language, needle) if is_within(file.path, _top(app))
+    ]
 
 
 def seconds_of(app: App, milliseconds: Node) -> float | None:

@@ -1,0 +1,65 @@
+"""Rack::ETag, which Rails includes by default."""
+
+import re
+from collections.abc import Iterator
+
+from sselint.app.files import RUBY, SourceFile
+from sselint.app.packages import release_of
+from sselint.app.syntax import COMMENTS, FUNCTIONS, Node, syntax_of
+from sselint.model import Buffering, Origin, Setting
+from sselint.model.logic import all_of, negated
+from sselint.platforms.apps.app import App
+from sselint.platforms.apps.hop import AppHop
+
+# lib/rack/etag.rb: before 2.2 it skips `no-cache`, which a live response has, and from 3.0 any body that is no array.
+_FIRST, _MENDED = "2.2", "3.0"
+# actionpack asks for Rack 2 from the one release, and allows Rack 3 from the other.
+_RAILS_ON_RACK_2, _RAILS_ON_RACK_3 = "5.0", "7.1"
+_SPARES = re.compile(rb"""(?i)["'](?:last-modified|etag)["']|\.(?:last_modified|\w*etag) =|\bfresh_when\b|hijack""")
+_REMOVES = re.compile(rb"""\b(?:delete!?|swap)[ (]+["':]*Rack::ETag|Rack::ETag\.(?:prepend|class_eval)|class ETag\b""")
+_STREAMS = re.compile(r"stream\.write|SSE\.new")
+_SHARED = re.compile(r"/concerns/|/(?:application|base|api)_controller\.rb")
+_CHANGE = 'set response.headers["Last-Modified"] = Time.now.httpdate before the first write'
+
+
+def _marks(file: SourceFile, pattern: re.Pattern[bytes]) -> Iterator[Node]:
+    nodes = (syntax_of(file).at(found.start()) for found in pattern.finditer(file.data))
+    return (node for node in nodes if node.kind not in COMMENTS)
+
+
+def _has_etag(app: App) -> bool:
+    own = (file for file in app.files(RUBY, b"ETag") if file.name not in ("development.rb", "test.rb"))
+    is_removed = any(any(_marks(file, _REMOVES)) for file in own)
+    return bool(app.files(RUBY, b"< Rails::Application", b"use Rack::ETag")) and not is_removed
+
+
+def _is_spared(app: App) -> bool:
+    """By the action, or by a method that may run before it. Another action that streams speaks only for itself."""
+    shared = (file for file in app.files(RUBY, b"odified", b"ETag", b"etag") if _SHARED.search(file.path))
+    for file in dict.fromkeys([*(code.file for code in app.reach), *shared]):
+        for mark in _marks(file, _SPARES):
+            method = mark.enclosing(FUNCTIONS)
+            if any(code.holds(mark) for code in app.reach) or not (method and _STREAMS.search(method.text)):
+                return True
+    return False
+
+
+def hops(app: App) -> Iterator[AppHop]:
+    if not (app.code and app.shared(_has_etag)) or _is_spared(app):
+        return
+    start = app.code.start
+    rack = release_of(start.file, "rack")
+    rails = release_of(start.file, "rails") or release_of(start.file, "actionpack")
+    on = all_of([negated(rack.is_before(_FIRST)), rack.is_before(_MENDED)]) if rack else None
+    if on is None and rails:
+        # Bundler takes the newest Rack that Rails allows.
+        on = all_of([negated(rails.is_before(_RAILS_ON_RACK_2)), rails.is_before(_RAILS_ON_RACK_3)])
+    if on is not False:
+        release = rack or rails
+        why = f"{release.span.place} means Rack {_FIRST}" if on and release else "it depends on the release of Rack"
+        setting = Setting[object]("whether Rack::ETag holds the stream", True, Origin.DEFAULT, start.span, why)
+        state = "Rack::ETag reads the whole response to work out its digest"
+        buffering = Buffering("rails-etag", setting, on, state, _CHANGE)
+        yield AppHop(
+            "rails", "Rack::ETag", start.span, buffering=buffering, spares=lambda it: "last-modified" in it.headers
+        )

@@ -1,0 +1,49 @@
+import pytest
+
+from tests.apps.rig import example
+
+LOCK = "GEM\n  specs:\n    rack (%s)\n"
+DELETE = "Rails.application.config.middleware.delete Rack::ETag"
+CONCERN = 'module Live\n  def prepare\n    headers["ETag"] = "0"\n  end\nend'
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"Gemfile": 'gem "rails"', "Gemfile.lock": LOCK % "2.2.6.4"}, "error"),
+        ({"Gemfile.lock": LOCK % "2.1.4"}, None),
+        ({"Gemfile": 'gem "rails"', "Gemfile.lock": LOCK % "3.1.0"}, None),
+        ({"Gemfile": 'gem "rails", "~> 7.1"'}, None),
+        ({"Gemfile": 'gem "rails"'}, "note"),
+        ({"config/initializers/live.rb": DELETE}, None),
+        ({"config/initializers/live.rb": "# " + DELETE}, "error"),
+        ({"config/environments/development.rb": DELETE}, "error"),
+        ({"app/controllers/concerns/live.rb": CONCERN}, None),
+        ({"app/controllers/pages_controller.rb": CONCERN}, "error"),
+    ],
+)
+def test_rack_etag(workspace, files, expected):
+    assert workspace.write(example("rails-etag", "bad") | files).report("check")["rules"].get("rails-etag") == expected
+
+
+@pytest.mark.parametrize(
+    ("locked", "options", "expected"),
+    [
+        ({"cowboy": "2.12.0"}, "", ("error", "total")),
+        ({"cowboy": "1.1.2"}, "", None),
+        ({"cowboy": "2.12.0", "bandit": "1.5.0"}, "", None),
+        ({"cowboy": "2.12.0"}, "idle_timeout: 120_000", ("error", "total")),
+        ({"cowboy": "2.12.0"}, "idle_timeout: :timer.hours(1)", None),
+        ({"cowboy": "2.12.0"}, "idle_timeout: limit", ("warning", "total")),
+        ({"cowboy": "2.12.0"}, "reset_idle_timeout_on_send: true", None),
+        ({"cowboy": "2.10.0"}, "reset_idle_timeout_on_send: true", ("error", "total")),
+    ],
+)
+def test_cowboy_with_a_heartbeat(workspace, locked, options, expected):
+    files = {
+        "mix.exs": "",
+        "mix.lock": "".join(f'"{name}": {{:hex, :{name}, "{version}"}},\n' for name, version in locked.items()),
+        "config/runtime.exs": f"config :chat, Endpoint, http: [protocol_options: [{options}]]",
+    }
+    findings = workspace.write(files).report("check", "--stream", "/chat", "--heartbeat", "15s")["findings"]
+    assert next(((one["severity"], one["kind"]) for one in findings), None) == expected

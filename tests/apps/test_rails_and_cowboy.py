@@ -1,10 +1,33 @@
 import pytest
 
-from tests.apps.rig import example
+from tests.apps.rig import HELD, STREAMS, example, served
+from tests.programs import each_binary, free_port
 
 LOCK = "GEM\n  specs:\n    rack (%s)\n"
 DELETE = "Rails.application.config.middleware.delete Rack::ETag"
 CONCERN = 'module Live\n  def prepare\n    headers["ETag"] = "0"\n  end\nend'
+
+BOOT = """
+    require "rails"
+    require "action_controller/railtie"
+    require_relative "config/application"
+    class ApplicationController < ActionController::API; end
+    module Answer
+      def self.each_word = %w[one word at a time].each { |word| yield word; sleep 0.3 }
+    end
+    Rails.application.config.eager_load = true
+    Rails.application.initialize!
+    run Rails.application
+"""
+
+
+@each_binary("puma")
+@pytest.mark.parametrize(("kind", "expected"), [("bad", HELD), ("good", STREAMS)])
+def test_real_rails_on_rack_2_holds_only_the_bad_example(workspace, puma, kind, expected):
+    port, variables = free_port(), {"SECRET_KEY_BASE": "unused"}
+    workspace.write(example("rails-etag", kind) | {"config.ru": BOOT})
+    command = [puma, "-e", "production", "-b", f"tcp://127.0.0.1:{port}"]
+    assert served(command, port, workspace.path, variables=variables) == expected
 
 
 @pytest.mark.parametrize(

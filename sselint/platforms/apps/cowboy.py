@@ -51,9 +51,12 @@ def _setting(source: Source, found: re.Match[str]) -> Setting[float]:
 
 def _hop(app: App) -> AppHop | None:
     packages = packages_of(app.codebase)
-    cowboy = packages.release(HEX, app.root, "cowboy")
+    # An umbrella's app names the shared lock file, and may still have an old one of its own.
+    shared = re.search(r'lockfile: *"(.*)/mix.lock"', app.codebase.text_of(os.path.join(app.root, "mix.exs")))
+    home = os.path.normpath(os.path.join(app.root, shared[1])) if shared else app.root
+    cowboy = packages.release(HEX, home, "cowboy")
     # Cowboy can come with another package, while Bandit serves the app.
-    if not cowboy or cowboy.is_before(_FIRST) is not False or packages.release(HEX, app.root, "bandit"):
+    if not cowboy or cowboy.is_before(_FIRST) is not False or packages.release(HEX, home, "bandit"):
         return None
     sources = _sources(app)
     given = list(_matches([one for one in sources if _OPTIONS.search(one.text)], _TIMEOUT))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from sselint.app.constants import arguments_for, assigned_to, yields
 from sselint.app.files import PYTHON, SourceFile
+from sselint.app.namesakes import is_distinctive
 from sselint.app.options import resolved
-from sselint.app.symbols import is_distinctive, value_of
+from sselint.app.symbols import value_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, Call, Node, syntax_of
 from sselint.model import Response
 from sselint.platforms.apps.app import App

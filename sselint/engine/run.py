@@ -4,11 +4,14 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from itertools import chain
+from operator import attrgetter
 
 from sselint.engine.assuming import Assumer
 from sselint.engine.judging import Judge
+from sselint.engine.origins import carry_edits_back, name_deployments, place
 from sselint.engine.stream_checks import impatient_clients, place_of, unrouted, ways_around
 from sselint.engine.streams import Streams
 from sselint.engine.suppression import Suppressions, is_selected
@@ -54,8 +57,8 @@ def judge_platforms(
     report = Report(project.options, project.root, platforms)
     graph = Graph(project, platforms)
     streams = Streams(graph, _endpoints(project) if searches else None, remembered)
-    governed = grouped((id(project.options_for(proxy.home)), proxy) for proxy in graph.platform_of)
-    samples = grouped((id(project.options_for(leg.at.proxy.home)), leg) for leg in graph.samples)
+    governed = grouped((id(graph.options_of(proxy)), proxy) for proxy in graph.platform_of)
+    samples = grouped((id(graph.options_of(leg.at.proxy)), leg) for leg in graph.samples)
     configs, known = project.all_options(), list[Trace]()
     # The hops inside an app, and so the files that may hold comments, are known only once its streams are.
     placed = [streams.known(one, set(governed.get(id(one), ())) if configs[1:] else None) for one in configs]
@@ -73,8 +76,15 @@ def judge_platforms(
         finding: key[-1] for key, finding in judge.worst.items() if not (key[-1] and (*key[:-1], None) in judge.worst)
     }
     suppressions = Suppressions(project.claimed.values()) if about_files else suppressions
+    first: dict[object, Finding] = {}
     for finding in about_files:
-        report.governed[finding] = project.options_for(finding.span.source.path)
+        place(finding)
+        # A template has the same fault in each deployment.
+        kept = first.setdefault((finding.rule, finding.span, finding.anchor, finding.message), finding)
+        if kept is not finding and finding.as_read.source.is_rendered:
+            kept.joined_by(finding)
+            continue
+        report.governed[finding] = project.options_for(finding.anchor.source.path)
         found[finding] = suppressions.covering(finding, report.governed[finding])
     _list_findings(report, found)
     project.notices += chain(suppressions.misspelt(), *(platform.notices() for platform in platforms))
@@ -95,7 +105,7 @@ def _about_streams(report: Report, project: Project, known: Sequence[Trace], str
     for name in dict.fromkeys(stated) if not project.sole_platform else ():
         if not any(is_called(hop, name) for hop in report.hops):
             project.notices.append(f'"{name}" under order or bypasses names no hop; `sselint routes` lists them')
-    first = report.hops[0].span.source if report.hops else next(iter(project.claimed.values()), None)
+    first = report.hops[0].span.in_file.source if report.hops else next(iter(project.claimed.values()), None)
     if first is None:
         return
     routed = {trace.stream.label for trace in known if trace.paths}
@@ -128,9 +138,10 @@ def _title(trace: Trace) -> str:
 
 
 def _list_findings(report: Report, found: dict[Finding, Suppression | None]) -> None:
-    for finding in sorted(_identified(list(found), report.root), key=lambda finding: -finding.severity):
+    for finding in sorted(_identified(list(found), report.root), key=attrgetter("severity"), reverse=True):
         if not is_selected(finding, report.governed.get(finding, report.options)):
             continue
+        name_deployments(finding)
         if suppression := found[finding]:
             report.suppressed.append((finding, suppression))
         else:
@@ -161,6 +172,7 @@ def plan_fixes(report: Report, findings: Sequence[Finding]) -> None:
     paths = [path for trace in report.traces for path in trace.paths]
     for platform, own in findings_by_platform(report, findings):
         platform.plan_fixes(own, paths)
+    carry_edits_back(findings)
 
 
 def findings_by_platform(report: Report, findings: Sequence[Finding]) -> Iterator[tuple[Platform, list[Finding]]]:
@@ -190,17 +202,22 @@ def _read(name: str, project: Project) -> Platform:
     return Platform()
 
 
-def _identified(findings: list[Finding], root: str) -> Iterator[Finding]:
-    """Give each finding an identity that holds no line number, no wording and no working directory."""
-    by_place = grouped((finding.hop or finding.span, finding) for finding in findings)
-    groups = sorted(by_place.values(), key=lambda group: (group[0].anchor.file, group[0].anchor.start))
-    seen: dict[str, int] = {}
+def _identified(findings: list[Finding], root: str) -> list[Finding]:
+    """In the order of their places, each with all that its identity needs."""
+    by_place = grouped((finding.hop or finding.anchor, finding) for finding in findings)
+    groups = sorted(by_place.values(), key=lambda group: ((anchor := group[0].anchor).source.name, anchor.start))
+    name_of = cache(lambda source: shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name)
+    counts: dict[tuple[str, str, str], int] = {}
     for group in groups:
-        hop, source = group[0].hop, group[0].anchor.source
-        file = shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name
-        route = f"{hop.context}\0{hop.name}" if hop else ""
+        hop = group[0].hop
+        home = name_of(group[0].anchor.source) + (f"\0{hop.context}\0{hop.name}" if hop else "\0")
+        own: set[tuple[str, str, str]] = set()
         for finding in group:
-            identity = f"{finding.rule}\0{file}\0{route}\0{finding.subject}"
-            seen[identity] = seen.get(identity, -1) + 1
-            finding.identity = f"{identity}\0{seen[identity]}"
-            yield finding
+            key = finding.rule, home, finding.subject
+            # The same fault in a further deployment must not take the number of a twin route's.
+            if key in own and finding.deployments:
+                key = finding.rule, f"{home}\0{finding.deployments[0]}", finding.subject
+            own.add(key)
+            finding.home = key[1]
+            finding.repeat = counts[key] = counts.get(key, -1) + 1
+    return list(chain.from_iterable(groups))

@@ -102,7 +102,7 @@ class Streams:
         """For the proxies that one config file governs. `within` is None where it governs all."""
 
         def is_own(path: Path) -> bool:
-            return within is None or any(self._graph.project.options_for(leg.at.proxy.home) is options for leg in path)
+            return within is None or any(self._graph.options_of(leg.at.proxy) is options for leg in path)
 
         walk, searches = self.walk(options), options.streams is None or bool(options.streams)
         placed = self._placed(walk) if searches else {}

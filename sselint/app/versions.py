@@ -36,7 +36,9 @@ def numbers(version: str) -> Version:
 
 def allowed_by(span: Span) -> Release | None:
     """None for what names no release, such as `latest` or a git address."""
-    choices = [_all_of(re.sub(r"(\S+) - (?=\S)", r">=\1 <=", text), span) for text in span.text.split("||")]
+    # A report does not quote a text that starts with an operator.
+    place = span._replace(start=span.end - len(span.text.lstrip("= ")))
+    choices = [_all_of(re.sub(r"(\S+) - (?=\S)", r">=\1 <=", text), place) for text in span.text.split("||")]
     return None if None in choices else any_of(filter(None, choices))
 
 

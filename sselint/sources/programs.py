@@ -39,10 +39,11 @@ class Programs:
             directory, _, name = path.rpartition(os.sep)
             self.files_in.setdefault(directory, []).append(name)
         self.roots = {home: None for home, names in self.files_in.items() if not MANIFESTS.isdisjoint(names)}
+        self.root_of = cache(self._root_of)
         self.ports = cache(self._ports)
         self.serves = cache(self._serves)
 
-    def root_of(self, path: str) -> str:
+    def _root_of(self, path: str) -> str:
         """The nearest program at or above a path, else the checkout."""
         return next(filter(self.roots.__contains__, ancestors(path)), self._project.root)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sselint.model import Source, Span
-from sselint.sources.nodes import Node
+from sselint.sources.documents import Node, read_documents
 from sselint.sources.programs import EXAMPLE_DIRECTORY, TEST_DIRECTORY
 
 SUPERVISOR = re.compile(r"supervisor[^/]*(?:/conf\.d)?(?:/[^/]+)?\.(?:conf|ini)(?:\.j2)?$")
@@ -45,9 +45,7 @@ def start_lines(source: Source, path: str) -> Iterator[StartLine]:
     """Raises InputError."""
     if path.endswith(_DOCUMENTS):
         if re.search(r"corn|wsgi|daphne|granian|\.sh\b", source.text):
-            from sselint.sources.yaml_nodes import read_yaml
-
-            yield from (line for document in read_yaml(source) for line in _in_document(document, {}))
+            yield from (line for document in read_documents(source) for line in _in_document(document, {}))
     elif path.endswith(_TABLES):
         yield from _in_table(source)
     else:

@@ -158,13 +158,19 @@ def _started(project: Project, service: Service, words: Sequence[str], span: Spa
 
 
 def _in_start_file(project: Project, service: Service, path: str, depth: int) -> Iterator[Command]:
-    with suppress(InputError):
-        for text, span, own in start_lines(project.read(path), path):
-            variables = catalogue_of(project).environment(service) | own
-            for line in _LINE.findall(text):
-                words = shell_words(re.sub(r"\\\r?\n", " ", line), variables)
-                for command in _started(project, service, words, span, depth):
-                    yield replace(command, environment={**variables, **command.environment})
+    try:
+        lines = list(start_lines(project.read(path), path))
+    except InputError as error:
+        # Anything may be called app.yaml, such as a chart's template.
+        if not path.endswith("app.yaml"):
+            project.skip_for(error, ", so its start command was not read")
+        return
+    for text, span, own in lines:
+        variables = catalogue_of(project).environment(service) | own
+        for line in _LINE.findall(text):
+            words = shell_words(re.sub(r"\\\r?\n", " ", line), variables)
+            for command in _started(project, service, words, span, depth):
+                yield replace(command, environment={**variables, **command.environment})
 
 
 def _in_script(project: Project, service: Service, path: str, depth: int) -> Iterator[Command]:

@@ -33,6 +33,7 @@ def severity(workspace, rule, replacing=None, files=None, of=None):
         ("CMD uwsgi --ini app.ini", "harakiri = $(LIMIT)", "note"),
         ("CMD uwsgi --ini app.ini", "if-env = LIMITED\nharakiri = 30\nendif =", "note"),
         ("CMD uwsgi -t 30 --yaml more.yml", "", "note"),
+        ("CMD uwsgi --ini /etc/elsewhere.ini", "", "note"),
         ("CMD chown uwsgi /run && uvicorn app:app", "harakiri = 30", None),
     ],
 )
@@ -69,6 +70,12 @@ def test_only_uwsgis_router_has_a_default_limit(workspace, socket, expected):
 def test_where_a_start_command_is_written(workspace, files, flags, expected):
     files = {"Procfile": ""} | {name: text.replace("FLAGS", flags) for name, text in files.items()}
     assert severity(workspace, "gunicorn-timeout", files=files) == expected
+
+
+def test_a_start_file_that_cannot_be_read_is_named(workspace):
+    files = example("gunicorn-timeout", "bad") | {"render.yaml": "services:\n\t- startCommand: gunicorn app:app"}
+    [skipped] = workspace.write(files).report("check")["skipped"]
+    assert "a tab is used" in skipped["reason"]
 
 
 def test_a_unit_starts_only_the_program_that_has_its_module(workspace):
@@ -203,6 +210,8 @@ def test_flask_hooks_that_read_the_body(workspace, hook, expected):
         ({"time.sleep(45)": "while True:\n        time.sleep(1)\n        yield next_event()"}, "error"),
         ({"time.sleep(45)": "while True:\n        time.sleep(1)\n        yield await next_event()"}, None),
         ({"time.sleep(45)": "for step in range(9):\n        time.sleep(1)\n        yield step"}, None),
+        ({"time.sleep(45)": "for step in range(90):\n        time.sleep(1)\n        yield step"}, "error"),
+        ({"time.sleep(45)": "for line in answer.iter_lines():\n        yield line"}, "error"),
         ({"async def tokens": "def tokens"}, None),
         ({"gunicorn -k": "gunicorn -t 60 -k"}, None),
         ({"gunicorn -k uvicorn.workers.UvicornWorker": "uvicorn"}, None),

@@ -46,7 +46,7 @@ def _matches(sources: list[Source], pattern: re.Pattern[str]) -> Iterator[tuple[
 def _setting(source: Source, found: re.Match[str]) -> Setting[float]:
     is_number = re.fullmatch(r"[0-9][0-9_]{0,15}", found[3]) and found[2] in _UNITS and not found[4]
     seconds = int(found[3].replace("_", "")) * _UNITS[found[2]] if is_number else None
-    return Setting(_NAME, seconds, Origin.EXPLICIT if is_number else Origin.UNKNOWN, Span(source, *found.span()))
+    return Setting(_NAME, seconds, Origin.EXPLICIT if is_number else Origin.UNKNOWN, Span(source, *found.span(1)))
 
 
 def _hop(app: App) -> AppHop | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from math import inf
+from math import inf, prod
 
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Label, Limit, Setting
@@ -25,24 +25,27 @@ def _generators(app: App) -> Iterator[Node]:
         yield from [code] if code.kind in FUNCTIONS else []
 
 
-def _blocked_for(app: App, call: Node, generator: Node) -> float:
-    """Without end where it is in a loop that yields and never awaits."""
-    statement = call.parent
-    if call.enclosing(FUNCTIONS) is not generator or not call.call or not statement or statement.kind == "await":
+def _blocked_for(app: App, node: Node, generator: Node) -> float:
+    """The least time for which a call keeps the event loop, with the loops around it that never await."""
+    call = node.call
+    if call is None or node.enclosing(FUNCTIONS) is not generator or (node.parent and node.parent.kind == "await"):
         return 0
-    if call.call.callee.text == "sleep" and not re.search(rb"from time import .*\bsleep\b", call.file.data):
+    if call.callee.text == "sleep" and not re.search(rb"from time import .*\bsleep\b", node.file.data):
         return 0
-    loops = [outer for outer in call.ancestors() if outer.kind in _LOOPS and generator.holds(outer)]
-    # A loop of a few turns is over as soon.
-    turns = re.match(r"for \w+ in range\((?:(\d{1,9}), *)?(\d{1,9})\)", loops[-1].text) if loops else None
-    seconds = app.constants.number(call.call.args[0]) if call.call.name == "sleep" and call.call.args else None
-    if loops and "yield" in loops[-1].text and not _SUSPENDS.search(loops[-1].text):
-        if turns and not loops[1:]:
-            return (seconds or 0) * (int(turns[2]) - int(turns[1] or 0))
-        # A short pause between words is only for show, and their number is not known.
-        is_open = loops[-1].kind == "while_statement" or call.call.name != "sleep" or turns
-        return inf if is_open else seconds or 0
-    return seconds or 0
+    around = (outer for outer in node.ancestors() if outer.kind in _LOOPS and generator.holds(outer))
+    loops = [loop.text for loop in around if "yield" in loop.text and not _SUSPENDS.search(loop.text)]
+    if call.name != "sleep":
+        # It reads another stream, and so blocks for as long as this one lasts.
+        return inf if loops else 0
+    seconds = app.constants.number(call.args[0]) if call.args else None
+    return seconds * prod(map(_turns, loops)) if seconds else 0
+
+
+def _turns(loop: str) -> float:
+    """1 where the code does not say."""
+    if counted := re.match(r"for \w+ in range\((?:(\d{1,9}), *)?(\d{1,9})\)", loop):
+        return max(int(counted[2]) - int(counted[1] or 0), 1)
+    return inf if loop.startswith("while True") else 1
 
 
 def hops(app: App) -> Iterator[AppHop]:

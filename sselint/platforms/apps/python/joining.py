@@ -17,7 +17,7 @@ from sselint.platforms.apps.python.reading import passes_through
 _READS = {
     b".body_iterator": (
         rb"async for \w+ in \w+\.(body_iterator)\b",
-        '"text/event-stream" in {}.headers["content-type"]',
+        '"text/event-stream" in {}.headers.get("content-type", "")',
     ),
     b"after_": (rb"\b(?:resp|response|res|r)\.(get_data\(|add_etag\(|data\b(?! *=[^=]))", "{}.is_streamed"),
     b".streaming_content": (rb"(?:join|list)\(\w+\.(streaming_content)\)", "{}.streaming"),

@@ -89,7 +89,7 @@ class Options:
             if name and section == wanted:
                 is_branch = bool(_BRANCH.fullmatch(name)) or (is_branch and name not in ("endif", "endfor"))
                 text = _REFERENCE.sub(self._referred, found[3] or "")
-                place = Span(source, found.start(2), found.end(3 if text.isdigit() else 2))
+                place = Span(source, *found.span(3 if text.isdigit() else 2))
                 yield Option(name, None if is_branch or "$" in text else text, place)
 
     def _referred(self, found: re.Match[str]) -> str:
@@ -104,7 +104,7 @@ class Options:
         if option and int(option.text or 0):
             return Setting(title, int(option.text or 0), Origin.EXPLICIT, option.span)
         if self.hidden and not option:
-            return Setting(title, None, Origin.UNKNOWN, self.hidden, "these options were not read") if default else None
+            return Setting(title, None, Origin.UNKNOWN, self.hidden, "these options were not read")
         router = next((self.given[one].span for one in _ROUTERS if one in self.given), None)
         return (
             Setting(title, default, Origin.DEFAULT, router, "it is not set, so the default applies")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from sselint.app.files import SourceFile
 from sselint.app.syntax import CLASSES, FUNCTIONS, Node, syntax_of
 from sselint.model import Limit, Origin, Setting
 from sselint.platforms.apps.app import App
@@ -10,43 +11,48 @@ from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.spring.timeouts import default_timeout, seconds_of, sources
 
 _EMITTER = re.compile(rb"\b(?:\w*SseEmitter\w*|ResponseBodyEmitter)\(")
+_TYPE = re.compile(r"\b[A-Z]\w*")
+_CALLED = re.compile(r"\.(\w+)\(")
+_MAX_EMITTERS = 200
 _OWN = ("SseEmitter", "ResponseBodyEmitter")
 
 
+def _made_in(file: SourceFile, start: int, end: int) -> Iterator[Node]:
+    """Each construction of an emitter, or of a subclass."""
+    for found in _EMITTER.finditer(file.data, start, end):
+        node = syntax_of(file).at(found.end() - 1)
+        made = next((one for one in (node, node.parent) if one and one.call), None)
+        if made and made.call and found[0][:1].isupper() and "Emitter" in made.call.callee.text:
+            yield made
+
+
 def _emitters(app: App) -> list[Node]:
-    """Each construction of one, or of a subclass."""
-    found = ((file, one) for file in sources(app, b"Emitter") for one in _EMITTER.finditer(file.data))
-    nodes = (syntax_of(file).at(one.end() - 1) for file, one in found if one[0][:1].isupper())
-    made = (next((it for it in (node, node.parent) if it and it.call), None) for node in nodes)
-    return [node for node in made if node and node.call and "Emitter" in node.call.callee.text]
+    return [node for file in sources(app, b"Emitter") for node in _made_in(file, 0, len(file.data))]
 
 
-def _by_function(app: App) -> dict[str, list[Node]]:
-    named: dict[str, list[Node]] = {}
+def _by_method(app: App) -> dict[tuple[str, str], list[Node]]:
+    """By their method's name, with that of its class and of each interface."""
+    named: dict[tuple[str, str], list[Node]] = {}
     for node in app.shared(_emitters):
-        holders = (outer.field_text("name") for outer in node.ancestors() if outer.kind in FUNCTIONS)
-        named.setdefault(next(filter(None, holders), ""), []).append(node)
+        methods = (outer.field_text("name") for outer in node.ancestors() if outer.kind in FUNCTIONS)
+        method, holder = next(filter(None, methods), ""), node.enclosing(CLASSES)
+        for owner in _TYPE.findall(" ".join(map(holder.field_text, ("name", "interfaces", "bases"))) if holder else ""):
+            named.setdefault((owner, method), []).append(node)
     return named
 
 
 def _of_stream(app: App) -> list[Node]:
     """Those that the handler makes, or the methods that it calls. Types are not known, so names decide."""
-    everyone, named = app.shared(_emitters), app.shared(_by_function)
-    own = [node for name in {one.field_text("name") for one in app.reach} for node in named.get(name, ())]
-    own = [node for node in own if any(code.holds(node) for code in app.reach)]
-    words = {word for code in app.reach for word in re.findall(r"\.(\w+)\(", code.text)}
-    called = [node for word in sorted(words & named.keys()) for node in named[word]]
+    named = app.shared(_by_method)
+    found: list[Node] = []
+    for code in app.reach:
+        found += _made_in(code.file, code.start, code.end)
+        owners, methods = dict.fromkeys(_TYPE.findall(syntax_of(code.file).root.text)), _CALLED.findall(code.text)
+        found += (
+            node for method in dict.fromkeys(methods) for owner in owners for node in named.get((owner, method), ())
+        )
     returns_one = any("Emitter" in code.field_text("type") for code in app.reach)
-    return own + [node for node in called if _is_known_to(node, app.reach)] or (everyone if returns_one else [])
-
-
-def _is_known_to(emitter: Node, users: list[Node]) -> bool:
-    """Whether a user's file names its class, or an interface of that class."""
-    holder = emitter.enclosing(CLASSES)
-    names = (
-        re.findall(r"\b[A-Z]\w+", " ".join(map(holder.field_text, ("name", "interfaces", "bases")))) if holder else []
-    )
-    return not names or any(name.encode() in user.file.data for name in names for user in users)
+    return found or (app.shared(_emitters)[:_MAX_EMITTERS] if returns_one else [])
 
 
 def _own_timeout(app: App, emitter: Node) -> Node | None:

@@ -4,16 +4,17 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 from sselint.app.files import JVM, SourceFile
 from sselint.app.options import call_of, resolved
 from sselint.app.syntax import Node, syntax_of
 from sselint.model import InputError, Origin, Setting, Span
 from sselint.model.duration import parse_go_duration
+from sselint.model.index import grouped
 from sselint.platforms.apps.app import App
 from sselint.sources.documents import Node as Document
 from sselint.sources.documents import read_documents
-from sselint.sources.walk import is_within
 from sselint.topology.commands import word_in
 
 # The default of the Servlet API's AsyncContext.setTimeout, and of Tomcat's asyncTimeout.
@@ -22,22 +23,36 @@ _NAME = "Spring MVC's async timeout"
 # Boot takes a name in any case, with or without dashes.
 _KEY = "springmvcasyncrequesttimeout"
 _SETTINGS_FILE = re.compile(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)")
-_IN_PROPERTIES = re.compile(r"(?im)^[ \t]*spring\.mvc\.async\.request[-_]?timeout[ \t]*[=: ][ \t]*(\S*)")
+_IN_PROPERTIES = re.compile(r"(?i)(?<![^\r\n])[ \t]*spring\.mvc\.async\.request[-_]?timeout[ \t]*[=: ][ \t]*(\S*)")
 _IN_XML = re.compile(r"""async-support\b[^<>]{0,300}?default-timeout=["']([^"']*)""")
 _CONFIG_SERVER = re.compile(r"configserver:|nacos:|nacos\.config|cloud\.config|apollo[.:]|consul:")
 _UNITS = {"millis": 0.001, "milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _YEAR = 365 * 86400
 
 
-def _top(app: App) -> str:
-    """The modules of one build become one program."""
-    return app.catalogue.programs.workspace(app.root)
+class Builds:
+    """Files by the directory of their build, whose modules become one program."""
+
+    def __init__(self, app: App) -> None:
+        self._codebase, programs = app.codebase, app.catalogue.programs
+        self.top = cache(lambda directory: programs.workspace(programs.root_of(directory)))
+        self.holding = cache(self._holding)
+        settings = (path for path in app.codebase.paths if path.endswith((".properties", ".yml", ".yaml", ".xml")))
+        self.settings = grouped((self.top(os.path.dirname(path)), path) for path in settings)
+
+    def _holding(self, needle: bytes) -> dict[str, list[SourceFile]]:
+        files = (file for language in JVM for file in self._codebase.holding(language, needle))
+        return grouped((self.top(file.directory), file) for file in files)
+
+
+def _builds(app: App) -> Builds:
+    shared = app.project.shared
+    builds: Builds = shared.get(Builds) or shared.setdefault(Builds, Builds(app))
+    return builds
 
 
 def sources(app: App, needle: bytes) -> list[SourceFile]:
-    return [
-        file for language in JVM for file in app.codebase.holding(language, needle) if is_within(file.path, _top(app))
-    ]
+    return _builds(app).holding(needle).get(_builds(app).top(app.root), [])
 
 
 def seconds_of(app: App, milliseconds: Node) -> float | None:
@@ -98,8 +113,8 @@ def _in_environment(app: App) -> Iterator[tuple[float | None, Span | None]]:
 
 
 def _in_files(app: App, is_boot: bool) -> Iterator[tuple[float | None, Span | None]]:
-    top, listed = _top(app), app.codebase.by_directory
-    paths = [os.path.join(home, name) for home in listed if is_within(home, top) for name in listed[home]]
+    top = _builds(app).top(app.root)
+    paths = _builds(app).settings.get(top, [])
     settings = [path for path in paths if is_boot and _SETTINGS_FILE.fullmatch(os.path.basename(path))]
     for path in [path for path in settings if app.holds(path)] or settings:
         with suppress(InputError):

@@ -6,17 +6,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Service, Setting, Span
 from sselint.model.index import grouped
 from sselint.sources.project import Project
 from sselint.sources.start_files import SUPERVISOR, start_files, start_lines
-from sselint.sources.walk import ancestors, is_within
-from sselint.topology.catalogue import Catalogue, catalogue_of
+from sselint.sources.walk import ancestors
+from sselint.topology.catalogue import catalogue_of
 
-_SERVER = re.compile(r"(?:\S*/)?(gunicorn|uvicorn|daphne|hypercorn|granian|uwsgi|waitress-serve)")
+if TYPE_CHECKING:
+    from sselint.sources.variables import Variables
+
+_NAMES = "gunicorn|uvicorn|daphne|hypercorn|granian|uwsgi|waitress-serve"
+_SERVER = re.compile(rf"(?:\S*/)?({_NAMES})")
 _LINE = re.compile(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
-_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^${}]*))?\}|(\w+))")
+_UNFILLED = re.compile(r"\$(?:\{[^{}]*\}|\w+)")
 _SEPARATOR = re.compile(r"[;&|]+|[0-9]?>.*")
 _SCRIPT = re.compile(r"\S+\.(?:ba)?sh|\S*(?:entrypoint|start)[\w-]*")
 # These name a server without starting it.
@@ -37,7 +42,8 @@ class Command:
     # The server's name, then its arguments.
     words: Sequence[str]
     span: Span
-    environment: Mapping[str, str | None]
+    # Those that its script, its file or its own line sets.
+    own_variables: "Variables"
 
     @property
     def server(self) -> str:
@@ -53,6 +59,12 @@ class Command:
         """The `web.wsgi` of `web.wsgi:application`."""
         named = (_APPLICATION.fullmatch(word) for word in reversed(self.words) if not word.startswith("python:"))
         return next((found[1] for found in named if found), "")
+
+
+def variables_of(project: Project, command: Command) -> "Variables":
+    from sselint.topology.deployments import variables_for
+
+    return {**variables_for(project, command.service, command.span.source), **command.own_variables}
 
 
 def allowed_by(limit: Setting[float] | None) -> float:
@@ -79,6 +91,12 @@ class Commands:
     def _of_container(self, service: Service) -> list[Command]:
         stage = self._catalogue.stage(service)
         start = dict(stage.start) if stage else {}
+        for key, (_, span) in start.items():
+            if _takes_variables(span.text):
+                from sselint.sources.dockerfile import command_words
+
+                span = _filled(self._project, service, "", span, {})[1]
+                start[key] = command_words(span), span
         if service.command and service.command_span:
             start["CMD"] = list(service.command), service.command_span
         if "ENTRYPOINT" in start and any(map(_SERVER.fullmatch, start["ENTRYPOINT"][0])):
@@ -141,19 +159,17 @@ def _started(project: Project, service: Service, words: Sequence[str], span: Spa
         elif server := _SERVER.fullmatch(word):
             end = next((at for at in range(index, len(words)) if _SEPARATOR.fullmatch(words[at])), None)
             before = dict(one.split("=", 1) for one in words[start:index] if "=" in one)
-            variables = catalogue.environment(service) | {
-                name: None if "$" in it else it for name, it in before.items()
-            }
-            yield Command(service, [server[1], *words[index + 1 : end]], span, variables)
+            yield Command(service, [server[1], *words[index + 1 : end]], span, _placed(before, span))
             return
         elif " " in word and words[index - 1].endswith("c"):
-            yield from _started(project, service, shell_words(word, catalogue.environment(service)), span, depth + 1)
+            text, filled = _filled(project, service, word, span, {})
+            yield from _started(project, service, shell_words(text), filled, depth + 1)
         elif os.path.basename(word) == "supervisord":
-            named = (file_of(catalogue, service, one) for one in words[index + 1 :] if one.endswith((".conf", ".ini")))
+            named = (catalogue.file_of(service, one) for one in words[index + 1 :] if one.endswith((".conf", ".ini")))
             copied = (here for there, here in catalogue.mounts(service).items() if SUPERVISOR.search(there))
             for config in dict.fromkeys(filter(None, (*named, *copied))):
                 yield from _in_start_file(project, service, config, depth + 1)
-        elif _SCRIPT.fullmatch(word) and (path := file_of(catalogue, service, word)):
+        elif _SCRIPT.fullmatch(word) and (path := catalogue.file_of(service, word)):
             yield from _in_script(project, service, path, depth + 1)
 
 
@@ -165,58 +181,56 @@ def _in_start_file(project: Project, service: Service, path: str, depth: int) ->
         if not path.endswith("app.yaml"):
             project.skip_for(error, ", so its start command was not read")
         return
-    for text, span, own in lines:
-        variables = catalogue_of(project).environment(service) | own
+    for written in lines:
+        own = _placed(written.variables, written.span)
+        text, span = _filled(project, service, written.text, written.span, own)
         for line in _LINE.findall(text):
-            words = shell_words(re.sub(r"\\\r?\n", " ", line), variables)
-            for command in _started(project, service, words, span, depth):
-                yield replace(command, environment={**variables, **command.environment})
+            for command in _started(project, service, shell_words(line), span, depth):
+                yield replace(command, own_variables={**own, **command.own_variables})
 
 
 def _in_script(project: Project, service: Service, path: str, depth: int) -> Iterator[Command]:
     with suppress(InputError):
-        source, variables = project.read(path), catalogue_of(project).environment(service)
-        for line in _LINE.finditer(source.text):
-            words = shell_words(re.sub(r"\\\r?\n", " ", line[0]), variables)
-            name, _, value = "".join(words[words[:1] == ["export"] :]).partition("=")
-            if len(words) <= 2 and value and name.isidentifier():
-                # What a branch assigns may or may not hold.
-                variables[name] = None if "$" in value or line[0][0].isspace() else value
-            elif any(map(_SERVER.fullmatch, words)):
-                for command in _started(project, service, words, Span(source, *line.span()), depth):
-                    yield replace(command, environment={**command.environment, **variables})
+        if re.search(_NAMES, (script := project.read(path)).text):
+            from sselint.topology.shell import script_lines
+
+            for line, variables in script_lines(project, service, script, _NAMES):
+                if any(map(_SERVER.fullmatch, words := shell_words(line.text))):
+                    for command in _started(project, service, words, line, depth):
+                        yield replace(command, own_variables={**variables, **command.own_variables})
 
 
-def shell_words(text: str, variables: Mapping[str, str | None]) -> list[str]:
+def _takes_variables(text: str) -> bool:
+    """Only these two servers have settings that matter."""
+    return "$" in text and ("gunicorn" in text or "uwsgi" in text)
+
+
+def _filled(project: Project, service: Service, text: str, span: Span, own: "Variables") -> tuple[str, Span]:
+    """A command and its place, each with its variables filled in."""
+    if not (_takes_variables(text) or _takes_variables(span.text)):
+        return text, span
+    from sselint.topology.shell import filled, filled_word
+
+    return filled_word(project, service, text, span, own), filled(project, service, span, own)
+
+
+def _placed(texts: Mapping[str, str | None], near: Span) -> "Variables":
+    if not texts:
+        return {}
+    from sselint.topology.shell import placed
+
+    return placed(texts, near)
+
+
+def shell_words(text: str) -> list[str]:
     import shlex
 
-    def value(found: re.Match[str]) -> str:
-        known = variables.get(found[1] or found[3], found[2])
-        return "$" if known is None else known
-
-    lexer = shlex.shlex(_VARIABLE.sub(value, text[:4096]), posix=True, punctuation_chars=";&|")
+    text = _UNFILLED.sub("$", re.sub(r"\\\r?\n", " ", text[:4096]))
+    lexer = shlex.shlex(text, posix=True, punctuation_chars=";&|")
     lexer.whitespace_split = True
     with suppress(ValueError):
         return list(lexer)
     return []
-
-
-def file_of(catalogue: Catalogue, service: Service, written: str) -> str | None:
-    """The file of the checkout that a service has at a path."""
-    stage, built = catalogue.stage(service), catalogue.build_of(service)
-    inside = os.path.normpath(os.path.join(stage.workdir if stage else "/", written))
-    mounts = sorted(catalogue.mounts(service).items(), reverse=True)
-    paths = [here + inside[len(there.rstrip("/")) :] for there, here in mounts if is_within(inside, there)]
-    # A file that is copied into a directory keeps its name.
-    paths += [here for _, here in mounts if os.path.basename(here) == os.path.basename(written)]
-    homes = [*service.code, *map(catalogue.programs.root_of, service.code), *([built[0].context] if built else ())]
-    # On a host, the checkout may lie anywhere.
-    steps = written.split("/")
-    endings = (
-        ["/".join(steps[start:]) for start in range(1, len(steps)) if not service.span] if steps[0] == "" else [written]
-    )
-    paths += [os.path.join(home, ending) for ending in endings for home in homes]
-    return next(filter(os.path.isfile, paths), None)
 
 
 def word_in(span: Span, pattern: str) -> Span:

@@ -59,7 +59,7 @@ def relay_hops(app: App, relayed: Relayed) -> Iterator[AppHop]:
     if upstream or own:
         name = f"upstream {upstream.path}" if upstream else "upstream"
         span = (upstream and upstream.evidence[0].span) or relayed.call
-        yield _Upstream("relay", name, span, heartbeat=upstream and upstream.heartbeat, relays_heartbeat=own)
+        yield _Upstream("relay", name, span, heartbeat=upstream.heartbeat if upstream else None, relays_heartbeat=own)
 
 
 def _upstream(app: App, relayed: Relayed) -> Endpoint | None:

@@ -271,8 +271,12 @@ class Catalogue:
         paths = [here + inside[len(there.rstrip("/")) :] for there, here in mounts if is_within(inside, there)]
         # A file that is copied into a directory keeps its name.
         paths += [here for _, here in mounts if os.path.basename(here) == os.path.basename(written)]
-        homes = [] if os.path.isabs(written) else [*service.code, *([built[0].context] if built else ())]
-        return next(filter(os.path.isfile, [*paths, *(os.path.join(home, written) for home in homes)]), None)
+        homes = [*service.code, *map(self.programs.root_of, service.code), *([built[0].context] if built else ())]
+        # On a host, the checkout may lie anywhere.
+        steps = written.split("/")
+        endings = [written] if steps[0] else ["/".join(steps[at:]) for at in range(1, len(steps)) if not service.span]
+        paths += [os.path.join(home, ending.lstrip("/")) for ending in endings for home in homes]
+        return next(filter(os.path.isfile, paths), None)
 
     def variables(self, service: Service, *, at_build: bool = False) -> "dict[str, Value]":
         """The variables of a container and of its image, each with the place where it is written."""

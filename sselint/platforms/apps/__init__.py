@@ -26,6 +26,11 @@ RUNTIMES: dict[str, Runtime] = {
     # Node and Bun.
     #
     # Python.
+    "python": Runtime((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py")),
+    # The others.
+    "cowboy": Runtime((".ex",), ("mix.exs",)),
+    "rails": Runtime((".rb",), ()),
+    "spring": Runtime((".java", ".kt"), ()),
 }
 
 

@@ -8,12 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sselint.model import InputError, Origin, Setting, Source, Span
-from sselint.platforms.gunicorn.commands import Command, shell_words
 from sselint.sources.origins import written_at
 from sselint.sources.project import Project
 from sselint.sources.variables import Variables
 from sselint.topology.catalogue import catalogue_of
-from sselint.topology.deployments import variables_for
+from sselint.topology.commands import Command, shell_words, variables_of, word_in
 
 # gunicorn/config.py in gunicorn 23 and 27.
 _DEFAULTS = {"timeout": "30", "worker_class": "sync", "threads": "1"}
@@ -39,33 +38,34 @@ class Given(NamedTuple):
     written: Span | None = None
 
 
-def total_limit(project: Project, command: Command, place: Span) -> Setting[float] | None:
-    """Only the sync worker is killed for a long response. `place` is where the command names gunicorn."""
+def settings_of(project: Project, command: Command) -> dict[str, Given]:
+    """Those that are given."""
     given: dict[str, Given] = {}
-    command = command._replace(
-        variables=(variables := command.variables or variables_for(project, command.service, place.source))
-    )
-    if (variable := variables.get(_ARGUMENTS)) is not None:
+    if (variable := variables_of(project, command).get(_ARGUMENTS)) is not None:
         given = _flags(["$"] if variable.text is None else shell_words(variable.text), variable.span)
     given |= _flags(command.words[1:], command.span)
-    given = {**_in_file(project, command, given, place), **given}
-    timeout, worker, threads = (given.get(name, Given(default, place)).text for name, default in _DEFAULTS.items())
+    return {**_in_file(project, command, given, command.place), **given}
+
+
+def total_limit(project: Project, command: Command) -> Setting[float] | None:
+    """Only the sync worker is killed for a long response."""
+    given = settings_of(project, command)
+    timeout, worker, threads = (given[name].text if name in given else default for name, default in _DEFAULTS.items())
     if timeout == "0" or worker not in (None, *_SYNC) or threads not in (None, "0", "1"):
         return None
     if hidden := [one for name, one in given.items() if one.text is None and name in _DEFAULTS]:
         return Setting("gunicorn's worker timeout", None, Origin.UNKNOWN, hidden[0].span, "the files do not say")
-    name = "the timeout of gunicorn's sync worker"
-    if not (timeout and re.fullmatch("[0-9]{1,9}", timeout)):
-        return Setting(name, None, Origin.UNKNOWN, given["timeout"].span, "not a number")
-    if "timeout" in given:
-        return Setting(name, int(timeout), Origin.EXPLICIT, given["timeout"].span, "", given["timeout"].written)
-    return Setting(name, int(timeout), Origin.DEFAULT, place, "--timeout is not set, so the default applies")
+    return timeout_of("the timeout of gunicorn's sync worker", given, command)
 
 
-def word_in(span: Span, pattern: str) -> Span:
-    """A command's other words may be secrets."""
-    found = re.compile(pattern).search(span.source.text, span.start, span.end)
-    return Span(span.source, *found.span()) if found else span._replace(end=span.start)
+def timeout_of(name: str, given: Mapping[str, Given], command: Command) -> Setting[float]:
+    if "timeout" not in given:
+        why = "--timeout is not set, so the default applies"
+        return Setting(name, int(_DEFAULTS["timeout"]), Origin.DEFAULT, command.place, why)
+    text, span, written = given["timeout"]
+    if text and re.fullmatch("[0-9]{1,9}", text):
+        return Setting(name, int(text), Origin.EXPLICIT, span, "", written)
+    return Setting(name, None, Origin.UNKNOWN, span, "not a number")
 
 
 def _flags(words: Sequence[str], span: Span) -> dict[str, Given]:
@@ -93,7 +93,7 @@ def _in_file(project: Project, command: Command, flags: Mapping[str, Given], pla
         if path:
             source = project.read(path)
             project.claim(source)
-            return dict(_assigned(source, command.variables or {}))
+            return dict(_assigned(source, variables_of(project, command)))
     return dict.fromkeys(_DEFAULTS, Given(None, named.span if named else place)) if named or path else {}
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from sselint.app.constants import arguments_for
 from sselint.app.files import GO, JAVA, PYTHON, SCRIPT
 from sselint.app.frameworks import MOUNTS, VERBS
+from sselint.app.imports import DEFAULT
 from sselint.app.options import resolved
 from sselint.app.routes import Routes
-from sselint.app.symbols import Symbols, function_taking, name_of
+from sselint.app.symbols import Symbols, function_taking, is_default_export, name_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Endpoint, joined
 
@@ -44,10 +45,17 @@ class Middleware:
     def is_registered(self, code: Node) -> bool:
         return bool(self._hooks(code, 0))
 
+    def hooks(self, code: Node) -> list[Hook]:
+        return self._hooks(code, 0)
+
+    def routers_above(self, route: Node) -> list[Node]:
+        """The calls that make a route's router, and those that it is mounted in."""
+        return [made for made, _ in self._routers(route, 0) if not isinstance(made, str)]
+
     def covers(self, code: Node, endpoint: Endpoint, route: Node | None) -> bool:
         if not _guards_allow(code, endpoint):
             return False
-        return any(self._applies(hook, endpoint, route) for hook in self._hooks(code, 0))
+        return any(self.applies(hook, endpoint, route) for hook in self._hooks(code, 0))
 
     def _hooks(self, code: Node, depth: int) -> list[Hook]:
         if code not in self._known and depth < _MAX_STEPS:
@@ -83,8 +91,23 @@ class Middleware:
             if (name := name_of(outer)) and (outer.kind in FUNCTIONS | CLASSES or not outer.enclosing(FUNCTIONS)):
                 for use in self._uses(name, outer)[:_MAX_HOOKS]:
                     yield from self._hooks(use, depth + 1)
+            for use in self._script_uses(outer, code)[:_MAX_HOOKS] if code.file.language == SCRIPT else ():
+                yield from self._hooks(use, depth + 1)
         if code.file.language == GO and (field := code.enclosing(frozenset({"keyed_element"}))):
             yield from [Hook(field)] if field.text.startswith("Handler:") else []
+
+    def _script_uses(self, outer: Node, code: Node) -> list[Node]:
+        """Middleware also travels as a default export, in a local variable, and in a list that is gone through."""
+        if is_default_export(outer):
+            return list(self._symbols.imported_uses(outer.file, DEFAULT))
+        call, name = outer.call, name_of(outer) if outer.kind not in FUNCTIONS and outer.enclosing(FUNCTIONS) else None
+        if call and call.name == "forEach" and call.callee.holds(code) and call.args:
+            name = next(iter(call.args[0].parameters), None)
+        elif outer.kind == "for_in_statement" and not outer.children[-1].holds(code):
+            return [
+                use for use in syntax_of(code.file).named(outer.field_text("left")) if outer.children[-1].holds(use)
+            ]
+        return self._symbols.uses(name) if name and name.parent and name.parent.kind != "pair" else []
 
     def _uses(self, name: Node, definition: Node) -> list[Node]:
         """Java needs no import for a class, and an injected one is named after it."""
@@ -112,7 +135,7 @@ class Middleware:
             if any(listed.search(one.data) for one in settings):
                 yield Hook(definition)
 
-    def _applies(self, hook: Hook, endpoint: Endpoint, route: Node | None) -> bool:
+    def applies(self, hook: Hook, endpoint: Endpoint, route: Node | None) -> bool:
         if hook.is_route:
             return hook.place is route
         if hook.router is None:

@@ -22,6 +22,7 @@ from sselint.model.endpoint import UNKNOWN, Address, joined
 
 _VERB = re.compile(r"\b(?:Method)?(GET|POST|PUT|PATCH|DELETE)\b", re.IGNORECASE)
 _URL_TEST = re.compile(r"""(?:url|path|pathname)\)?\s*(?:===?\s*|\??\.startsWith\(\s*)["'`](/[^"'`]*)""", re.IGNORECASE)
+_OTHERS_LEAVE = re.compile(r"""if \([\w.() ]*(?:url|path|pathname) !==? ["'`](/[^"'`]*)["'`]\)[^;]{0,300}?\breturn\b""")
 _CASE = re.compile(r"""case\s+["'`](/[^"'`]*)""")
 _EXPORTS_HANDLER = re.compile(rb"export\s+(?:default|(?:const|async function|function) (?:onRequest|[A-Z]{3,6}\b))")
 
@@ -58,6 +59,9 @@ def tested_path(branch: Node, inside: Node) -> Address | None:
         condition = branch.field_text("condition")
         if found := _URL_TEST.search(condition):
             return Address(found[1], _only_verb(re.sub(r"/[\w/-]*", "", condition)))
+    earlier = (one for one in branch.children if one.end <= inside.start) if branch.kind == "statement_block" else ()
+    if found := next(filter(None, (_OTHERS_LEAVE.match(one.text) for one in earlier)), None):
+        return Address(found[1])
     found = _CASE.match(branch.text[:200]) if branch.kind in ("switch_case", "expression_case") else None
     return Address(found[1]) if found else None
 

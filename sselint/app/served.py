@@ -131,9 +131,10 @@ class Servers:
         library = self._libraries.as_used(sighting.signal.libraries, node, route)
         header = Trait(span) if library and library.header else self._traits.header(trail, endpoint, route)
         seconds = library.heartbeat if library and library.pings_on in ("", endpoint.method) else None
-        endpoint = replace(
-            endpoint, code=Code(node, trail, route), headers=self._traits.headers(trail, endpoint, route)
-        )
+        headers = self._traits.headers(trail, endpoint, route)
+        if any(one.no_transform for one in ([library] if library else sighting.signal.libraries)):
+            headers["Cache-Control"] = "no-cache, no-transform"
+        endpoint = replace(endpoint, code=Code(node, trail, route), headers=headers)
         return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self._traits.heartbeat(trail))
 
 

@@ -207,7 +207,7 @@ class Symbols:
         for other in self.codebase.mentioning(SCRIPT, stem_of(file)):
             if b"require(" not in other.data and b"import(" not in other.data:
                 continue
-            for found in re.finditer(rb"""[,(:]\s*(?:require|import)\(\s*["']([^"'\n]+)["']\s*(\))""", other.data):
+            for found in re.finditer(rb"""[,(:>]\s*(?:require|import)\(\s*["']([^"'\n]+)["']\s*(\))""", other.data):
                 if self.modules.resolve(other, found[1].decode("utf-8", "replace")) is file:
                     yield from filter(None, [syntax_of(other).at(found.start(2)).parent])
 

@@ -129,8 +129,8 @@ class Traits:
         control = headers.get("Cache-Control", "")
         if "no-transform" not in control and self._sent(_NO_TRANSFORM, trail, endpoint, route):
             headers["Cache-Control"] = f"{control}, no-transform".lstrip(", ")
-        if self._sent(_NOT_ENCODED, trail, endpoint, route):
-            headers["Content-Encoding"] = "identity"
+        if sent := self._sent(_NOT_ENCODED, trail, endpoint, route):
+            headers["Content-Encoding"] = "none" if "none" in sent.span.text.lower() else "identity"
         return headers
 
     def _sent(self, deed: Deed, trail: Sequence[Node], endpoint: Endpoint, route: Node | None) -> Trait | None:

@@ -45,7 +45,7 @@ def ways_around(traces: Iterable[Trace]) -> Iterable[Finding]:
     notes: dict[Span, Finding] = {}
     for step in (step for trace in traces for step in trace.steps if step.certainty >= Certainty.DETECTED):
         service = step.link and step.link.service
-        asked = {target.port for target in step.forward.targets if target.port}
+        asked = {target.port for target in step.forward.targets if target.port and step.hop.is_gate}
         for port in service.published if service else ():
             if (
                 service

@@ -17,12 +17,14 @@ class Tier(IntEnum):
     """Where a kind of proxy usually stands, from the app outwards."""
 
     APP = 0
-    SERVER = 1
-    INGRESS = 2
-    BALANCER = 3
-    CDN = 4
-    WORKER = 5
-    EDGE = 6
+    # Part of a program, such as the rewrites of Next.js. See `Proxy.source_root`.
+    PROGRAM = 1
+    SERVER = 2
+    INGRESS = 3
+    BALANCER = 4
+    CDN = 5
+    WORKER = 6
+    EDGE = 7
 
 
 class Hop:
@@ -34,6 +36,8 @@ class Hop:
     aliases: Collection[str] = ()
     # Its name is the path that it takes, so another name is another route.
     is_named_by_path = False
+    # False for one that is part of a program, and so is not meant to be the only way to its upstream.
+    is_gate = True
     # The same hop in another deployment, which stands for this one in reports.
     shown_as: "Hop | None" = None
     # For a stream's own handler: the time after which it ends the stream on purpose.
@@ -165,6 +169,8 @@ class Proxy:
     is_public = True
     # False where part of its config was not read, so that a route may be missing.
     is_complete = True
+    # The directory of the program that it is part of, which answers the requests that it does not take.
+    source_root = ""
 
     @property
     def home(self) -> str | None:

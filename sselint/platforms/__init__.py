@@ -4,6 +4,8 @@
 PACKAGES = {
     "gunicorn": "gunicorn",
     "servers": "apps",
+    "nextjs": "nextjs",
+    "http-proxy-middleware": "node_proxy",
     "vercel": "vercel",
     "serverless": "aws.serverless",
     "nginx": "nginx",

@@ -217,6 +217,14 @@ class Catalogue:
                     found.append(service)
         return list(dict.fromkeys(found))
 
+    def running_source(self, root: str) -> list[Service]:
+        """The containers that run the program in a directory."""
+        return self._by_root.get(root, [])
+
+    @cached_property
+    def _by_root(self) -> dict[str, list[Service]]:
+        return grouped((root, one) for one in self.services if (runs := self.runs(one)) for root in runs.roots)
+
     def tags_for(self, config: Span, program: str) -> list[Tag]:
         """The images of a program in the containers that run a config, else in those beside or above it."""
         near = map(self._by_directory.get, self._project.upwards(os.path.dirname(config.source.path or "")))

@@ -51,12 +51,16 @@ class Graph:
         self.catalogue = catalogue_of(project)
         self.platform_of = {proxy: platform for platform in platforms for proxy in platform.proxies}
         self.projects = Projects(project, self.catalogue, [proxy.home for proxy in self.platform_of])
-        self.has_proxy = any(one.complete for one in platforms) or any(one.tier > Tier.APP for one in self.platform_of)
+        self.has_proxy = any(one.complete for one in platforms) or any(
+            one.tier > Tier.PROGRAM for one in self.platform_of
+        )
+        self._in_program = grouped((proxy.source_root, proxy) for proxy in self.platform_of if proxy.source_root)
         self.instances = cache(self._instances)
         self._resolved: dict[object, list[Destination]] = {}
 
     def _instances(self, proxy: Proxy) -> list[Instance]:
-        running = self.catalogue.running(proxy.config, proxy.program)
+        catalogue, root = self.catalogue, proxy.source_root
+        running = catalogue.running_source(root) if root else catalogue.running(proxy.config, proxy.program)
         containers = [container for container in running if not proxy.graphs or container.graph in proxy.graphs]
         return [Instance(proxy, container) for container in containers] or [Instance(proxy)]
 
@@ -88,7 +92,7 @@ class Graph:
         for target in (leg.forward.behind or leg.forward).targets:
             key = target, at.container or at.proxy.config.source
             if key not in self._resolved:
-                self._resolved[key] = list(self._resolve(target, at))
+                self._resolved[key] = [one for to in self._resolve(target, at) for one in (*self._within(to, at), to)]
             own = [one for one in self._resolved[key] if one.proxies != {at.proxy} or target.proxies]
             found += [(target, destination) for destination in own] or [(target, None)]
         return found
@@ -101,6 +105,14 @@ class Graph:
             if found := list(rule(target, at)):
                 return found
         return [Destination(link) for link in self._inferred(target, at)]
+
+    def _within(self, to: Destination, at: Instance) -> list[Destination]:
+        """The proxies that are part of a service's program."""
+        service = to.link.service
+        runs = self.catalogue.runs(service) if service and self._in_program else None
+        roots = [root for root in runs.roots if root != at.proxy.source_root] if runs else []
+        proxies = [proxy for root in roots for proxy in self._in_program.get(root, ())]
+        return self._to(proxies, to.link._replace(service=None), None if service and service.code else service, to.port)
 
     def _to(self, proxies: Iterable[Proxy], link: Link, host: Service | None, port: int | None) -> list[Destination]:
         by_platform: dict[Platform, set[Proxy]] = {}
@@ -201,7 +213,8 @@ class Graph:
 
     @cached_property
     def _run_by(self) -> dict[Service | None, list[Proxy]]:
-        return grouped((at.container, proxy) for proxy in self.platform_of for at in self.instances(proxy))
+        proxies = (proxy for proxy in self.platform_of if not proxy.source_root)
+        return grouped((at.container, proxy) for proxy in proxies for at in self.instances(proxy))
 
     @cached_property
     def leads(self) -> list[tuple[Leg, Target, Destination | None]]:
@@ -210,7 +223,8 @@ class Graph:
 
     @cached_property
     def _fronts(self) -> dict[Proxy, list[tuple[Leg, Destination]]]:
-        legs = self.samples if self.catalogue.services else filter(self._may_name_a_proxy, self.samples)
+        has_services = self.catalogue.services or self._in_program
+        legs = self.samples if has_services else filter(self._may_name_a_proxy, self.samples)
         leads = ((leg, to) for leg in legs for _, to in self.behind(leg) if to)
         return grouped((proxy, (leg, to)) for leg, to in leads for proxy in to.proxies)
 
@@ -227,7 +241,7 @@ class Graph:
     def is_entry(self, at: Instance, within: Collection[Proxy] | None = None) -> bool:
         """Whether a client can ask the proxy itself: nothing fronts it, or it is published too."""
         container = at.container
-        if at.proxy.is_public and not (container and container.hosts):
+        if at.proxy.is_public and not (at.proxy.source_root or (container and container.hosts)):
             return True
         return self.is_published(at) or not any(within is None or leg.at.proxy in within for leg, _ in self.fronts(at))
 

@@ -142,6 +142,9 @@ class Placer:
             *linked,
             *(one for one in self._open_for(root) if self._graph.is_with(endpoint.file, one.leg.at.proxy)),
         ]
+        if not (endpoint.whole or endpoint.public):
+            # Only its path can show that a program's own stream is behind one of the program's own routes.
+            options = [one for one in options if one.leg.at.proxy.source_root != root]
         if not endpoint.port:
             return options
         # A server that is started on a port of its own is not whatever else its directory holds.
@@ -217,7 +220,13 @@ class Placer:
                 rest = [one for one in rest if one.spells_path or not chosen]
                 chosen += self._inferred(endpoint, rest, root, group, set(own.get(group, ()))) if rest else ()
                 paths += self._outwards(one.leg for one in (chosen if endpoint.whole else _likely_routes(chosen)))
-        return paths
+        # A front end's own proxy is then for development, or for other paths.
+        is_bypassed = any(path[-1].at.proxy.tier > Tier.PROGRAM and self._is_picked(path[-1]) for path in paths)
+        return [path for path in paths if not (is_bypassed and path[0].at.proxy.source_root)]
+
+    def _is_picked(self, leg: Leg) -> bool:
+        """Whether a route is known to lead to the stream's program, where its proxy has other upstreams too."""
+        return bool(leg.link and leg.link.certainty > GUESSED and self._upstreams[leg.at.proxy.group][1:])
 
     def _inferred(
         self, endpoint: Endpoint, options: list[Option], root: str, group: object, own: set[object]

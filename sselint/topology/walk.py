@@ -67,9 +67,15 @@ class Walk:
             return []
         if (ordered := self._by_order(leg)) and (paths := self._joined(leg, BY_ORDER, ordered, alike, seen)):
             return paths
-        paths = []
+        paths, taken = [], set()
         for target, to in self.graph.behind(leg):
-            if to and to.proxies:
+            if to and any(proxy.source_root for proxy in to.proxies):
+                # The program itself comes next, and gets the request if none of these takes it.
+                paths += (onward := self._joined(leg, to.link, self._arriving(leg.forward, to), alike, seen))
+                taken |= {target} if onward else set()
+            elif target in taken:
+                continue
+            elif to and to.proxies:
                 onward = self._joined(leg, to.link, self._arriving(leg.forward, to), alike, seen)
                 is_complete = not _hides_path(leg.forward) and all(proxy.is_complete for proxy in to.proxies)
                 paths += onward or [(leg._replace(link=to.link._replace(ends=is_complete, service=to.container)),)]

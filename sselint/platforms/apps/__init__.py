@@ -24,6 +24,7 @@ RUNTIMES: dict[str, Runtime] = {
     # Go.
     #
     # Node and Bun.
+    "node": Runtime((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"), ("package.json",)),
     #
     # Python.
 }

@@ -11,6 +11,7 @@ from sselint.app.syntax import Node
 class Harm(Enum):
     READS_WHOLE = "reads the whole upstream body before it answers"
     COLLECTS = "collects the upstream's chunks, and passes them on only at the end"
+    DRAINS = "goes through the upstream's stream to its end before it returns the response"
     READS_COPY = "reads a copy of the upstream body to its end in the background"
     AWAITS_PIPE = "waits for a write to a pipe before it returns the pipe's readable side"
     COMPRESSES = "pipes the stream through a CompressionStream"
@@ -41,6 +42,10 @@ class Body:
         # A TransformStream's `transform` and `flush`.
         self.transformer: dict[str, Node] = {}
         self.is_writable = False
+        # It is the response itself, as Node's `res` is, and whether the handler writes anything else to it.
+        self.is_sink = self.has_own_events = False
+        # For each way that chunks get into it, what has parsed them. None for one that takes the bytes as they come.
+        self.parsers: list[Node | None] = []
 
     def lineage(self) -> list[Body]:
         """This one, then what feeds it, back to the upstream's."""
@@ -49,8 +54,15 @@ class Body:
             bodies.append(source)
         return bodies
 
+    def parser(self) -> Node | None:
+        """What leaves the upstream's comments out."""
+        return next((body.parsers[0] for body in self.lineage() if body.parsers and all(body.parsers)), None)
+
     def all_faults(self) -> list[Fault]:
-        return [fault for body in self.lineage() for fault in body.faults + ([] if body.flows else body.written_whole)]
+        bodies = self.lineage()
+        # An SDK's answer that is collected beside other events is only an ingredient.
+        held = [body for body in bodies if not (body.flows or (body.has_own_events and bodies[-1].parsers))]
+        return [fault for body in bodies for fault in body.faults + body.written_whole * (body in held)]
 
 
 class Form(Enum):
@@ -69,6 +81,8 @@ class Value(NamedTuple):
     cause: Fault | None = None
     # The last `new Response` that was made around it.
     response: Node | None = None
+    # What has made an event's value of a CHUNK.
+    parser: Node | None = None
 
 
 def strongest(values: list[Value | None]) -> Value | None:

@@ -9,7 +9,6 @@ from sselint.model import (
     Forward,
     Hop,
     Kind,
-    Limit,
     Response,
     Setting,
     Severity,
@@ -19,6 +18,7 @@ from sselint.model import (
 from sselint.model.http import EVENT_STREAM
 from sselint.platforms.cloudflare.defaults import COMPRESSED_TYPES, INSPECTED_TYPES
 from sselint.platforms.relays.bodies import Fault, Harm
+from sselint.platforms.relays.relayed import Relayed
 
 _PASS_THROUGH = "return new Response(upstream.body, upstream)"
 _OBSERVE = (
@@ -29,14 +29,13 @@ _OBSERVE = (
 
 class RelayForward(Forward[Hop]):
     faults: Sequence[Fault] = ()
-    timeout: Setting[float] | None = None
+    relayed: Relayed
     media_type: Setting[str] | None = None
 
     def behaviour(self, response: Response) -> Behaviour:
         if self.media_type and self.media_type.value:
             response = response._replace(media_type=self.media_type.value)
-        change = "remove the signal from this fetch, or raise it to AbortSignal.timeout({seconds}_000)"
-        return Behaviour(response, total=self.timeout and Limit("relay-abort-timeout", self.timeout, change))
+        return self.relayed.behaviour(response)
 
     def finding(
         self, harms: tuple[Harm, ...], severity: Severity, label: str, effect: str, advice: str
@@ -56,7 +55,7 @@ EDGE_CHECKS = Checks[Step[RelayForward]]()
 @CHECKS.rule("relay-whole-body", Kind.BUFFERING)
 def whole_body(forward: RelayForward) -> Finding | None:
     return forward.finding(
-        (Harm.READS_WHOLE, Harm.COLLECTS),
+        (Harm.READS_WHOLE, Harm.COLLECTS, Harm.DRAINS),
         Severity.ERROR,
         "complete only when the stream has ended",
         "the client gets no event until the upstream closes the stream",

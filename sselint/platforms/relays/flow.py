@@ -41,6 +41,9 @@ class Flow:
     def call(self, node: Node, awaited: bool) -> Value | None:
         raise NotImplementedError
 
+    def respond(self, value: Value | None) -> None:
+        raise NotImplementedError
+
     @contextmanager
     def _state(self, **changes: object) -> Iterator[None]:
         before = {name: getattr(self, name) for name in changes}
@@ -180,6 +183,8 @@ class Flow:
         elif target and target.kind in NAMES:
             before = self._variables.get(target.text)
             self._set(target.text, one_of([before, value]) if self.doubtful else value)
+        elif target and target.text == "ctx.body":
+            self.respond(value)
         elif target and not target.member:
             self._bind(target, value)
         return value

@@ -5,16 +5,20 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
 from sselint.app.constants import assigned_to
+from sselint.app.evaluation import Evaluator
 from sselint.app.files import SourceFile, codebase_of
 from sselint.app.media_type import told_to
 from sselint.app.routes import Routes
+from sselint.app.search import endpoints_of
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
-from sselint.model import Finding, Hop, Origin, Platform, Proxy, Request, Setting, Span, Step, Target, Tier
+from sselint.model import Finding, Hop, Origin, Platform, Proxy, Request, Setting, Source, Span, Step, Target, Tier
 from sselint.model.endpoint import same_route, sample_of
+from sselint.model.index import grouped
 from sselint.platforms import cloudflare
-from sselint.platforms.relays.bodies import Body, Fault, Form, Harm, Value
+from sselint.platforms.relays.bodies import Fault, Form, Harm, Value
 from sselint.platforms.relays.checks import CHECKS, EDGE_CHECKS, RelayForward
+from sselint.platforms.relays.clients import ASKS_FOR_STREAM, described
 from sselint.platforms.relays.entries import Entry, deployed_on, entries_in, is_deployed_for, runs_on_cloudflare
 from sselint.platforms.relays.flow import MAX_STEPS, TooComplex
 from sselint.platforms.relays.guards import Guards
@@ -24,8 +28,6 @@ from sselint.sources.project import Project
 # In a fetch's arguments: signs that it passes the client's request on, and that it asks for a stream.
 _FORWARDS = re.compile(r"\b(?:req|request)\b(?:\.(?:body|url|raw|method)\b|(?![.\w]))|\.pathname\b")
 _ONLY_QUERY = re.compile(r"searchParams|\.query\b")
-_ASKS_FOR_STREAM = re.compile(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
-_TIMEOUT = re.compile(rb"AbortSignal\.timeout\(")
 _MEASURED_ON_WORKERS = (Harm.READS_COPY, Harm.ENCODES)
 
 Outcome = tuple[list[Value], list[Fault]]
@@ -33,13 +35,15 @@ Outcome = tuple[list[Value], list[Fault]]
 
 class Relay(Hop, Proxy):
     platform = "relay"
-    tier = Tier.WORKER
+    is_gate = False
 
     def __init__(self, entry: Entry, forward: "Callable[[Relay, Request], RelayForward | None]") -> None:
         super().__init__(entry.name, entry.place.span)
         self.config = self.span
         self._forward = forward
         self.entry = entry
+        self.tier = Tier.WORKER if entry.is_worker else Tier.PROGRAM
+        self.source_root = "" if entry.is_worker else entry.place.file.service
         self.routes = deployed_on(entry.place.file) if entry.is_worker else []
         self.names = self.aliases = [host for host, _ in self.routes]
 
@@ -74,9 +78,8 @@ class Relays(Platform):
         self._outcomes: dict[tuple[Relay, str | None, str | None, str | None], Outcome] = {}
         # One that only asks an API for a document is no relay, unless the user says that a stream goes there.
         requests = [Request(), *(stream.request for stream in self._symbols.codebase.declared)]
-        handlers = (
-            Relay(entry, self._forward) for file in files for entry in entries_in(file, self._symbols, self._routes)
-        )
+        entries = (entry for file in files for entry in entries_in(file, self._symbols, self._routes))
+        handlers = (Relay(entry, self._forward) for entry in entries if not self._is_judged_in_app(entry))
         self.hops = self.proxies = self._relays = [relay for relay in handlers if any(map(relay.route, requests))]
         # Under None, those that take more than one path.
         self._at_path: dict[str | None, list[Relay]] = {}
@@ -84,6 +87,16 @@ class Relays(Platform):
             project.claim(relay.span.source)
             path = relay.entry.path
             self._at_path.setdefault(path.rstrip("/") if path and "{" not in path else None, []).append(relay)
+
+    def _is_judged_in_app(self, entry: Entry) -> bool:
+        """A server's handler that is itself seen to stream is the innermost hop of its app."""
+        own = () if entry.is_worker else self._streaming.get(entry.function.span.source, ())
+        return any(entry.function.span.start <= start < entry.function.span.end for start in own)
+
+    @cached_property
+    def _streaming(self) -> dict[Source, list[int]]:
+        codes = (one.code for one in endpoints_of(self._project) if one.code and not one.public)
+        return grouped((node.span.source, node.span.start) for code in codes for node in (code.start, *code.trail))
 
     def _outcome(self, relay: Relay, request: Request) -> Outcome:
         key = relay, request.path, request.method, request.headers.get("accept")
@@ -108,17 +121,13 @@ class Relays(Platform):
         faults = [fault for fault in faults if relay.entry.is_worker or fault.harm not in _MEASURED_ON_WORKERS]
         for fault in faults:
             self._project.claim(fault.node.span.source)
-        urls = (
-            url
-            for fetch in fetches
-            if fetch.call
-            for arg in fetch.call.args[:1]
-            for url in self._routes.constants.strings(arg)
-        )
-        hosts = dict.fromkeys(found[1].lower() for url in urls if (found := re.match(r"https?://([\w.-]+)", url)))
-        targets = [Target(host, words=host) for host in hosts] or [Target()]
+        relayed = described(Evaluator(self._symbols), self._routes.constants, answers, is_worker=relay.entry.is_worker)
+        self._project.shared.setdefault(Relay, set()).add(relayed.call)
+        origins = filter(None, (re.match(r"https?://([\w.-]+)(?::([0-9]{1,5}))?", url) for url in relayed.urls))
+        hosts = dict.fromkeys((found[1].lower(), int(found[2]) if found[2] else None) for found in origins)
+        targets = [Target(host, port, host) for host, port in hosts] or [Target()]
         forward = RelayForward(relay, request, targets, [(relay.entry.path or "/").partition("{")[0]])
-        forward.faults, forward.timeout = faults, next(filter(None, map(self._timeout, bodies)), None)
+        forward.faults, forward.relayed = faults, relayed
         forward.media_type = self._media_type(answers)
         return forward
 
@@ -134,7 +143,7 @@ class Relays(Platform):
         """An app's own route handlers forward JSON calls all day, so for them forwarding alone is no sign."""
         text = self._spelled_out(fetch)
         function = fetch.enclosing(FUNCTIONS) or entry.function
-        if _ASKS_FOR_STREAM.search(text) or "text/event-stream" in function.text + entry.function.text:
+        if ASKS_FOR_STREAM.search(text) or "text/event-stream" in function.text + entry.function.text:
             return True
         is_own_route = entry.path is not None and not (entry.is_worker and entry.path.endswith("}"))
         return not is_own_route and any(_FORWARDS.search(x) and not _ONLY_QUERY.search(x) for x in text.split("\0"))
@@ -149,18 +158,6 @@ class Relays(Platform):
             if value and value.kind not in FUNCTIONS and not _ONLY_QUERY.search(value.text):
                 texts.append(self._spelled_out(value, depth - 1))
         return "\0".join(texts)
-
-    def _timeout(self, body: Body) -> Setting[float] | None:
-        """The runtime passes an untouched body on by itself, out of the signal's reach."""
-        fetch = body.lineage()[-1].fetch
-        found = _TIMEOUT.search(fetch.file.data, fetch.start, fetch.end) if fetch and body.source else None
-        node = syntax_of(fetch.file).at(found.end() - 1).parent if fetch and found else None
-        milliseconds = (
-            self._routes.constants.number(node.call.args[0]) if node and node.call and node.call.args else None
-        )
-        if node is None or milliseconds is None:
-            return None
-        return Setting("AbortSignal.timeout", milliseconds / 1000, Origin.EXPLICIT, node.span, "also covers the body")
 
     def serving(self, request: Request, among: Collection[Proxy] | None = None) -> Iterable[Proxy]:
         if among is not None or request.path is None:

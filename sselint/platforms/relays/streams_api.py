@@ -1,14 +1,21 @@
-"""What fetch, Response and the Streams API do to a body."""
+"""What HTTP clients, SDKs, Response, Node's `res` and the two kinds of streams do to a body."""
 
 import re
 
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, Call, Node
 from sselint.platforms.relays.bodies import Body, Fault, Form, Harm, Value, strongest
+from sselint.platforms.relays.clients import ASKS_FOR_STREAM, Client, client_of
 from sselint.platforms.relays.flow import Flow, one_of
 from sselint.platforms.relays.guards import Guards
 
 _WHOLE_READS = frozenset({"text", "json", "arrayBuffer", "blob", "bytes", "formData"})
+_SDK_WHOLE_READS = frozenset({"finalMessage", "finalText", "finalContent", "finalChatCompletion", "finalResponse"})
+# Node's `stream/consumers`.
+_CONSUMERS = frozenset({"text", "buffer", "arrayBuffer"})
+_SINK_NAMES = frozenset({"res", "resp", "response", "reply"})
+# Hono's helpers, whose callback is given the response to write to.
+_HONO_STREAMS = frozenset({"streamSSE", "streamText", "stream"})
 _PIPES = frozenset({"TransformStream", "IdentityTransformStream", "FixedLengthStream"})
 _SETS_ENCODING = re.compile(r"""(?i)["']content-encoding["']\s*[,:]\s*["'](?:gzip|br)["']""")
 
@@ -21,10 +28,16 @@ class HandlerRun(Flow):
         self._responses: list[Value | None] = []
         self._fetched: list[Body] = []
         self._encodings: list[Fault] = []
+        self._sink, self._written_whole = Value(Body()), list[Value | None]()
+        self._sink.body.is_sink = True
 
     def outcome(self, handler: Node) -> tuple[list[Value], list[Fault]]:
         """The responses that are made from an upstream's body, and what holds them up. Raises TooComplex."""
-        answers = list(filter(None, self.run(handler, [], blocking=True) + self._responses))
+        given = [self._sink if parameter.text in _SINK_NAMES else None for parameter in handler.parameters]
+        returned = self.run(handler, given, blocking=True)
+        # Beside events of its own, what a handler has read whole is only an ingredient.
+        written = [] if self._sink.body.has_own_events else self._written_whole
+        answers = list(filter(None, returned + self._responses + written))
         for answer in answers:
             # A handler that stalls on its own pipe never gets to the write that would tie the pipe to the upstream.
             if answer.body.faults and not answer.body.lineage()[-1].fetch and self._fetched:
@@ -41,9 +54,14 @@ class HandlerRun(Flow):
         assert call
         if node.kind == "new_expression":
             return self._constructed(node, call)
-        if call.name == "fetch" and not (call.receiver and call.receiver.text.endswith("ASSETS")):
-            self._fetched.append(Body(node))
-            return Value(self._fetched[-1])
+        if client := client_of(self._symbols, node):
+            self._fetched.append(body := Body(node))
+            body.parsers += [node] * (client is Client.SDK)
+            is_whole = client is Client.READS_WHOLE
+            return Value(body, Form.WHOLE, Fault(Harm.READS_WHOLE, node, self.doubtful)) if is_whole else Value(body)
+        if call.name in _HONO_STREAMS and not call.receiver and call.args[1:] and call.args[1].kind in FUNCTIONS:
+            self.run(call.args[1], [self._sink], blocking=False)
+            return None
         is_chain = call.name in ("then", "catch", "finally")
         receiver = self.value(call.receiver, awaited=awaited and is_chain)
         if is_chain:
@@ -58,6 +76,15 @@ class HandlerRun(Flow):
             return None
         # `await Promise.all([...])` waits for what it is given.
         args = [self.value(arg, awaited=awaited and call.name in ("all", "allSettled")) for arg in call.args]
+        if receiver and receiver.body.is_sink:
+            return self._on_sink(call, next(iter(args), None))
+        if call.name == "pipeline" and self._sink in args:
+            self.respond(args[0])
+            return None
+        if call.name in _CONSUMERS and not call.receiver and args and args[0] and args[0].form is Form.LIVE:
+            return Value(args[0].body, Form.WHOLE, Fault(Harm.READS_WHOLE, node, self.doubtful))
+        if call.callee.text == "JSON.parse" and args and args[0] and args[0].form is Form.CHUNK:
+            return args[0]._replace(parser=node)
         if receiver and receiver.form is Form.LIVE:
             return self._on_body(node, call, receiver, args, awaited and self.blocking)
         if call.name in ("push", "unshift") and call.receiver:
@@ -68,9 +95,32 @@ class HandlerRun(Flow):
         results = None if receiver else self.run_named(call.callee, args, blocking=awaited)
         if results is not None:
             return one_of(results)
+        if self._sink in args:
+            # What is out of sight is taken to pass each chunk on.
+            for value in (value for value in args if value != self._sink):
+                self._on_sink(call._replace(name="write"), value)
+            return None
         for callback in (arg for arg in call.args if arg.kind in FUNCTIONS):
             args.append(one_of(self.run(callback, [receiver], blocking=False)))
         return strongest([receiver, *args])
+
+    def respond(self, value: Value | None) -> None:
+        self._responses.append(value)
+
+    def _on_sink(self, call: Call, value: Value | None) -> Value:
+        sink = self._sink.body
+        if call.name in ("end", "send", "json") or (value and value.form is Form.LIVE):
+            self.respond(value)
+        elif call.name in ("write", "writeSSE") and value and value.form is Form.CHUNK:
+            sink.source = value.body
+            sink.parsers.append(value.parser)
+            self.respond(self._sink)
+        elif call.name in ("write", "writeSSE") and value:
+            fetch = value.body.lineage()[-1].fetch
+            self._written_whole += [value] if fetch and ASKS_FOR_STREAM.search(fetch.text) else []
+        elif call.name in ("write", "writeSSE") and call.args and "DONE" not in call.args[0].text:
+            sink.has_own_events = True
+        return self._sink
 
     def _note_encoding(self, node: Node) -> None:
         if _SETS_ENCODING.search(node.text) and "encodeBody" not in node.file.data.decode("utf-8", "replace"):
@@ -87,6 +137,8 @@ class HandlerRun(Flow):
             body.faults.append(Fault(Harm.COMPRESSES, node, self.doubtful))
         elif call.name in _PIPES:
             body.transformer, body.is_writable = call.keywords, True
+        elif call.name == "EventSourceParserStream":
+            body.parsers.append(node)
         elif call.name == "ReadableStream":
             for function in filter(None, map(call.keywords.get, ("start", "pull"))):
                 self.run_named(function, [Value(body)], blocking=False)
@@ -96,7 +148,7 @@ class HandlerRun(Flow):
 
     def _on_body(self, node: Node, call: Call, receiver: Value, args: list[Value | None], blocks: bool) -> Value | None:
         body, first = receiver.body, next(iter(args), None)
-        if call.name in _WHOLE_READS:
+        if call.name in _WHOLE_READS | _SDK_WHOLE_READS:
             # A split after a JavaScript transform has a queue of its own, so the other branch goes on.
             if body.shared and (blocks or body.fetch):
                 body.faults.append(Fault(Harm.READS_WHOLE if blocks else Harm.READS_COPY, node, self.doubtful))
@@ -105,6 +157,15 @@ class HandlerRun(Flow):
             body.shared = True
         elif call.name == "read":
             return Value(body, Form.CHUNK)
+        elif call.name == "asResponse":
+            body.parsers.clear()
+        elif call.name in ("on", "once") and call.args[1:]:
+            has_chunks = call.args[0].text[1:-1] in ("data", "text", "content", "chunk", "streamEvent")
+            if has_chunks or call.args[0].text[1:-1] == "end":
+                self.run_named(call.args[1], [Value(body, Form.CHUNK)] * has_chunks, blocking=False)
+        elif call.name in ("pipe", "pipeTo") and first == self._sink:
+            self.respond(receiver)
+            return None
         elif call.name in ("pipeThrough", "pipeTo"):
             target = first.body if first else Body()
             self._connect(body, target)
@@ -114,12 +175,16 @@ class HandlerRun(Flow):
         elif call.name in ("write", "enqueue"):
             if call.name == "write" and blocks and body.is_writable:
                 body.faults.append(Fault(Harm.AWAITS_PIPE, node, self.doubtful))
+            elif self.blocking and self._looping and first and first.form is Form.CHUNK:
+                body.faults.append(Fault(Harm.DRAINS, node, self.doubtful))
+            body.has_own_events |= first is None and not any("DONE" in arg.text for arg in call.args)
             # An event stream is not JSON, so a document that is written into a stream of its own is only an ingredient.
             is_document = first and first.cause and first.cause.node.call and first.cause.node.call.name == "json"
             if first and first.body is not body and not is_document:
                 body.source = first.body
                 body.written_whole += filter(None, [first.cause])
                 body.flows = body.flows or first.form is Form.CHUNK
+                body.parsers.append(first.parser)
             return None
         return receiver
 

@@ -1,10 +1,10 @@
 """The `rewrites` and `routes` of vercel.json. One that leads to another host is a hop."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import merge
 
-from sselint.model import Behaviour, Forward, Hop, InputError, Limit, Origin, Request, Response, Setting, Target
+from sselint.model import Behaviour, Forward, Hop, InputError, Limit, Origin, Request, Response, Setting, Span, Target
 from sselint.model.index import grouped
 from sselint.platforms.vercel import limits
 from sselint.sources.patterns import literal_prefixes, search
@@ -25,16 +25,16 @@ _ANY_API = re.compile(r"(?:/(?:api|backend|server|proxy|v[0-9]+))*/?")
 _OWN_HOST = re.compile(r"backend|\.(?:onrender\.com|railway\.app|fly\.dev|herokuapp\.com|run\.app)$|^[0-9.]+$")
 
 
-class Rewrite(Hop):
-    platform = "vercel"
+class PathRewrite(Hop):
+    """A `source` and a `destination`, which Vercel and Next.js read alike."""
 
-    def __init__(self, rule: Value, destination: Value) -> None:
-        self.source = source = rule["source"] or rule["src"]
-        written, target = source.text or "", (destination.text or "").partition("?")[0]
-        super().__init__(f"rewrite {written}", rule.span)
-        self._methods = [method.upper() for method in rule["methods"].texts]
-        self._pattern: str | None = _source_pattern(written) if rule["source"] else written
-        self.prefixes = literal_prefixes(_plain_start(written) if rule["source"] else written) or ["/"]
+    _methods: Sequence[str] = ()
+
+    def __init__(self, span: Span, written: str, destination: str, *, is_regex: bool = False) -> None:
+        super().__init__(f"rewrite {written}", span)
+        self.written, target = written, destination.partition("?")[0]
+        self._pattern: str | None = written if is_regex else _source_pattern(written)
+        self.prefixes = literal_prefixes(written if is_regex else _plain_start(written)) or ["/"]
         # The first segment of every path that it takes. Empty where they differ.
         self.first_step = step[1] if (step := _FIRST_STEP.fullmatch(written)) else ""
         origin = _ORIGIN.match(target)
@@ -45,15 +45,7 @@ class Rewrite(Hop):
         self._origin = Request(None, None, scheme.lower() or None, self.host or None, int(port) if port else None)
         self._path = "/" + target[origin.end() if origin else 0 :].lstrip("./")
         self._path_start = re.split(r"[:$]", self._path, maxsplit=1)[0]
-        reason = "fixed for a rewrite to another host"
-        self._limit = Setting[float](
-            "Vercel's proxied request timeout", limits.REWRITE_SILENCE.value, Origin.EXPLICIT, destination.span, reason
-        )
-
-    @property
-    def is_hop(self) -> bool:
-        """Only a development server can reach localhost."""
-        return self.leaves and not LOOPBACK.fullmatch(self.host)
+        self._words = self.host
 
     def apply(self, request: Request) -> str | None:
         """The path that it passes on, if it takes the request. Raises InputError, once."""
@@ -83,16 +75,16 @@ class Rewrite(Hop):
         for prefix in self.prefixes if path.startswith(start) else ():
             yield prefix.rstrip("/") + path[len(start) :] or "/"
 
-    def forward(self, request: Request, path: str | None) -> "Forward[Rewrite]":
+    def forward(self, request: Request, path: str | None) -> "Forward[Hop]":
         _, _, scheme, host, port, *_ = self._origin
         sent = request._replace(path=path, scheme=scheme, host=host, port=port)
-        forward = Forward(self, request, [Target(self.host, sent.asked_port, self.host)], self.prefixes, sent)
+        forward = Forward[Hop](self, request, [Target(self.host, sent.asked_port, self._words)], self.prefixes, sent)
         if not (request.is_declared or self._leads_to_own_source(path)):
             forward.doubt = "the other host may be somebody else's"
         return forward
 
-    def sample(self) -> "Forward[Rewrite]":
-        return self.forward(Request(self.source.text if self.prefixes == [self.source.text] else None), None)
+    def sample(self) -> "Forward[Hop]":
+        return self.forward(Request(self.written if self.prefixes == [self.written] else None), None)
 
     def _leads_to_own_source(self, path: str | None) -> bool:
         """Analytics, blogs and docs are proxied in the same way, and any stream's path fits behind their prefixes."""
@@ -101,6 +93,24 @@ class Rewrite(Hop):
             _ANY_API.fullmatch(one) or names_a_stream(one) or PATH_WORDS.search(one) for one in self.prefixes
         )
         return spells_path or is_named or bool(_OWN_HOST.search(self.host))
+
+
+class Rewrite(PathRewrite):
+    platform = "vercel"
+
+    def __init__(self, rule: Value, destination: Value) -> None:
+        self.source = rule["source"] or rule["src"]
+        super().__init__(rule.span, self.source.text or "", destination.text or "", is_regex=not rule["source"])
+        self._methods = [method.upper() for method in rule["methods"].texts]
+        reason = "fixed for a rewrite to another host"
+        self._limit = Setting[float](
+            "Vercel's proxied request timeout", limits.REWRITE_SILENCE.value, Origin.EXPLICIT, destination.span, reason
+        )
+
+    @property
+    def is_hop(self) -> bool:
+        """Only a development server can reach localhost."""
+        return self.leaves and not LOOPBACK.fullmatch(self.host)
 
     def behaviour(self, forward: object, response: Response) -> Behaviour:
         other_way = "; a client that asks the other host itself does not meet it"

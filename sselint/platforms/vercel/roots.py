@@ -13,7 +13,7 @@ from sselint.sources.walk import ancestors, is_within
 
 _CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".py", ".go", ".rb", ".rs")
 _PROGRAM_CONFIG = "vercel.ts"
-_VERCEL_SIGNS = (CONFIG, _PROGRAM_CONFIG, ".vercel", ".vercelignore")
+VERCEL_SIGNS = (CONFIG, _PROGRAM_CONFIG, ".vercel", ".vercelignore")
 _PRESET_CONFIG = re.compile(rf"(?:vite|react-router)\.config{SCRIPT}")
 # Files whose exports count, though their names alone give no route: Next.js layouts, and Remix's routes.
 _EXPORTING = re.compile(rf"(?:(?:src/)?app/(?:.*/)?layout|app/root|app/routes/.*){SCRIPT}")
@@ -67,7 +67,7 @@ def _possible_roots(path: str) -> Iterator[str]:
 
 
 def _holds_sign(root: str) -> bool:
-    return any(os.path.exists(os.path.join(root, name)) for name in _VERCEL_SIGNS)
+    return any(os.path.exists(os.path.join(root, name)) for name in VERCEL_SIGNS)
 
 
 def _speaks_to_vercel(project: Project, path: str) -> bool:

@@ -7,6 +7,7 @@ import { StreamableHTTPTransport } from "@hono/mcp";
 import { getRequestListener } from "@hono/node-server";
 import { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/node";
 import { McpServer as FirstMcpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpHandler, McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
 import { Controller, Module, Sse } from "@nestjs/common";
@@ -65,6 +66,7 @@ async function nest() {
 const APPS = {
   MCP_SDK: (options) => async (req, res) =>
     (await connected(FirstMcpServer, new StreamableHTTPServerTransport(options))).handleRequest(req, res),
+  SSE_TRANSPORT: () => (req, res) => new SSEServerTransport("/messages", res).start(),
   MCP_NODE: (options) => async (req, res) =>
     (await connected(McpServer, new NodeStreamableHTTPServerTransport(options))).handleRequest(req, res),
   MCP_SERVER: (options) =>

@@ -78,6 +78,7 @@ def observe(request):
                 return None, 0
             assert response.headers["content-type"].startswith("text/event-stream"), response.read()
             header = response.headers.get("x-accel-buffering") == "no"
+            assert ("no-transform" in response.headers.get("cache-control", "")) == ROWS[name].no_transform
             for chunk in response.iter_text():
                 text += chunk
         return header, len(PING.findall(text))

@@ -1,0 +1,74 @@
+"""The stream's handler, where it passes an upstream's stream on."""
+
+import re
+from collections.abc import Iterator
+
+from sselint.app.syntax import FUNCTIONS, Node
+from sselint.model import Buffering, Compression, Origin, Setting
+from sselint.platforms.apps.hop import AppHop
+from sselint.platforms.apps.node.stream import NodeStream
+from sselint.platforms.apps.relay import relay_hops
+from sselint.platforms.relays.bodies import Fault, Harm
+from sselint.platforms.relays.clients import NEEDLES, described
+from sselint.platforms.relays.entries import function_of, wrangler_file
+from sselint.platforms.relays.flow import MAX_STEPS, TooComplex
+from sselint.platforms.relays.guards import Guards
+from sselint.platforms.relays.platform import Relay
+from sselint.platforms.relays.relayed import Relayed, reads_whole
+from sselint.platforms.relays.streams_api import HandlerRun
+
+_TAKES_ANY_PATH = re.compile(
+    rb"""(?:createServer|\.use|\.all)\((?=\s*(?:["']/?\{?\*[\w}]*["'],\s*)?(?:async|\(|func|\w+\)))"""
+)
+_PASSES_URL = re.compile(r"\breq\w*\.(?:url|originalUrl|path)\b")
+_PASS_ON = (
+    "pass each chunk on as it comes: Readable.fromWeb(upstream.body).pipe(res), or return new Response(upstream.body)"
+)
+
+
+def hops(stream: NodeStream) -> Iterator[AppHop]:
+    app = stream.app
+    for handler in _handlers(stream) if stream.files(*NEEDLES) else ():
+        try:
+            answers, faults = HandlerRun(app.symbols, Guards(app.symbols, app.request)).outcome(handler)
+        except TooComplex:
+            app.project.skip(f"this handler takes more than {MAX_STEPS:,} steps to follow as a relay", handler.span)
+            continue
+        if not answers or wrangler_file(handler.file):
+            continue
+        relayed = described(stream.evaluator(), app.constants, answers, is_worker=False)
+        # One that routes by itself, as a Worker does, is a proxy in its own right.
+        if relayed.call not in app.project.shared.get(Relay, ()):
+            for fault in faults:
+                _note(relayed, fault)
+            yield from relay_hops(app, relayed)
+            return
+
+
+def _handlers(stream: NodeStream) -> Iterator[Node]:
+    """For a declared stream that has no route of its own, those that pass any URL on."""
+    if stream.code:
+        trail = (function_of(stream.app.symbols, code) for code in reversed(stream.code.trail))
+        yield from dict.fromkeys(filter(None, trail))
+        return
+    for needle in (b"createServer(", b".use(", b".all("):
+        for mark in stream.marks(needle, _TAKES_ANY_PATH):
+            function = function_of(stream.app.symbols, mark.children[-1]) if mark.children else None
+            yield from (
+                [function] if function and function.kind in FUNCTIONS and _PASSES_URL.search(function.text) else ()
+            )
+
+
+def _note(relayed: Relayed, fault: Fault) -> None:
+    harm, span = fault.harm, fault.node.span
+    if harm is Harm.COMPRESSES:
+        setting = Setting("CompressionStream", True, Origin.EXPLICIT, span, "is not flushed after an event")
+        relayed.compression = Compression("relay-compression", setting, True, True, "leave the stream uncompressed")
+    elif harm is Harm.AWAITS_PIPE:
+        setting = Setting("the write", True, Origin.EXPLICIT, span, "finishes only when the client reads")
+        change = "start the writing without await, and return the response at once"
+        relayed.buffering = Buffering("relay-awaited-pipe", setting, True, f"the handler {harm.value}", change)
+    elif harm in (Harm.READS_WHOLE, Harm.COLLECTS, Harm.DRAINS):
+        is_axios = "axios" in fault.node.file.data.decode(errors="replace") and span == relayed.call
+        change = 'give the request responseType: "stream", and pipe its data to the response' if is_axios else _PASS_ON
+        relayed.buffering = relayed.buffering or reads_whole(span, change, harm.value)

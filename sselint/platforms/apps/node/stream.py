@@ -1,0 +1,129 @@
+"""One stream in a Node program: its request as the program's own functions see it, and the code around it."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from sselint.app.evaluation import Evaluator, Variables
+from sselint.app.files import SCRIPT, SourceFile
+from sselint.app.frameworks import APPLICATIONS
+from sselint.app.imports import DEFAULT, MODULE
+from sselint.app.options import resolved
+from sselint.app.script_values import OPAQUE, Object, Value, text
+from sselint.app.search import endpoints_of
+from sselint.app.syntax import COMMENTS, Node, syntax_of
+from sselint.model import Endpoint
+from sselint.model.endpoint import UNKNOWN, Address, sample_of
+from sselint.platforms.apps.app import App
+
+_MAKES_SERVER = (b"express()", b"new Koa(", b"new Hono", b"astify(", b"NestFactory", b"createServer(", b"Bun.serve(")
+_PACKAGE_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"')
+
+
+class NodeStream:
+    def __init__(self, app: App) -> None:
+        self.app, self.code = app, app.code
+        request = app.request
+        self.endpoint = app.endpoint or Endpoint("", ()).at(Address(request.path or UNKNOWN, request.method))
+        self.method = request.method or self.endpoint.method
+        self.media_type = request.headers["accept"] if request.is_declared else self.endpoint.content_type
+        self.text = "\n".join(code.text for code in app.reach)
+
+    def files(self, *needles: bytes) -> list[SourceFile]:
+        """Those of the program, and of the workspace's packages that give it its server."""
+        homes, programs = self.app.shared(_homes), self.app.catalogue.programs
+        return [file for file in self.app.codebase.holding(SCRIPT, *needles) if programs.root_of(file.path) in homes]
+
+    def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> Iterator[Node]:
+        """The node at the end of each match in the program's code."""
+        for file in self.files(needle):
+            nodes = (syntax_of(file).at(found.end() - 1) for found in pattern.finditer(file.data))
+            yield from (node for node in nodes if node.kind not in COMMENTS)
+
+    def imported(self, package: str, name: str = DEFAULT) -> Iterator[Node]:
+        """The expressions that stand for one of a package's exports."""
+        quoted = [f"{quote}{package}{quote}".encode() for quote in "\"'"]
+        for file in self.files(*quoted):
+            syntax = syntax_of(file)
+            for entry in (one for one in self.app.symbols.modules.imports(file) if one.module == package):
+                if entry.name == name or (entry.name, name) == (MODULE, DEFAULT):
+                    yield from (node for node in syntax.named(entry.alias) if not node.owner)
+                elif entry.name in (MODULE, DEFAULT):
+                    yield from filter(None, (node.parent for node in syntax.named(name, after=f"{entry.alias}.")))
+            inline = re.finditer(rb"(?:require|import)\((?:%s)\)" % b"|".join(map(re.escape, quoted)), file.data)
+            yield from filter(None, (syntax.at(found.end() - 1).parent for found in inline if name == DEFAULT))
+
+    def evaluator(self, **known: Value) -> Evaluator:
+        return Evaluator(self.app.symbols, Variables(self.app.environment), **known)
+
+    def runs(self, code: Node) -> bool:
+        """Whether it is part of the stream's handler."""
+        return any(one.holds(code) for one in self.app.reach)
+
+    def is_anothers(self, code: Node) -> bool:
+        """Whether it is part of another stream's handler, and not of this one's."""
+        return bool(self.code) and not self.runs(code) and any(one.holds(code) for one in self.app.shared(_handlers))
+
+    @cached_property
+    def routers(self) -> list[Node]:
+        """The calls that make the route's router, and those that it is mounted in."""
+        return self.app.middleware.routers_above(self.code.route) if self.code and self.code.route else []
+
+    def is_served_by(self, router: Node) -> bool | None:
+        """None where the route's own app is not known, and the expression may be it."""
+        made = resolved(self.app.symbols, router)
+        if made in self.routers:
+            return True
+        is_other = made.call and (made.call.name == "Router" or (_is_app(made) and any(map(_is_app, self.routers))))
+        return False if is_other else None
+
+    def exchange(self) -> tuple[Object, Object]:
+        """`req` and `res`, with the names that Express, Koa and Hono give their parts."""
+        endpoint = self.endpoint
+        path = self.app.request.path or UNKNOWN * (not endpoint.whole) + sample_of(endpoint.path or "")
+        headers = _Headers(self, accept=self.media_type if self.method in (None, "GET") else OPAQUE)
+        sent = _Headers(self, **{name.lower(): value for name, value in endpoint.headers.items()})
+        sent["content-type"] = self.media_type
+        addresses = dict.fromkeys(("path", "url", "originalUrl"), path)
+        request = Object(is_open=True, method=self.method or "GET", headers=headers, **addresses)
+        request.update(get=headers.read, header=headers.read)
+        request.update(req=request, request=request)
+        return request, Object(is_open=True, getHeader=sent.read, get=sent.read, getHeaders=lambda: sent, req=request)
+
+
+class _Headers(Object):
+    """Others are absent, unless the code speaks of one in more than one place."""
+
+    def __init__(self, stream: NodeStream, **known: Value) -> None:
+        super().__init__(**known)
+        self._stream = stream
+
+    def __missing__(self, key: str) -> Value:
+        is_spoken_of = key.startswith("x-") and self._stream.app.codebase.holding(SCRIPT, key.encode())[1:]
+        return OPAQUE if is_spoken_of or key in self._stream.text.lower() else None
+
+    def read(self, name: Value) -> Value:
+        return self[text(name).lower()]
+
+
+def _is_app(made: Node) -> bool:
+    return bool(made.call and APPLICATIONS.fullmatch(made.call.name) and not made.call.name.endswith(("App", "Router")))
+
+
+def _handlers(app: App) -> list[Node]:
+    return [code for one in endpoints_of(app.project) if one.code for code in app.traits.reach(one.code.trail)]
+
+
+def _homes(app: App) -> set[str]:
+    """A package that makes no server is served by one that it depends on, or that depends on it."""
+    programs = app.catalogue.programs
+    serving = {programs.root_of(file.path) for file in app.codebase.holding(SCRIPT, *_MAKES_SERVER)}
+    if app.root in serving or programs.is_web_app(app.root):
+        return {app.root}
+
+    def depends(root: str, other: str) -> bool:
+        own, others = (app.codebase.text_of(os.path.join(one, "package.json")) for one in (root, other))
+        return bool((name := _PACKAGE_NAME.search(others)) and re.search(rf'"{re.escape(name[1])}"\s*:\s*"', own))
+
+    return {app.root, *(root for root in serving if depends(app.root, root) or depends(root, app.root))}

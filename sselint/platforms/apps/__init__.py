@@ -27,6 +27,8 @@ RUNTIMES: dict[str, Runtime] = {
     "node": Runtime((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"), ("package.json",)),
     #
     # Python.
+    "python": Runtime((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py")),
+    "spring": Runtime((".java", ".kt"), ()),
 }
 
 

@@ -132,7 +132,9 @@ class Servers:
         header = Trait(span) if library and library.header else self._traits.header(trail, endpoint, route)
         seconds = library.heartbeat if library and library.pings_on in ("", endpoint.method) else None
         headers = self._traits.headers(trail, endpoint, route)
-        if any(one.no_transform for one in ([library] if library else sighting.signal.libraries)):
+        # A release from before the header and the heartbeat says `no-transform` all the same.
+        earlier = (one for one in sighting.signal.libraries if one.since)
+        if any(one.no_transform for one in ([library] if library else earlier)):
             headers["Cache-Control"] = "no-cache, no-transform"
         endpoint = replace(endpoint, code=Code(node, trail, route), headers=headers)
         return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self._traits.heartbeat(trail))

@@ -43,8 +43,8 @@ _HEADER = Deed(
 )
 # Those that keep a compressor off the stream. They are rare enough to be looked for in helpers and middleware too.
 _NO_TRANSFORM = Deed(
-    re.compile(rb"""(?i)["'`](?:[\w=-]+, ?){0,6}no-transform\b"""),
-    (b"no-transform",),
+    re.compile(rb"""(?i)(?:["'`]|\}, ?)(?:[\w=-]+, ?){0,6}no-transform\b|(?-i:NoTransform)(?=\()"""),
+    (b"no-transform", b"NoTransform"),
 )
 _NOT_ENCODED = Deed(
     re.compile(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity|none)\b"""),

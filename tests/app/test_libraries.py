@@ -80,7 +80,7 @@ def test_mcp_servers_that_do_not_stream(routes, source):
 def test_the_typescript_sdk_is_judged_by_its_version(endpoints, allowed, lock, options, expected):
     source = f'app.post("/mcp", async () => {{ new StreamableHTTPServerTransport({{ {options} }}); }});'
     [found] = endpoints({"api/main.ts": source, "api/package.json": manifest(**{SDK: allowed})["package.json"], **lock})
-    assert (bool(found.headers), found.heartbeat) == expected
+    assert ("X-Accel-Buffering" in found.headers, found.heartbeat) == expected
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_browser_libraries(routes, name, source, expected):
 
 
 def sent(found):
-    return sorted((one.method or "", bool(one.headers), one.heartbeat) for one in found)
+    return sorted((one.method or "", "X-Accel-Buffering" in one.headers, one.heartbeat) for one in found)
 
 
 def manifest(**versions):

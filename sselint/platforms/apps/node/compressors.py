@@ -41,12 +41,11 @@ def _evaluator(stream: NodeStream) -> Value:
 
 
 def flushes(stream: NodeStream) -> bool:
-    """In the handler, or in any helper that is not just another stream's."""
     start = stream.code.start if stream.code else None
     if start and start.text.startswith("pipe") and "Stream" in start.text:
         release = release_of(start.file, "ai")
         return not (release and release.is_before(_AI_SDK_FLUSHES))
-    return any(_follows_a_write(mark) and not stream.is_anothers(mark) for mark in stream.marks(b".flush", _FLUSH))
+    return any(_follows_a_write(mark) and stream.may_run(mark) for mark in stream.marks(b".flush", _FLUSH))
 
 
 def _follows_a_write(mark: Node) -> bool:

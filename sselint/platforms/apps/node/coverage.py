@@ -10,6 +10,7 @@ from sselint.model.logic import all_of
 from sselint.platforms.apps.node.stream import NodeStream
 
 _EVERY_NEST_ROUTE = re.compile(r"""\s*\.forRoutes\(\s*["']/?(?:\*|\{\*\w+\}|\*\w+)["']\s*\)""")
+_IN_PRODUCTION = re.compile(r"""(?i)(!?)[\w.]*(?:is_?prod(?:uction)?|\(["']env["']\) ===? ["']production["'])""")
 _ADDS_ROUTES = r"(?<![\w.]){0}\.(?:get|post|all|route|use)\(\s*[\"'`]/|\w\(\s*{0}\s*[,)]"
 
 
@@ -45,16 +46,20 @@ def covers_stream(stream: NodeStream, hook: Hook) -> bool | None:
     if not stream.app.middleware.applies(hook, stream.endpoint, route):
         return False
     is_placed = hook.paths == ("",) or stream.endpoint.whole or None
-    return all_of([is_placed, is_reached(stream, hook.place), _precedes(stream, hook.place, hook.router)])
+    return all_of([is_placed, is_reached(stream, hook.place, hook.router), _precedes(stream, hook.place, hook.router)])
 
 
-def is_reached(stream: NodeStream, code: Node) -> bool | None:
-    """Going by the conditions around it, in production."""
+def is_reached(stream: NodeStream, code: Node, router: Node | None = None) -> bool | None:
+    """Going by the conditions around it, in production. One under which the `router` also gets its routes holds."""
     evaluator, answers = stream.evaluator(), []
     for outer in code.ancestors():
         condition = outer.field("condition") if outer.kind in ("if_statement", "ternary_expression") else None
         if condition and not condition.holds(code):
             held, otherwise = truth(evaluator.value(condition)), outer.field("alternative")
+            if held is None and (own := _IN_PRODUCTION.fullmatch(condition.bare.text)):
+                held = not own[1]
+            if held is None and router and f"({router.text})" in outer.text:
+                continue
             answers.append(held if held is None else held != bool(otherwise and otherwise.holds(code)))
         elif outer.field_text("operator") == "&&" and not outer.children[0].holds(code):
             answers.append(truth(evaluator.value(outer.children[0])))

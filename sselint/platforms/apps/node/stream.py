@@ -8,11 +8,12 @@ from functools import cached_property
 from sselint.app.evaluation import Evaluator, Variables
 from sselint.app.files import SCRIPT, SourceFile
 from sselint.app.frameworks import APPLICATIONS
-from sselint.app.imports import DEFAULT, MODULE
+from sselint.app.imports import DEFAULT, EVERYTHING, MODULE
 from sselint.app.options import resolved
 from sselint.app.script_values import OPAQUE, Object, Value, text
 from sselint.app.search import endpoints_of
-from sselint.app.syntax import COMMENTS, Node, syntax_of
+from sselint.app.symbols import name_of
+from sselint.app.syntax import COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Endpoint
 from sselint.model.endpoint import UNKNOWN, Address, sample_of
 from sselint.platforms.apps.app import App
@@ -65,6 +66,31 @@ class NodeStream:
         """Whether it is part of another stream's handler, and not of this one's."""
         return bool(self.code) and not self.runs(code) and any(one.holds(code) for one in self.app.shared(_handlers))
 
+    def may_run(self, code: Node) -> bool:
+        """Also in a helper that the handler imports, in middleware, and in code that writes events for any client."""
+        if self.code is None or self.runs(code):
+            return True
+        function = code.enclosing(FUNCTIONS) or code
+        names = (name.text for outer in code.ancestors() if (name := name_of(outer)) and outer.kind in FUNCTIONS)
+        is_named = any(re.search(rf"\b{re.escape(name)}\(", self.text) for name in names)
+        is_shared = code.file in self._helpers or "data:" in function.text
+        is_near = is_shared and not self.is_anothers(code)
+        is_middleware = self.app.middleware.covers(code, self.endpoint, self.code.route)
+        return is_near or (is_named and code.file in self._helpers) or is_middleware
+
+    @cached_property
+    def _helpers(self) -> set[SourceFile]:
+        """The file that streams, those from which the handler names something, and what those import."""
+        modules = self.app.symbols.modules
+
+        def imported(file: SourceFile, user: str) -> list[SourceFile]:
+            named = (one for one in modules.imports(file) if one.alias in user or one.name == EVERYTHING)
+            return list(filter(None, (modules.resolve(file, one.module) for one in named)))
+
+        first = [one for code in self.app.reach for one in imported(code.file, code.text)]
+        second = (one for file in set(first) for one in imported(file, file.data.decode(errors="replace")))
+        return {*first, *second, *([self.code.start.file] if self.code else ())}
+
     @cached_property
     def routers(self) -> list[Node]:
         """The calls that make the route's router, and those that it is mounted in."""
@@ -76,7 +102,18 @@ class NodeStream:
         if made in self.routers:
             return True
         is_other = made.call and (made.call.name == "Router" or (_is_app(made) and any(map(_is_app, self.routers))))
-        return False if is_other else None
+        return False if is_other or (_is_app(made) and self._keeps_to_itself(made)) else None
+
+    def _keeps_to_itself(self, app: Node) -> bool:
+        """Whether an app is handed to no other file, and takes no routes from one, as one for static files."""
+        name, file, modules = name_of(app), app.file, self.app.symbols.modules
+        if name is None or self.code is None or (self.code.route or self.code.start).file is file:
+            return False
+        own = "|".join(re.escape(one.alias) for one in modules.imports(file) if modules.resolve(file, one.module))
+        word, source = re.escape(name.text), file.data.decode(errors="replace")
+        is_handed = rf"(?<!createServer\()(?<![\w./'\"]){word}\b(?!\s*[.=:'\"]| \w)|export (?:const|let) {word}\b"
+        takes = rf"\b{word}\.(?:use|route|register)\([^;]{{0,300}}?(?:\b(?:{own or 'require'})\b|(?:require|import)\()"
+        return not re.search(f"{is_handed}|{takes}", source)
 
     def exchange(self) -> tuple[Object, Object]:
         """`req` and `res`, with the names that Express, Koa and Hono give their parts."""

@@ -4,7 +4,8 @@ why: >
   a Pages API route writes, and sits on the events until the stream ends. App Router route handlers are not compressed.
 
   The server leaves a response alone that says Cache-Control: no-transform, and a Pages API route can call res.flush()
-  after each write. Content-Encoding: none works too, but identity does not.
+  after each write. Content-Encoding: none works too, but identity does not. The config's own headers() do not reach
+  a rewrite in the config, so there the back end has to send the header.
 sources:
   - https://nextjs.org/docs/app/api-reference/config/next-config-js/compress
 config:

@@ -178,7 +178,9 @@ class Middleware:
         if isinstance(made, str) or depth > _MAX_STEPS:
             return
         name = name_of(made) if made.call else None
-        users = (use.parent.parent for use in (self._symbols.uses(name) if name else ()) if use.parent)
+        uses = self._symbols.uses(name) if name else []
+        imported = self._symbols.imported_uses(made.file, DEFAULT) if any(map(is_default_export, uses)) else ()
+        users = (use.parent.parent for use in (*uses, *imported) if use.parent)
         mounts = [user for user in users if user and user.call and user.call.name in MOUNTS - VERBS]
         for outer in filter(None, [made if made.call else _given_to(made), *mounts[:_MAX_STEPS]]):
             if outer.call and outer.call.receiver and self._identity(outer.call.receiver) != made:

@@ -68,9 +68,12 @@ class NextApp:
     @cached_property
     def has_own_server(self) -> bool:
         """Unless the files show another host, since `next start` is what every project has."""
-        output = self.settings["output"]
-        if output in ("export", "standalone") or self._catalogue.running_source(self.root):
-            return bool(output != "export")
+        output, place = self.settings["output"], self.settings.places.get("output")
+        if output != "standalone" and place and "export" in place.text:
+            # Its pages are served as files, and its rewrites are for development.
+            return False
+        if output == "standalone" or self._catalogue.running_source(self.root):
+            return True
         homes = list(self.project.upwards(self.root)) or [self.root]
         names = (os.path.basename(path) for home in homes for path in self.project.files_in(home))
         return not any(name in VERCEL_SIGNS or _HOSTED.fullmatch(name) for name in names)

@@ -58,6 +58,8 @@ class Router(Proxy):
         if not request.path or not (taken := self._destination(request)):
             return []
         forward = taken[0].forward(request, taken[1])
+        if forward.doubt:
+            return []
         if not request.is_declared and self._is_asked_elsewhere(request.path):
             forward.doubt = "the app's own code asks for this path at another address"
         return [forward]

@@ -14,12 +14,15 @@ from sselint.platforms.vercel.rewrites import PathRewrite
 PHASES = ("beforeFiles", "afterFiles", "fallback")
 _OWN_ORIGIN = "http://next.invalid"
 _ADDRESS_VARIABLE = re.compile("URL|URI|HOST|ORIGIN|BACKEND|API|UPSTREAM")
+_HEADER = re.compile(rb"""(?i)(cache-control|content-encoding|x-accel-buffering)["']\s*[:,]\s*["']([\w =,-]{1,200})""")
 _PATH_LITERAL = re.compile(rb"""["'`^]\\?(/[\w/.-]{1,100})""")
 
 
 class Rewrite(PathRewrite):
     platform = "nextjs"
     is_gate = False
+    # Those that middleware adds. None for a rewrite in the config, which does not even get the config's own.
+    headers: dict[str, str] | None = None
 
     def __init__(self, app: NextApp, span: Span, source: str, destination: str) -> None:
         super().__init__(span, source, re.sub(f"^{UNKNOWN}+", "${UNKNOWN}", destination).replace(UNKNOWN, "${}"))
@@ -34,7 +37,8 @@ class Rewrite(PathRewrite):
         return bool(is_local) or super()._leads_to_own_source(path)
 
     def behaviour(self, forward: Forward[Hop], response: Response) -> Behaviour:
-        sends = response._replace(headers={**self._app.headers_for(forward.request), **response.headers})
+        added = {} if self.headers is None else self._app.headers_for(forward.request) | self.headers
+        sends = response._replace(headers={**added, **response.headers})
         return Behaviour(sends, self._app.proxy_timeout, compression=self._app.compression(sends))
 
 
@@ -73,9 +77,11 @@ class Middleware:
         sources = [text(one["source"] if isinstance(one, Object) else one) for one in listed]
         self._matchers = [PathRewrite(file.span(0, 0), source, "/") for source in sources]
         name = next(iter(sources), "/:path*")
-        self.rewrites = {span: Rewrite(app, span, "/:path*", f"{url}".removesuffix(url["pathname"]) + "/:path*")
-                         for span, url in self._sent(Request())}  # fmt: skip
+        origins = {span: str(url).removesuffix(text(url["pathname"])) for span, url in self._sent(Request())}
+        self.rewrites = {span: Rewrite(app, span, "/:path*", f"{origin}/:path*") for span, origin in origins.items()}
+        added = {name.decode().lower(): value.decode() for name, value in _HEADER.findall(file.data)}
         for rewrite in self.rewrites.values():
+            rewrite.headers = added
             rewrite.name = f"middleware rewrite {name}"
             rewrite.prefixes = [prefix for one in self._matchers for prefix in one.prefixes] or ["/"]
 

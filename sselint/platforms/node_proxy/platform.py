@@ -187,7 +187,7 @@ def _routes(program: NodeStream) -> Iterator[tuple[Node, Route]]:
             made = name.parent
             if not (made and made.call and made.call.callee is name and app.holds(made.file.path)):
                 continue
-            hooks = app.middleware.hooks(made)
+            hooks = app.middleware.hooks(name)
             for hook in (one for one in hooks if is_reached(program, one.place) is not False):
                 call = hook.place.call
                 paths = app.constants.strings(call.args[0]) if call and call.args[1:] else [""]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from sselint.app.constants import Constants
+from sselint.app.constants import Constants, assigned_to
 from sselint.app.evaluation import Evaluator
 from sselint.app.options import options_of, resolved
 from sselint.app.script_values import Object, Value
@@ -14,7 +14,10 @@ from sselint.model import Limit, Origin, Setting
 from sselint.platforms.relays import bodies
 from sselint.platforms.relays.relayed import Relayed, read_timeout, whole_timeout
 
-ASKS_FOR_STREAM = re.compile(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
+# In a call's arguments: signs that it passes the client's request on, and that it asks for a stream.
+_FORWARDS = re.compile(r"\b(?:req|request)\b(?:\.(?:body|url|originalUrl|raw|method)\b|(?![.\w]))|\.pathname\b")
+_ONLY_QUERY = re.compile(r"searchParams|\.query\b")
+_ASKS_FOR_STREAM = re.compile(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
 # A file without one of these asks no upstream.
 NEEDLES = (b"fetch(", b"axios", b"undici", b"stream: true", b".stream(", b"ContentStream(", b"MessageStream(")
 UNDICI_BODY_TIMEOUT = 300.0
@@ -56,6 +59,26 @@ def client_of(symbols: Symbols, node: Node) -> Client | None:
     is_open = any(one.kind != "object" or any(part.kind == "spread_element" for part in one.children) for one in given)
     form = resolved(symbols, options["responseType"]).text if "responseType" in options else "json"
     return Client.STREAMS if is_open or form.strip("\"'") not in _AXIOS_WHOLE else Client.READS_WHOLE
+
+
+def asks_for_stream(symbols: Symbols, call: Node) -> bool:
+    return client_of(symbols, call) is Client.SDK or bool(_ASKS_FOR_STREAM.search(_spelled_out(symbols, call)))
+
+
+def forwards_request(symbols: Symbols, call: Node) -> bool:
+    return any(_FORWARDS.search(x) and not _ONLY_QUERY.search(x) for x in _spelled_out(symbols, call).split("\0"))
+
+
+def _spelled_out(symbols: Symbols, node: Node, depth: int = 2) -> str:
+    """An expression's text, with that of the variables in it."""
+    texts = [node.text]
+    for word in dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z_]\w*", node.text)) if depth else ():
+        use = next((name for name in syntax_of(node.file).named(word) if node.holds(name) and not name.owner), None)
+        defined = symbols.local(use) if use else None
+        value = assigned_to(defined) if defined else None
+        if value and value.kind not in FUNCTIONS and not _ONLY_QUERY.search(value.text):
+            texts.append(_spelled_out(symbols, value, depth - 1))
+    return "\0".join(texts)
 
 
 def _package_of(symbols: Symbols, name: Node) -> str:

@@ -4,30 +4,26 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
-from sselint.app.constants import assigned_to
 from sselint.app.evaluation import Evaluator
 from sselint.app.files import SourceFile, codebase_of
 from sselint.app.media_type import told_to
 from sselint.app.routes import Routes
 from sselint.app.search import endpoints_of
 from sselint.app.symbols import Symbols
-from sselint.app.syntax import FUNCTIONS, Node, syntax_of
+from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Finding, Hop, Origin, Platform, Proxy, Request, Setting, Source, Span, Step, Target, Tier
 from sselint.model.endpoint import same_route, sample_of
 from sselint.model.index import grouped
 from sselint.platforms import cloudflare
 from sselint.platforms.relays.bodies import Fault, Form, Harm, Value
 from sselint.platforms.relays.checks import CHECKS, EDGE_CHECKS, RelayForward
-from sselint.platforms.relays.clients import ASKS_FOR_STREAM, described
+from sselint.platforms.relays.clients import asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import Entry, deployed_on, entries_in, is_deployed_for, runs_on_cloudflare
 from sselint.platforms.relays.flow import MAX_STEPS, TooComplex
 from sselint.platforms.relays.guards import Guards
 from sselint.platforms.relays.streams_api import HandlerRun
 from sselint.sources.project import Project
 
-# In a fetch's arguments: signs that it passes the client's request on, and that it asks for a stream.
-_FORWARDS = re.compile(r"\b(?:req|request)\b(?:\.(?:body|url|raw|method)\b|(?![.\w]))|\.pathname\b")
-_ONLY_QUERY = re.compile(r"searchParams|\.query\b")
 _MEASURED_ON_WORKERS = (Harm.READS_COPY, Harm.ENCODES)
 
 Outcome = tuple[list[Value], list[Fault]]
@@ -141,23 +137,11 @@ class Relays(Platform):
 
     def _may_stream(self, fetch: Node, entry: Entry) -> bool:
         """An app's own route handlers forward JSON calls all day, so for them forwarding alone is no sign."""
-        text = self._spelled_out(fetch)
         function = fetch.enclosing(FUNCTIONS) or entry.function
-        if ASKS_FOR_STREAM.search(text) or "text/event-stream" in function.text + entry.function.text:
+        if asks_for_stream(self._symbols, fetch) or "text/event-stream" in function.text + entry.function.text:
             return True
         is_own_route = entry.path is not None and not (entry.is_worker and entry.path.endswith("}"))
-        return not is_own_route and any(_FORWARDS.search(x) and not _ONLY_QUERY.search(x) for x in text.split("\0"))
-
-    def _spelled_out(self, node: Node, depth: int = 2) -> str:
-        """An expression's text, with that of the variables in it."""
-        texts = [node.text]
-        for word in dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z_]\w*", node.text)) if depth else ():
-            use = next((name for name in syntax_of(node.file).named(word) if node.holds(name) and not name.owner), None)
-            defined = self._symbols.local(use) if use else None
-            value = assigned_to(defined) if defined else None
-            if value and value.kind not in FUNCTIONS and not _ONLY_QUERY.search(value.text):
-                texts.append(self._spelled_out(value, depth - 1))
-        return "\0".join(texts)
+        return not is_own_route and forwards_request(self._symbols, fetch)
 
     def serving(self, request: Request, among: Collection[Proxy] | None = None) -> Iterable[Proxy]:
         if among is not None or request.path is None:

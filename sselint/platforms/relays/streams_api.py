@@ -5,7 +5,7 @@ import re
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, Call, Node
 from sselint.platforms.relays.bodies import Body, Fault, Form, Harm, Value, strongest
-from sselint.platforms.relays.clients import ASKS_FOR_STREAM, Client, client_of
+from sselint.platforms.relays.clients import Client, asks_for_stream, client_of
 from sselint.platforms.relays.flow import Flow, one_of
 from sselint.platforms.relays.guards import Guards
 
@@ -117,7 +117,7 @@ class HandlerRun(Flow):
             self.respond(self._sink)
         elif call.name in ("write", "writeSSE") and value:
             fetch = value.body.lineage()[-1].fetch
-            self._written_whole += [value] if fetch and ASKS_FOR_STREAM.search(fetch.text) else []
+            self._written_whole += [value] if fetch and asks_for_stream(self._symbols, fetch) else []
         elif call.name in ("write", "writeSSE") and call.args and "DONE" not in call.args[0].text:
             sink.has_own_events = True
         return self._sink

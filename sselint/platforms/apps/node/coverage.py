@@ -31,7 +31,7 @@ class Factory(Object):
 
 def registrations(stream: NodeStream, made: Node, package: str, export: str) -> Iterator[tuple[Node, bool | None]]:
     """Where the middleware that a call makes is put in the stream's way, and whether that is sure."""
-    hooks = stream.app.middleware.hooks(made)
+    hooks = stream.app.middleware.hooks(made.children[0])
     applied = made.parent.parent if made.parent else None
     if applied and _EVERY_NEST_ROUTE.match(made.file.data[applied.end : applied.end + 80].decode(errors="replace")):
         hooks = [Hook(applied)]

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from sselint.app.search import endpoints_of
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Compression, Origin, Setting
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.stream import NodeStream
 from sselint.platforms.apps.relay import relay_hops
-from sselint.platforms.relays.bodies import Fault, Harm
-from sselint.platforms.relays.clients import NEEDLES, described
+from sselint.platforms.relays.bodies import Fault, Form, Harm, Value
+from sselint.platforms.relays.clients import NEEDLES, asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import function_of, wrangler_file
 from sselint.platforms.relays.flow import MAX_STEPS, TooComplex
 from sselint.platforms.relays.guards import Guards
@@ -34,12 +35,13 @@ def hops(stream: NodeStream) -> Iterator[AppHop]:
         except TooComplex:
             app.project.skip(f"this handler takes more than {MAX_STEPS:,} steps to follow as a relay", handler.span)
             continue
+        answers = [answer for answer in answers if _is_the_stream(stream, answer)]
         if not answers or wrangler_file(handler.file):
             continue
         relayed = described(stream.evaluator(), app.constants, answers, is_worker=False)
         # One that routes by itself, as a Worker does, is a proxy in its own right.
         if relayed.call not in app.project.shared.get(Relay, ()):
-            for fault in faults:
+            for fault in faults if answers[0].form is Form.LIVE else filter(None, [answers[0].cause]):
                 _note(relayed, fault)
             yield from relay_hops(app, relayed)
             return
@@ -57,6 +59,22 @@ def _handlers(stream: NodeStream) -> Iterator[Node]:
             yield from (
                 [function] if function and function.kind in FUNCTIONS and _PASSES_URL.search(function.text) else ()
             )
+
+
+def _is_the_stream(stream: NodeStream, answer: Value) -> bool:
+    """A handler that streams also fetches documents, and makes its events of those."""
+    symbols, body = stream.app.symbols, answer.body
+    call = body.lineage()[-1].fetch
+    assert call
+    if asks_for_stream(symbols, call):
+        return True
+    if answer.form is Form.LIVE:
+        return body.flows or body.is_sink or body.fetch is not None
+    read = answer.cause.node.call if answer.cause else None
+    is_document = answer.cause is None or (read and read.name in ("json", "get", "post"))
+    # With no other code that streams, what the handler sends is all that a declared stream can be.
+    is_all = stream.app.request.is_declared and stream.endpoint not in endpoints_of(stream.app.project)
+    return is_all or (forwards_request(symbols, call) and not is_document)
 
 
 def _note(relayed: Relayed, fault: Fault) -> None:

@@ -207,7 +207,7 @@ def test_a_proxy_leads_to_the_back_ends_stream(workspace, mount, allowed, path):
     files["edge/package.json"] = manifest(**{"http-proxy-middleware": allowed, "express": "5"})["package.json"]
     report = workspace.write(files).report("check")
     assert report["rules"] == (dict.fromkeys(("node-proxy-timeout", COMPRESSION), "error") if path else {})
-    assert [stream["stream"] for stream in report["streams"]] == [f"GET {path or '/api/feed'}"]
+    assert [stream["url"] for stream in report["streams"]] == [path or "/api/feed"]
 
 
 WHOLE = "relay-whole-body"

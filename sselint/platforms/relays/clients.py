@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from sselint.app.constants import Constants, assigned_to
 from sselint.app.evaluation import Evaluator
+from sselint.app.files import SourceFile
 from sselint.app.options import options_of, resolved
 from sselint.app.script_values import Object, Value
 from sselint.app.symbols import Symbols
@@ -24,6 +25,7 @@ UNDICI_BODY_TIMEOUT = 300.0
 _SDK_STREAMS = re.compile(r"(?:messages|completions|responses)\.stream|\.(?:generateContent|sendMessage)Stream")
 # By method, which argument holds the options.
 _AXIOS_OPTIONS_AT = {"request": 0, "get": 1, "post": 2, "put": 2, "patch": 2}
+_NAMES_CLIENT = re.compile(r"(?i)axios|api|client|http|instance|request|upstream|backend")
 _AXIOS_WHOLE = ("json", "text", "arraybuffer", "blob")
 _SIGNAL = re.compile(rb"AbortSignal\.timeout\(")
 _OWN_HEARTBEAT = re.compile(r"(?i)setInterval|keep_?alive\b|heartbeat|\bping\b")
@@ -35,6 +37,10 @@ class Client(Enum):
     STREAMS = auto()
     READS_WHOLE = auto()
     SDK = auto()
+
+
+def may_ask_upstream(file: SourceFile) -> bool:
+    return any(needle in file.data for needle in NEEDLES)
 
 
 def client_of(symbols: Symbols, node: Node) -> Client | None:
@@ -90,6 +96,8 @@ def _axios_options(symbols: Symbols, call: Call) -> dict[str, Node] | None:
     if call.receiver and call.name not in _AXIOS_OPTIONS_AT:
         return None
     client = call.receiver or call.callee
+    if not _NAMES_CLIENT.search(client.text[-40:]):
+        return None
     if _package_of(symbols, client) == "axios":
         return options_of(symbols, call)
     made = resolved(symbols, client).call if call.receiver else None

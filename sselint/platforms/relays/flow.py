@@ -1,5 +1,6 @@
 """Follows an upstream's body through a handler, along the branches that a stream takes. Nothing is run."""
 
+import re
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,12 +8,14 @@ from contextlib import contextmanager
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, NAMES, WRAPPERS, Node, syntax_of
 from sselint.platforms.relays.bodies import Fault, Form, Harm, Value, strongest
+from sselint.platforms.relays.clients import may_ask_upstream
 from sselint.platforms.relays.entries import function_of
 from sselint.platforms.relays.guards import Guards
 
 _LOOPS = ("while_statement", "for_statement", "do_statement", "for_in_statement")
 _BLOCKS = ("statement_block", "else_clause", "finally_clause", "switch_case", "switch_default")
 _METADATA = ("headers", "status", "statusText", "ok", "url", "done")
+_MAY_ASK = re.compile(r"(?i)stream|fetch|request|relay|proxy|forward|chat|complet|generat|send|call|ask|handle|post")
 MAX_STEPS = 50_000
 _MAX_DEPTH = 150
 _MAX_CALLS = 6
@@ -31,6 +34,8 @@ class Flow:
         self._variables: ChainMap[str, Value | None] = ChainMap()
         self._running: list[Node] = []
         self._returned: list[Value | None] = []
+        self._named: dict[Node, Node | None] = symbols.codebase.project.shared.setdefault((Flow, symbols), {})
+        self._results: dict[object, list[Value | None]] = {}
         self._steps = self._depth = 0
         # The response is not returned until this code has run.
         self.blocking = True
@@ -73,8 +78,22 @@ class Flow:
 
     def run_named(self, node: Node, arguments: Sequence[Value | None], *, blocking: bool) -> list[Value | None] | None:
         """None if the expression is no function of this codebase."""
-        function = function_of(self._symbols, node) if node.kind in FUNCTIONS | NAMES or node.member else None
-        return self.run(function, arguments, blocking=blocking) if function else None
+        is_flowing = any(value and value.form is not Form.WHOLE for value in arguments)
+        # Finding a method's definition is slow, and a helper that is given no stream matters only if it asks for one.
+        if node.member and not (is_flowing or _MAY_ASK.search(node.member[1].text)):
+            return None
+        if node not in self._named:
+            is_named = node.kind in FUNCTIONS | NAMES or node.member
+            self._named[node] = function_of(self._symbols, node) if is_named else None
+        if (function := self._named[node]) is None:
+            return None
+        if self._running[-1].holds(function):
+            return self.run(function, arguments, blocking=blocking)
+        if not (is_flowing or may_ask_upstream(function.file)):
+            return None
+        if (key := (function, *arguments, blocking and self.blocking, self._looping)) not in self._results:
+            self._results[key] = self.run(function, arguments, blocking=blocking)
+        return self._results[key]
 
     def _bind(self, pattern: Node, value: Value | None) -> None:
         if pattern.kind in NAMES:
@@ -148,11 +167,13 @@ class Flow:
                     self._statement(child)
 
     def value(self, node: Node | None, *, awaited: bool = False) -> Value | None:
-        if node is None or node.kind in FUNCTIONS:
+        if node is None or node.kind in FUNCTIONS or node.kind == "string":
             return None
         self._step()
-        with self._state(_depth=self._depth + 1):
-            return self._value(node, awaited)
+        self._depth += 1
+        value = self._value(node, awaited)
+        self._depth -= 1
+        return value
 
     def _value(self, node: Node, awaited: bool) -> Value | None:
         if node.kind in NAMES:

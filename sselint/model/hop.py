@@ -1,6 +1,6 @@
 """Proxies, their hops, and where they send a request."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from enum import IntEnum
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -46,6 +46,11 @@ class Hop:
     def __init__(self, name: str, span: Span) -> None:
         self.name = name
         self.span = span
+
+    @property
+    def deployment(self) -> str:
+        """What gives its template or module its values, such as a values file. Findings name it."""
+        return self.span.source.deployment
 
     @property
     def context(self) -> str:
@@ -135,7 +140,7 @@ class Forward(Generic[H_co]):
         holding = [
             (end - start, route)
             for route, region in self.hop.route_regions()
-            for source, start, end in [region.with_comments()]
+            for source, start, end in [region.in_file.with_comments()]
             if source is comment.source and start <= comment.start < end
         ]
         smallest = min((size for size, _ in holding), default=None)
@@ -143,6 +148,15 @@ class Forward(Generic[H_co]):
 
     def behaviour(self, response: Response) -> Behaviour:
         return self.hop.behaviour(self, response)
+
+    @property
+    def likeness(self) -> Hashable | None:
+        """The same where the checks are sure to find the same, each at its own lines. Only one of those is judged."""
+        return None
+
+    def places_like(self, other: Any) -> Callable[[Span], Span]:
+        """From the places in a route of the same `likeness` to those in this one."""
+        raise NotImplementedError
 
     @property
     def keep_alive(self) -> Setting[float] | None:

@@ -45,7 +45,7 @@ def find_endpoints(codebase: Codebase) -> list[Endpoint]:
         servers = servers_of(codebase)
         served = _distinct(codebase, [endpoint for sighting in seen for endpoint in servers.endpoints(sighting)])
         opened = _distinct(codebase, [endpoint for file in pages for endpoint in opened_in(file, servers.constants)])
-    index = _ByLastWord(served)
+    index = ByLastWord(served)
     served += [endpoint for endpoint in _distinct(codebase, list(_documented(codebase))) if not index.like(endpoint)]
     return _joined_with_browsers(served, opened)
 
@@ -98,7 +98,7 @@ def _known_of(endpoint: Endpoint) -> tuple[bool, int]:
     return endpoint.content_type == EVENT_STREAM, len(endpoint.headers) + bool(endpoint.heartbeat)
 
 
-class _ByLastWord:
+class ByLastWord:
     def __init__(self, endpoints: list[Endpoint]) -> None:
         self._endpoints: dict[str, list[Endpoint]] = {}
         for endpoint in endpoints:
@@ -115,7 +115,7 @@ class _ByLastWord:
 
 def _joined_with_browsers(served: list[Endpoint], opened: list[Endpoint]) -> list[Endpoint]:
     """The browser knows the URL and the server knows the response, so a stream that both show takes from each."""
-    index = _ByLastWord(served)
+    index = ByLastWord(served)
     found = dict.fromkeys(served)
     for call in opened:
         matches = index.like(call)

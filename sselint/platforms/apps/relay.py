@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sselint.app.search import endpoints_of
+from sselint.app.search import ByLastWord, endpoints_of
 from sselint.model import Behaviour, Endpoint, Forward, Hop, Request, Response
-from sselint.model.endpoint import UNKNOWN, Address, ends_alike
+from sselint.model.endpoint import UNKNOWN, Address
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.relays.relayed import Relayed
@@ -71,12 +71,16 @@ def _upstream(app: App, relayed: Relayed) -> Endpoint | None:
         roots = _roots_at(app, origin[1].lower(), int(origin[2] or 0)) if origin else None
         # A URL with no path of its own is given the request's.
         asked = Endpoint("", ()).at(Address(UNKNOWN + written)).path or app.request.path
-        for one in endpoints_of(app.project) if asked else ():
+        for one in app.shared(_by_last_word).like(Endpoint("", (), asked)):
             root = app.catalogue.programs.root_of(one.file)
             is_there = root != app.root if roots is None else root in roots
-            if is_there and one is not app.endpoint and one.path and ends_alike(one.path, asked or ""):
+            if is_there and one is not app.endpoint:
                 found.append(one)
     return max(found, key=lambda one: (not one.heartbeat, one.heartbeat), default=None)
+
+
+def _by_last_word(app: App) -> ByLastWord:
+    return ByLastWord(endpoints_of(app.project))
 
 
 def _roots_at(app: App, host: str, port: int) -> list[str] | None:

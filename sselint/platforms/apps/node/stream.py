@@ -16,6 +16,7 @@ from sselint.app.symbols import name_of
 from sselint.app.syntax import COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Endpoint
 from sselint.model.endpoint import UNKNOWN, Address, sample_of
+from sselint.model.index import grouped
 from sselint.platforms.apps.app import App
 
 _MAKES_SERVER = (b"express()", b"new Koa(", b"new Hono", b"astify(", b"NestFactory", b"createServer(", b"Bun.serve(")
@@ -36,11 +37,15 @@ class NodeStream:
         homes, programs = self.app.shared(_homes), self.app.catalogue.programs
         return [file for file in self.app.codebase.holding(SCRIPT, *needles) if programs.root_of(file.path) in homes]
 
-    def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> Iterator[Node]:
-        """The node at the end of each match in the program's code."""
-        for file in self.files(needle):
-            nodes = (syntax_of(file).at(found.end() - 1) for found in pattern.finditer(file.data))
-            yield from (node for node in nodes if node.kind not in COMMENTS)
+    def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> list[Node]:
+        """The node at the end of each match in the program's code, less those in other streams' handlers."""
+        known, handlers = self.app.shared(_no_marks), self.app.shared(_handlers)
+        if (needle, pattern) not in known:
+            nodes = (node for file in self.files(needle) for node in _matching(pattern, syntax_of(file).root))
+            known[needle, pattern] = grouped((handlers.isdisjoint(node.ancestors()), node) for node in nodes)
+        own = [node for code in self.app.reach for node in _matching(pattern, code)]
+        in_streams = own if self.code else known[needle, pattern].get(False, [])
+        return list(dict.fromkeys([*in_streams, *known[needle, pattern].get(True, ())]))
 
     def imported(self, package: str, name: str = DEFAULT) -> Iterator[Node]:
         """The expressions that stand for one of a package's exports."""
@@ -62,21 +67,13 @@ class NodeStream:
         """Whether it is part of the stream's handler."""
         return any(one.holds(code) for one in self.app.reach)
 
-    def is_anothers(self, code: Node) -> bool:
-        """Whether it is part of another stream's handler, and not of this one's."""
-        return bool(self.code) and not self.runs(code) and any(one.holds(code) for one in self.app.shared(_handlers))
-
     def may_run(self, code: Node) -> bool:
         """Also in a helper that the handler imports, in middleware, and in code that writes events for any client."""
         if self.code is None or self.runs(code):
             return True
         function = code.enclosing(FUNCTIONS) or code
-        names = (name.text for outer in code.ancestors() if (name := name_of(outer)) and outer.kind in FUNCTIONS)
-        is_named = any(re.search(rf"\b{re.escape(name)}\(", self.text) for name in names)
         is_shared = code.file in self._helpers or "data:" in function.text
-        is_near = is_shared and not self.is_anothers(code)
-        is_middleware = self.app.middleware.covers(code, self.endpoint, self.code.route)
-        return is_near or (is_named and code.file in self._helpers) or is_middleware
+        return is_shared or self.app.middleware.covers(code, self.endpoint, self.code.route)
 
     @cached_property
     def _helpers(self) -> set[SourceFile]:
@@ -148,8 +145,20 @@ def _is_app(made: Node) -> bool:
     return bool(made.call and APPLICATIONS.fullmatch(made.call.name) and not made.call.name.endswith(("App", "Router")))
 
 
-def _handlers(app: App) -> list[Node]:
-    return [code for one in endpoints_of(app.project) if one.code for code in app.traits.reach(one.code.trail)]
+def _matching(pattern: re.Pattern[bytes], code: Node) -> Iterator[Node]:
+    nodes = (
+        syntax_of(code.file).at(found.end() - 1) for found in pattern.finditer(code.file.data, code.start, code.end)
+    )
+    return (node for node in nodes if node.kind not in COMMENTS)
+
+
+def _no_marks(app: App) -> dict[object, dict[bool, list[Node]]]:
+    return {}
+
+
+def _handlers(app: App) -> set[Node]:
+    trails = (one.code.trail for one in endpoints_of(app.project) if one.code)
+    return {code for trail in trails for code in app.traits.reach(trail)}
 
 
 def _homes(app: App) -> set[str]:

@@ -16,6 +16,7 @@ from sselint.platforms.apps.node.stream import NodeStream
 
 _SERVER_TIMEOUT = re.compile(rb"\.(?:timeout(?=\s*=[^=])|setTimeout(?=\())")
 _SOCKET_TIMEOUT = re.compile(rb"\b(?:req|request|res|response|reply|socket|connection|raw)\??\.setTimeout(?=\(|\?\.)")
+_ON_TIMEOUT = re.compile(rb"""[sS]erver\.on\(["']timeout""")
 _MAKES_SERVER = ("listen", "createServer", "createSecureServer", "getHttpServer", "serve", "createAdaptorServer")
 _LIFT = "call req.socket.setTimeout(0) in the stream's handler"
 _BUN_SERVE = re.compile(rb"\bBun\.serve\b")
@@ -75,12 +76,12 @@ def _node_limits(stream: NodeStream) -> Iterator[AppHop]:
 
 def _server_limits(stream: NodeStream) -> Iterator[AppHop]:
     evaluator = stream.evaluator()
-    for mark in (one for needle in (b".timeout", b".setTimeout") for one in stream.marks(needle, _SERVER_TIMEOUT)):
+    for mark in stream.marks(b"imeout", _SERVER_TIMEOUT):
         place = mark.parent.parent if mark.parent else None
         if not (place and mark.owner and _serves(stream, mark.owner)) or is_reached(stream, place) is False:
             continue
         written = place.call.args if place.call else place.children[1:]
-        handlers = [*written[1:], *stream.marks(b"timeout", re.compile(rb"""[sS]erver\.on\(["']timeout"""))]
+        handlers = [*written[1:], *stream.marks(b"timeout", _ON_TIMEOUT)]
         is_handled = handlers and not re.search(r"\.(?:destroy|end)\(", place.text)
         if written and not is_handled:
             yield _hop("node", "server.timeout", place, evaluator.value(written[0]), 0.001)
@@ -122,9 +123,8 @@ def _bun_limits(stream: NodeStream) -> Iterator[AppHop]:
     is_web_app = stream.app.catalogue.programs.is_web_app(stream.app.root)
     with_app = [one for one in servers if re.search(r"\.fetch\b|Elysia", one[0].text)]
     for place, options, default in holding or ([] if has_other or is_web_app else with_app or servers):
-        lifts = stream.marks(b".timeout", _BUN_TIMEOUT)
         # Outside any other stream's handler, it is there to lift the limit for some path.
-        if not all(map(stream.is_anothers, lifts)):
+        if stream.marks(b".timeout", _BUN_TIMEOUT):
             return
         settings = Object().take(options)
         name = "idleTimeout"

@@ -39,7 +39,7 @@ class NodeStream:
 
     def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> list[Node]:
         """The node at the end of each match in the program's code, less those in other streams' handlers."""
-        known, handlers = self.app.shared(_no_marks), self.app.shared(_handlers)
+        known, handlers = self.app.shared(_marks), self.app.shared(_handlers)
         if (needle, pattern) not in known:
             nodes = (node for file in self.files(needle) for node in _matching(pattern, syntax_of(file).root))
             known[needle, pattern] = grouped((handlers.isdisjoint(node.ancestors()), node) for node in nodes)
@@ -47,8 +47,14 @@ class NodeStream:
         in_streams = own if self.code else known[needle, pattern].get(False, [])
         return list(dict.fromkeys([*in_streams, *known[needle, pattern].get(True, ())]))
 
-    def imported(self, package: str, name: str = DEFAULT) -> Iterator[Node]:
+    def imported(self, package: str, name: str = DEFAULT) -> list[Node]:
         """The expressions that stand for one of a package's exports."""
+        known = self.app.shared(_imports)
+        if (package, name) not in known:
+            known[package, name] = list(self._imported(package, name))
+        return known[package, name]
+
+    def _imported(self, package: str, name: str) -> Iterator[Node]:
         quoted = [f"{quote}{package}{quote}".encode() for quote in "\"'"]
         for file in self.files(*quoted):
             syntax = syntax_of(file)
@@ -152,7 +158,12 @@ def _matching(pattern: re.Pattern[bytes], code: Node) -> Iterator[Node]:
     return (node for node in nodes if node.kind not in COMMENTS)
 
 
-def _no_marks(app: App) -> dict[object, dict[bool, list[Node]]]:
+def _imports(app: App) -> dict[object, list[Node]]:
+    return {}
+
+
+def _marks(app: App) -> dict[object, dict[bool, list[Node]]]:
+    """The results of searches through a program, each by whether it lies outside every stream's handler."""
     return {}
 
 

@@ -93,7 +93,7 @@ def _server_limits(stream: NodeStream) -> Iterator[AppHop]:
                 yield _hop("node", "connectionTimeout", place, options["connectionTimeout"], 0.001)
 
 
-def _adapters(stream: NodeStream) -> Iterator[Node]:
+def _adapters(stream: NodeStream) -> list[Node]:
     return stream.imported("@nestjs/platform-fastify", "FastifyAdapter")
 
 

@@ -110,6 +110,10 @@ def any_of(values: list[Value], *, deciding: bool = True) -> Value:
     return deciding if deciding in truths else OPAQUE if None in truths else not deciding
 
 
+def flat(items: list[Value]) -> list[Value]:
+    return [one for item in items for one in (item if isinstance(item, list) else [item])][:MAX_LENGTH]
+
+
 def _found(subject: str, is_found: object) -> Value:
     """What is not in the known part of a string may be in the rest."""
     return True if is_found else OPAQUE if UNKNOWN in subject else False
@@ -121,6 +125,10 @@ def _replace(subject: str, old: Value, new: Value) -> Value:
         return subject
     filled = re.sub(r"\$([1-9])", lambda group: (*found.groups(""), *[""] * 9)[int(group[1]) - 1], text(new))
     return (subject[: found.start()] + filled + subject[found.end() :])[:MAX_LENGTH]
+
+
+def _includes(items: list[Value], item: Value) -> Value:
+    return any_of([equal(one, item) for one in items])
 
 
 def _test(regex: Regex, subject: Value = None) -> Value:
@@ -146,11 +154,12 @@ METHODS: dict[type, dict[str, Callable[..., Value]]] = {
     Regex: {"test": _test},
     Url: {"toString": str},
     list: {
-        **dict.fromkeys(("includes", "has"), lambda own, item: any_of([equal(one, item) for one in own])),
+        "includes": _includes,
+        "has": _includes,
         "push": lambda own, *items: own.extend(items),
         "unshift": lambda own, *items: own.__setitem__(slice(0, 0), items),
         "concat": lambda own, *more: flat([own, *more]),
-        "flat": lambda own: flat(own),
+        "flat": flat,
     },
 }
 GLOBALS: dict[str, Value] = {
@@ -163,7 +172,3 @@ GLOBALS: dict[str, Value] = {
     "Object": Object(is_open=True, freeze=lambda value: value),
     "Promise": Object(is_open=True, resolve=lambda value: value),
 }
-
-
-def flat(items: list[Value]) -> list[Value]:
-    return [one for item in items for one in (item if isinstance(item, list) else [item])][:MAX_LENGTH]

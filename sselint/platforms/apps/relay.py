@@ -59,7 +59,8 @@ def relay_hops(app: App, relayed: Relayed) -> Iterator[AppHop]:
     if upstream or own:
         name = f"upstream {upstream.path}" if upstream else "upstream"
         span = (upstream and upstream.evidence[0].span) or relayed.call
-        yield _Upstream("relay", name, span, heartbeat=upstream and upstream.heartbeat, relays_heartbeat=own)
+        heartbeat = upstream.heartbeat if upstream else None
+        yield _Upstream("relay", name, span, heartbeat=heartbeat, relays_heartbeat=own)
 
 
 def _upstream(app: App, relayed: Relayed) -> Endpoint | None:

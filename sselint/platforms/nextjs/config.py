@@ -52,12 +52,12 @@ class NextApp:
         files = self.codebase.files(SCRIPT)
         return next((one for one in files if one.directory in homes and pattern.fullmatch(one.name)), None)
 
-    def under(self, is_set: Callable[[str], object] = lambda name: False, **known: Value) -> Evaluator:
-        """With the variables that the files give the app."""
+    def under(self, is_set: Callable[[str], object] = lambda name: False, server: Value = OPAQUE) -> Evaluator:
+        """With the variables that the files give the app. `server` stands for `next/server`."""
         each = map(self._catalogue.environment, self._catalogue.running_source(self.root))
         variables = Variables({name: value for own in each for name, value in own.items()}, is_set)
         phases = {"next/constants": _PHASES, "next/constants.js": _PHASES}
-        return Plugins(servers_of(self.codebase).symbols, variables, **phases, **known)
+        return Plugins(servers_of(self.codebase).symbols, variables, **phases, **{"next/server": server})
 
     def settings_for(self, evaluator: Evaluator) -> Object:
         exported = evaluator.exports(self.file)[DEFAULT] if self.file else Object()
@@ -81,7 +81,7 @@ class NextApp:
     def _setting(self, holder: Object, key: str, name: str, default: object) -> Setting[Value]:
         value, place = holder[key], holder.places.get(key) or holder.node
         if value is OPAQUE:
-            return Setting(name, None, Origin.UNKNOWN, place and place.span, "could not be evaluated")
+            return Setting(name, None, Origin.UNKNOWN, place.span if place else None, "could not be evaluated")
         if isinstance(value, bool | float) and place:
             return Setting(name, value, Origin.EXPLICIT, place.span, "set here")
         return Setting(name, default, Origin.DEFAULT, None, "Next.js's default")

@@ -96,7 +96,7 @@ class Middleware:
             return sent[-1]
 
         response = Object(is_open=True, rewrite=rewrite)
-        evaluator = self._app.under(**{"next/server": Object(is_open=True, NextResponse=response)})
+        evaluator = self._app.under(server=Object(is_open=True, NextResponse=response))
         names, url = evaluator.exports(self._file), _OWN_ORIGIN + (request.path or f"/{UNKNOWN}")
         handlers = (names[name] for name in ("middleware", "proxy", DEFAULT) if isinstance(names[name], Closure))
         asked = Object(is_open=True, url=url, nextUrl=Url(url), method=request.method or UNKNOWN)

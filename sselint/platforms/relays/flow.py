@@ -34,7 +34,7 @@ class Flow:
         self._variables: ChainMap[str, Value | None] = ChainMap()
         self._running: list[Node] = []
         self._returned: list[Value | None] = []
-        self._named: dict[Node, Node | None] = symbols.codebase.project.shared.setdefault((Flow, symbols), {})
+        self._named: dict[Node, Node | None] = symbols.codebase.project.shared.setdefault(Flow, {})
         self._results: dict[object, list[Value | None]] = {}
         self._steps = self._depth = 0
         # The response is not returned until this code has run.

@@ -138,8 +138,8 @@ def _bun_servers(stream: NodeStream) -> Iterator[tuple[Node, Value, float]]:
     for made in filter(None, [*map(_call_of, stream.marks(b"Bun.serve", _BUN_SERVE)), *named]):
         if made.call and made.call.args:
             yield made, evaluator.value(made.call.args[0]), BUN_IDLE
-    for made in (name.parent for name in stream.imported("elysia", "Elysia")):
-        if made and made.call and b".listen(" in made.file.data and not stream.files(b"@elysiajs/node"):
+    for made in filter(None, (name.parent for name in stream.imported("elysia", "Elysia"))):
+        if made.call and b".listen(" in made.file.data and not stream.files(b"@elysiajs/node"):
             is_set = stream.files(b"idleTimeout")
             given = Object().take(evaluator.value(next(iter(made.call.args), None)))["serve"]
             yield made, given or (OPAQUE if is_set else None), ELYSIA_IDLE

@@ -87,7 +87,7 @@ class Evaluator:
             if not callable(function):
                 return [self.unknown_call(arguments)]
             # The built-in functions take only the arguments that they make sense of.
-            with suppress(TypeError, AttributeError, ValueError):
+            with suppress(TypeError, AttributeError, ValueError, OverflowError):
                 return [function(*arguments)]
             return [OPAQUE]
         scope, body = function.scope.new_child(), function.function.field("body")

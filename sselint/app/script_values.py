@@ -149,7 +149,7 @@ STRING_METHODS: dict[str, Callable[..., Value]] = {
     "trim": str.strip,
     "toString": str,
 }
-METHODS: dict[type, dict[str, Callable[..., Value]]] = {
+METHODS: dict[type, dict[str, Value]] = {
     str: STRING_METHODS,
     Regex: {"test": _test},
     Url: {"toString": str},

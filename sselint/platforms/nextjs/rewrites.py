@@ -51,7 +51,7 @@ def configured(app: NextApp) -> dict[str, list[Rewrite]]:
         found = {phase: list(_rewrites(app, phases[phase])) for phase in PHASES}
         if any(rewrite.leaves for own in found.values() for rewrite in own):
             break
-    if app.file and listed is not None and not isinstance(listed, Object | list):
+    if app.file and (evaluator.is_spent or not isinstance(listed, Object | list | None)):
         app.project.skip("the rewrites of this config could not be evaluated", app.file.span(0, 0))
     return found
 

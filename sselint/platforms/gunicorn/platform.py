@@ -34,7 +34,7 @@ class Server(Hop):
         self.command, self.limit = command, limit
 
     def regions(self) -> Sequence[Span]:
-        span = self.command.span
+        span = self.command.span.in_file
         return (span._replace(start=span.start - span.position[1] + 1),)
 
     def behaviour(self, forward: Forward[Hop], response: Response) -> Behaviour:
@@ -60,7 +60,7 @@ class Gunicorn(Platform):
         own = (one for one in self._commands.all if one.server == "gunicorn")
         self._workers = {one: Workers(Server(one, total_limit(project, one))) for one in own}
         self.proxies = proxies = list(self._workers.values())
-        self.hops = shown_once((workers.config, workers.server) for workers in proxies)
+        self.hops = shown_once((workers.config.in_file, workers.server) for workers in proxies)
         for command in self._workers:
             project.claim(command.span.source)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sselint.model import InputError, Limit, Origin, Setting, Span
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
-from sselint.topology.commands import Command, allowed_by, commands_of, file_of, word_in
+from sselint.topology.commands import Command, allowed_by, commands_of, variables_of, word_in
 
 # plugins/http/http.c in uWSGI 2.0.31, and measured there. `http-socket` starts no such router.
 _HTTP_TIMEOUT = 60
@@ -34,19 +34,17 @@ class Option(NamedTuple):
 class Options:
     def __init__(self, app: App, command: Command) -> None:
         self._app, self._command, self._opened = app, command, 0
+        self._variables = variables_of(app.project, command)
         self.given: dict[str, Option] = {}
         # What was not read, and may set any option after this point.
         self.hidden: Span | None = None
-        for option in (*self._variables(), *self._flags()):
+        for option in (*self._from_variables(), *self._flags()):
             self._apply(option)
 
-    def _variables(self) -> Iterator[Option]:
-        stage = self._app.catalogue.stage(self._command.service)
-        for name, text in self._command.environment.items():
+    def _from_variables(self) -> Iterator[Option]:
+        for name, value in self._variables.items():
             if name.startswith("UWSGI_"):
-                built = stage and name not in self._command.service.environment and stage.environment.get(name)
-                place = built.span if built else self._command.place
-                yield Option(name[6:].lower().replace("_", "-"), text, place)
+                yield Option(name[6:].lower().replace("_", "-"), value.text, value.span)
 
     def _flags(self) -> Iterator[Option]:
         words, span, files = self._command.words, self._command.span, []
@@ -73,7 +71,7 @@ class Options:
     def _include(self, option: Option, home: str) -> bool:
         written, _, section = (option.text or "$").partition(":")
         beside = os.path.join(os.path.dirname(home), written.removeprefix("%d")) if written else home
-        path = file_of(self._app.catalogue, self._command.service, written) if written and not home else beside
+        path = self._app.catalogue.file_of(self._command.service, written) if written and not home else beside
         self._opened += 1
         with suppress(InputError):
             if path and self._opened <= _MAX_FILES:
@@ -93,8 +91,8 @@ class Options:
                 yield Option(name, None if is_branch or "$" in text else text, place)
 
     def _referred(self, found: re.Match[str]) -> str:
-        own = self.given.get(found[2])
-        return (self._command.environment.get(found[2]) if found[1] == "$" else own and own.text) or "$"
+        value = (self._variables if found[1] == "$" else self.given).get(found[2])
+        return (None if value is None else value.text) or "$"
 
     def seconds(self, name: str, default: int | None) -> Setting[float] | None:
         """0 stands for the default."""

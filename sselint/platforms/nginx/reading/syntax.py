@@ -86,6 +86,8 @@ class Document:
 
     def crosses_branch(self, start: int, end: int) -> bool:
         """Whether the text between two offsets holds only some of the tags of a template's `if` or loop."""
+        if self.source.is_rendered and self.source.unfilled(start, end) != Span(self.source, start, end).in_file.text:
+            return True
         around = self.branch_at(start, -1)
         begun = self.branches_from(start, end)
         return bool(around and around.end < end) or any(branch.group_end > end for branch in begun)

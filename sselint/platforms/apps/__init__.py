@@ -21,7 +21,7 @@ class Runtime(NamedTuple):
 
 # By the module that exports `hops(app: App) -> Iterable[AppHop]`, outermost first.
 RUNTIMES: dict[str, Runtime] = {
-    # Go.
+    "go": Runtime((".go",), ("go.mod",)),
     #
     # Node and Bun.
     #

@@ -1,0 +1,5 @@
+"""Go's `net/http` server, and the routers and middleware on top of it."""
+
+from sselint.platforms.apps.go.judging import hops
+
+__all__ = ["hops"]

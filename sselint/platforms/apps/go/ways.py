@@ -1,0 +1,253 @@
+"""From a Go handler outwards: through wrappers and routers to the servers that serve it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
+from sselint.app.frameworks import VERBS
+from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
+from sselint.platforms.apps.go.flow import At, Frame, Stack
+from sselint.platforms.apps.go.middleware import Effects, of_function, of_library
+from sselint.platforms.apps.go.names import assigned, call_of, calls_in, found_in, receiver_type, selected
+from sselint.platforms.apps.go.servers import LISTENS, SERVER, default_mux_servers, servers_at
+from sselint.platforms.apps.go.visit import Visit, takes_request
+
+# By where the way ends: at a server, at the result of middleware (RETURNED), or where it was lost (None).
+Ways = dict[At | str | None, Effects]
+RETURNED = "returned"
+_REGISTERS = VERBS | {"handle", "handlefunc", "handler", "handlerfunc", "any", "match", "add", "method", "methodfunc"}
+_REGISTERS |= {"mount", "use", "usehandler", "noroute", "notfound"}
+_STARTS = ("Run", "RunTLS", "RunListener", "Start", "StartTLS", "StartAutoTLS", "StartH2CServer")
+_MAX_DEPTH = 40
+_MAX_STEPS = 3000
+
+
+def merged(alternatives: Iterable[Ways]) -> Ways:
+    """An effect is sure only if it is on every way to the same end."""
+    ways: Ways = {}
+    for end, effects in (pair for one in alternatives for pair in one.items()):
+        other = ways.get(end, effects)
+        ways[end] = {effect: other.get(effect, False) and effects.get(effect, False) for effect in other | effects}
+    return {end: effects for end, effects in ways.items() if end} or ways
+
+
+def _after(effects: Effects, ways: Ways) -> Ways:
+    return {
+        end: effects | {effect: is_sure or effects.get(effect, False) for effect, is_sure in outer.items()}
+        for end, outer in (ways or {None: {}}).items()
+    }
+
+
+def handler_around(node: Node) -> Node | None:
+    """The nearest function that is given the request, else the outermost."""
+    functions = [one for one in (node, *node.ancestors()) if one.kind in FUNCTIONS]
+    return next(filter(takes_request, functions), functions[-1] if functions else None)
+
+
+class Walker:
+    def __init__(self, visit: Visit, route: Node | None) -> None:
+        """A function can serve several routes. Only the way through `route` is followed, where that is known."""
+        self._visit, self._flow, self._names = visit, visit.flow, visit.names
+        self._route = route if route and route.call and self._registers(route, route.call) else None
+        self._known: dict[tuple[At, bool], Ways] = {}
+        self._depth = 0
+
+    def from_function(self, function: Node, onward: Node | None, stack: Stack = (), *, routed: bool = False) -> Ways:
+        values = [At(one, stack) for one in self._flow.references(function)]
+        if function.field_text("name") == "ServeHTTP":
+            values += (At(one, stack) for one in self._instances(function))
+        effects = of_function(self._visit, function, onward, stack)
+        return _after(effects, merged(self.from_value(one, routed=routed) for one in values))
+
+    def _instances(self, method: Node) -> Iterator[Node]:
+        """Where a handler's type is made, and where its own methods pass it on."""
+        word = receiver_type(method).encode()
+        files = (one for one in self._names.packages[method.file.directory] if word in one.data)
+        owner = self._names.owner(method.field("name") or method)
+        uses = self._names.occurrences(owner) if owner else []
+        yield from (use.parent for use in uses if use.parent and use.parent.kind == "composite_literal")
+        for file in files:
+            for found in re.finditer(rb"(?m)^func \((\w+) \*?%s\)" % re.escape(word), file.data):
+                own = syntax_of(file).at(found.start(1)).enclosing(FUNCTIONS)
+                yield from found_in(own, rb"(?<![\w.])%s(?=\s*[,)}\n])" % found[1]) if own else ()
+
+    def from_value(self, at: At, *, routed: bool = False) -> Ways:
+        if (at, routed) not in self._known and self._depth < _MAX_DEPTH and len(self._known) < _MAX_STEPS:
+            self._known[at, routed] = {}
+            self._depth += 1
+            self._known[at, routed] = merged(self._from_use(one, routed) for one in self._flow.aliases(at))
+            self._depth -= 1
+        return self._known.get((at, routed), {})
+
+    def _from_use(self, at: At, routed: bool) -> Ways:
+        node, stack, _ = at
+        if node.kind == "return_statement":
+            return {RETURNED: {}} if self._visit.values.runs(node, stack) is not False else {}
+        if call := call_of(node):
+            return self._from_call(call, stack, routed)
+        if member := selected(node):
+            return self._from_member(*member, at, routed)
+        holder = node.parent.parent if node.parent else None
+        if holder and holder.call and node in holder.call.args:
+            return self._from_argument(holder, holder.call, at, routed)
+        if holder and holder.kind == "literal_value" and node.parent and node.parent.children[0].text == "Handler":
+            return {At(holder.parent, stack): {}} if holder.parent and self._names.type_of(holder) == SERVER else {}
+        left = holder.field("left") if holder and holder.kind == "assignment_statement" else None
+        for target in (one for one in (left.children if left else ()) if assigned(one) == (node, at.result)):
+            if target.member and target.member[1].text == "Handler" and not self._names.definition(target):
+                return {server: {} for server in servers_at(self._visit, At(target.member[0], stack))}
+        return {}
+
+    def _from_call(self, call: Node, stack: Stack, routed: bool) -> Ways:
+        function = handler_around(call)
+        if function is None or (takes_request(function) and self._visit.values.runs(call, stack) is False):
+            return {}
+        return self.from_function(function, call, stack, routed=routed)
+
+    def _from_member(self, member: Node, name: str, owner: At, routed: bool) -> Ways:
+        call = call_of(member)
+        if name == "ServeHTTP":
+            return self.from_value(At(member, owner.stack), routed=routed)
+        if call is None or call.call is None or self._names.definition(member):
+            return {}
+        if name == "StartServer" and call.call.args:
+            return {server: {} for server in servers_at(self._visit, At(call.call.args[0], owner.stack))}
+        if name in _STARTS:
+            return {server: {} for server in self._flow.origins(owner)}
+        is_view = name.endswith("Handler") and not call.call.args
+        return self.from_value(At(call, owner.stack), routed=routed) if is_view else {}
+
+    def _registers(self, node: Node, call: Call) -> bool:
+        if call.receiver is None or call.name.lower() not in _REGISTERS or self._flow.callees(node, ()):
+            return False
+        if package := self._names.imported(call.receiver):
+            return package == "net/http" and call.name in ("Handle", "HandleFunc")
+        # rs/cors and its like return the handler that they wrap.
+        return (
+            not call.name.startswith("Handler")
+            or bool(call.args[1:])
+            or call.receiver.call is not None
+            and (call.receiver.call.name in ("Path", "PathPrefix", "Methods", "Name"))
+        )
+
+    def _from_argument(self, node: Node, call: Call, at: At, routed: bool) -> Ways:
+        stack, name = at.stack, self._names.qualified(node)
+        if self._flow.is_conversion(node) or self._flow.callees(node, stack):
+            return {}
+        if name in LISTENS:
+            return {At(node, stack): {}}
+        if self._registers(node, call):
+            is_other = self._route and not routed and node is not self._route
+            return {} if is_other else self.from_route(node, at)
+        if call.name in ("Then", "ThenFunc") and call.receiver:
+            effects = self._of_chain(At(call.receiver, stack))
+        else:
+            effects = of_library(self._visit, At(node, stack)) if name else self._of_middleware(At(call.callee, stack))
+        ways = self.from_value(At(node, stack), routed=routed)
+        return _after(effects, ways) if ways or effects else {}
+
+    def from_route(self, node: Node, handler: At) -> Ways:
+        call, stack = node.call, handler.stack
+        assert call
+        assert call.receiver
+        others = (arg for arg in call.args if arg is not handler.node and arg.kind not in STRINGS)
+        effects = self._of_all(At(arg, stack) for arg in others)
+        if self._names.imported(call.receiver):
+            return _after(effects, {server: {} for server in default_mux_servers(self._visit, node)})
+        return _after(effects, self._from_router(At(call.receiver, stack), node))
+
+    def _from_router(self, router: At, joined_at: Node) -> Ways:
+        if self._depth >= _MAX_DEPTH:
+            return {}
+        self._depth += 4
+        ways = merged(self._from_made(made, joined_at) for made in self._flow.origins(router))
+        self._depth -= 4
+        return ways
+
+    def _from_made(self, made: At, joined_at: Node) -> Ways:
+        """For a router, a group of another, or the parameter in which a callback is given one."""
+        groups = [made] if made.node.call else self._handing_over(made)
+        effects = self._of_uses(made, joined_at) | of_library(self._visit, made)
+        alternatives = [self.from_value(made, routed=True)]
+        for node, stack, _ in groups:
+            call = node.call
+            if call and (call.name in ("Group", "With", "Use") or "negroni" in self._names.qualified(node)):
+                effects |= self._of_all(At(arg, stack) for arg in call.args if node is made.node)
+            if call and call.receiver and not self._names.imported(call.receiver):
+                alternatives.append(self._from_router(At(call.receiver, stack), node))
+        return _after(effects, merged(alternatives))
+
+    def _handing_over(self, parameter: At) -> list[At]:
+        function = parameter.node.enclosing(FUNCTIONS)
+        uses = self._flow.references(function) if function and parameter.node in function.parameters else []
+        aliases = (one for use in uses for one in self._flow.aliases(At(use, parameter.stack)))
+        holders = ((one.node.parent.parent, one.stack) for one in aliases if one.node.parent)
+        return [
+            At(node, stack) for node, stack in holders if node and node.call and node.call.name in ("Group", "Route")
+        ]
+
+    def _of_uses(self, made: At, joined_at: Node) -> Effects:
+        """The middleware that a router is told to use."""
+        aliases, effects = self._flow.aliases(made), Effects()
+        own = next((one.stack for one in aliases if joined_at.holds(one.node)), ())
+        # Gin's, and that of Echo's groups, is only for the routes that are added after it.
+        has_order = self._has_order(made)
+        for alias in reversed(aliases):
+            member = selected(alias.node)
+            use = call_of(member[0]) if member and member[1] in ("Use", "Pre") else None
+            if use is None or use.call is None or (has_order and _is_later(At(use, alias.stack), At(joined_at, own))):
+                continue
+            found = self._of_all(At(arg, alias.stack) for arg in use.call.args)
+            if found and (runs := self._visit.values.runs(use, alias.stack, joined_at)) is not False:
+                effects |= {effect: is_sure and bool(runs) for effect, is_sure in found.items()}
+        return effects
+
+    def _has_order(self, made: At) -> bool:
+        call = made.node.call
+        is_group = call is not None and call.name == "Group" and any(arg.kind not in FUNCTIONS for arg in call.args)
+        return is_group or "gin-gonic" in (self._names.qualified(made.node) or str(self._names.type_of(made.node)))
+
+    def _of_chain(self, chain: At) -> Effects:
+        """alice's `New(a, b).Append(c)`."""
+        effects: Effects = {}
+        for node, stack, _ in self._flow.origins(chain) if self._depth < _MAX_DEPTH else ():
+            self._depth += 1
+            if call := node.call:
+                effects |= self._of_all(At(arg, stack) for arg in call.args)
+                effects |= self._of_chain(At(call.receiver, stack)) if call.receiver else {}
+            self._depth -= 1
+        return effects
+
+    def _of_all(self, listed: Iterable[At]) -> Effects:
+        """Middleware is listed from the outermost inwards."""
+        return {effect: sure for one in reversed(list(listed)) for effect, sure in self._of_middleware(one).items()}
+
+    def _of_middleware(self, at: At) -> Effects:
+        effects: Effects = {}
+        for made in reversed(self._flow.origins(at)):
+            function, stack, _ = made
+            if function.kind not in FUNCTIONS:
+                effects |= of_library(self._visit, made)
+            elif takes_request(function):
+                calls = [
+                    one for one in calls_in(function, "[nN]ext") if self._visit.values.runs(one, stack) is not False
+                ]
+                each = ({RETURNED: of_function(self._visit, function, one, stack)} for one in calls or [None])
+                effects |= merged(each)[RETURNED]
+            elif function.parameters:
+                inside = (*stack, Frame(function, None))
+                uses = (one for one in self._names.occurrences(function.parameters[0])[1:] if not assigned(one))
+                first = (
+                    one for one in uses if function.parameters[0] in self._flow.reaching(function.parameters[0], one)
+                )
+                effects |= merged(self.from_value(At(one, inside), routed=True) for one in first).get(RETURNED, {})
+        return effects
+
+
+def _is_later(one: At, other: At) -> bool:
+    """Going by the first function that both are in, or are called from. False where there is none."""
+    trails = ([*(frame.call for frame in at.stack), at.node] for at in (one, other))
+    for mine, theirs in zip_longest(*trails):
+        if mine and theirs and mine is not theirs:
+            return bool(handler_around(mine) is handler_around(theirs) and mine.start > theirs.start)
+    return False

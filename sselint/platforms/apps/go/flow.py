@@ -1,5 +1,6 @@
 """Where a Go value comes from and where it goes, through variables, fields, parameters and results."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -28,18 +29,16 @@ class At(NamedTuple):
 
 _BLOCKS = frozenset({"block", "expression_case", "default_case", "communication_case", "type_case"})
 _SAME_VALUE = ("parenthesized_expression", "type_assertion_expression", "variadic_argument", "literal_element")
+_ROUTE = re.compile(rb'Path\b|RequestURI|\.Method\b|"Accept"|Accept\)|Upgrade|[tT]imeout|\b(?:d|dur|limit) [<>=]')
 _MAX_FRAMES = 8
 _MAX_VALUES = 3000
 _MAX_IMPLEMENTATIONS = 3
 
 
-def returns_of(function: Node) -> list[Node]:
-    data, found = function.file.data, []
-    at = function.start
-    while (at := data.find(b"return", at + 1, function.end)) >= 0:
-        node = syntax_of(function.file).at(at)
-        found += [node] * (node.kind == "return_statement" and node.enclosing(FUNCTIONS) is function)
-    return found
+def _returns_of(function: Node) -> list[Node]:
+    found = re.compile(rb"\breturn\b").finditer(function.file.data, function.start, function.end)
+    nodes = (syntax_of(function.file).at(word.start()) for word in found)
+    return [node for node in nodes if node.kind == "return_statement" and node.enclosing(FUNCTIONS) is function]
 
 
 def is_collection(node: Node) -> bool:
@@ -77,7 +76,25 @@ class Flow:
         self.aliases = cache(self._aliases)
         self.writes = cache(self._writes)
         self.reaching = cache(self._reaching)
+        self.returns = cache(_returns_of)
+        self.is_about_route = cache(self._is_about_route)
         self._origins: dict[At, list[At]] = {}
+
+    def _is_about_route(self, branch: Node) -> bool:
+        """Whether an `if` or a `switch` asks for the request's address or for a limit, itself or by what it names."""
+        body = branch.field("consequence")
+        head = branch.file.data[branch.start : body.start if body else branch.end][:2000]
+        if re.search(rb"err != nil \s*$", head):
+            return False
+        words = re.finditer(rb"\w+", head if body else head.partition(b"{")[0])
+        uses = (syntax_of(branch.file).at(branch.start + word.start()) for word in words)
+        names = (self.names.definition(use.parent if use.owner and use.parent else use) for use in uses)
+        named = (given[0] if (given := assigned(name)) else name.parent for name in names if name)
+        return bool(_ROUTE.search(head)) or any(
+            one and _ROUTE.search(one.file.data, one.start, one.end)
+            for one in named
+            if one and one.end - one.start < 1500
+        )
 
     def _writes(self, name: Node) -> list[Node]:
         """The places at which a variable or a field is given a value."""
@@ -176,7 +193,7 @@ class Flow:
         return found + [At(one, stack) for one, value in given if not value and (is_parameter or not found)] or None
 
     def results(self, callee: At, result: int) -> Iterator[At]:
-        for statement in returns_of(callee.node):
+        for statement in self.returns(callee.node):
             values = statement.children[0].children if statement.children else []
             if len(values) == 1 and values[0].call:
                 yield At(values[0], callee.stack, result)

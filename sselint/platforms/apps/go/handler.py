@@ -61,7 +61,7 @@ class Handler:
     def lifts_in(self, function: Node) -> list[Node]:
         """The places in a function that move the deadline for this request."""
         places = (place for place in self.lifts if function.holds(place))
-        return [place for place in places if self._visit.values.runs(place, ()) is not False]
+        return [place for place in places if not self._visit.values.rules_out(place, ())]
 
     def single_deadline(self, places: Sequence[Node]) -> Setting[float] | None:
         """Where the deadline is only set once, to a time that is known."""

@@ -9,7 +9,7 @@ from typing import Any
 from sselint.app.files import GO
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.model.duration import parse_go_duration
-from sselint.platforms.apps.go.flow import At, Flow, Stack, is_collection, returns_of
+from sselint.platforms.apps.go.flow import At, Flow, Stack, is_collection
 from sselint.platforms.apps.go.names import assigned, calls_in, elements
 from sselint.platforms.apps.go.settings import UNSET, Settings, plain
 
@@ -192,7 +192,7 @@ class Values:
 
     def returned(self, callee: At, result: int = 0) -> Value:
         values = []
-        for statement in returns_of(callee.node):
+        for statement in self._flow.returns(callee.node):
             runs = self._entered(statement, callee.stack)
             listed = statement.children[0].children if statement.children else []
             if runs is not False:
@@ -245,17 +245,20 @@ class Values:
             elif holder and name.enclosing(FUNCTIONS):
                 yield None
 
-    def _entered(self, node: Node, stack: Stack, seen_from: Node | None = None) -> bool | None:
+    def _entered(
+        self, node: Node, stack: Stack, seen_from: Node | None = None, *, only_route: bool = False
+    ) -> bool | None:
         """Whether the branches around a node are taken, as far out as its function, or as what also holds another."""
         verdicts, inner = [], node
         for outer in node.ancestors():
             if outer.kind in FUNCTIONS or (seen_from and inner.holds(seen_from)):
                 break
             if outer.kind == "if_statement" and inner.kind in ("block", "if_statement"):
-                holds = self._condition(outer, stack)
+                holds = self._condition(outer, stack) if not only_route or self._flow.is_about_route(outer) else None
                 verdicts.append(holds if inner is outer.field("consequence") else negated(holds))
             elif inner.kind in ("expression_case", "default_case"):
-                verdicts.append(self._case(outer, inner, stack))
+                is_read = not only_route or self._flow.is_about_route(outer)
+                verdicts.append(self._case(outer, inner, stack) if is_read else None)
             elif inner.kind in ("communication_case", "type_case"):
                 verdicts.append(None)
             inner = outer
@@ -291,21 +294,16 @@ class Values:
 
     def runs(self, node: Node, stack: Stack, seen_from: Node | None = None) -> bool | None:
         """Whether it runs for the request. An early return that cannot be decided is taken for an error's."""
+        return not self._has_returned(node, stack) and self._entered(node, stack, seen_from)
+
+    def rules_out(self, node: Node, stack: Stack) -> bool:
+        """Whether the request is known to go another way. Spares the many tests of who is asking."""
+        return self._has_returned(node, stack) or self._entered(node, stack, only_route=True) is False
+
+    def _has_returned(self, node: Node, stack: Stack) -> bool:
         function = node.enclosing(FUNCTIONS)
-        earlier = (one for one in (returns_of(function) if function else ()) if one.end <= node.start)
-        if any(self._entered(one, stack, node) for one in earlier if _depends_on_request(one, node)):
-            return False
-        return self._entered(node, stack, seen_from)
-
-
-def _depends_on_request(statement: Node, later: Node) -> bool:
-    """Spares the evaluation of every `if err != nil`."""
-    branches = (one for one in statement.ancestors() if not one.holds(later))
-    return any(
-        "err != nil" not in one.field_text("condition")
-        for one in branches
-        if one.kind.endswith(("if_statement", "switch_statement"))
-    )
+        earlier = (one for one in (self._flow.returns(function) if function else ()) if one.end <= node.start)
+        return any(self._entered(one, stack, node, only_route=True) for one in earlier)
 
 
 def _likely(given: Sequence[tuple[bool | None, Value]]) -> list[Value]:

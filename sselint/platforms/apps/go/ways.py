@@ -100,7 +100,7 @@ class Walker:
 
     def _from_call(self, call: Node, stack: Stack, routed: bool) -> Ways:
         function = handler_around(call)
-        if function is None or (takes_request(function) and self._visit.values.runs(call, stack) is False):
+        if function is None or (takes_request(function) and self._visit.values.rules_out(call, stack)):
             return {}
         return self.from_function(function, call, stack, routed=routed)
 
@@ -229,9 +229,7 @@ class Walker:
             if function.kind not in FUNCTIONS:
                 effects |= of_library(self._visit, made)
             elif takes_request(function):
-                calls = [
-                    one for one in calls_in(function, "[nN]ext") if self._visit.values.runs(one, stack) is not False
-                ]
+                calls = [one for one in calls_in(function, "[nN]ext") if not self._visit.values.rules_out(one, stack)]
                 each = ({RETURNED: of_function(self._visit, function, one, stack)} for one in calls or [None])
                 effects |= merged(each)[RETURNED]
             elif function.parameters:

@@ -24,8 +24,11 @@ RUNTIMES: dict[str, Runtime] = {
     "go": Runtime((".go",), ("go.mod",)),
     #
     # Node and Bun.
+    "node": Runtime((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"), ("package.json",)),
     #
     # Python.
+    "python": Runtime((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py")),
+    "spring": Runtime((".java", ".kt"), ()),
 }
 
 

@@ -9,54 +9,50 @@ from sselint.model import Origin, Setting
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.middleware import time_left
-from sselint.platforms.apps.go.names import call_of, calls_in, found_in, selected
+from sselint.platforms.apps.go.names import call_of, calls_in, found_in, selected, taker_of
 from sselint.platforms.apps.go.visit import Visit, takes_request
 
 LOOPS = frozenset({"for_statement"})
-# What is given the writer and only writes to it, and the members of a writer or a framework's context that do no more.
-_ONLY_WRITES = re.compile(
-    r"fmt\.Fprint|io\.(?:WriteString|Copy)|net/http\.(?:Error|NotFound|SetCookie)|encoding/json\."
-)
+_WRITES = ("Write", "WriteString", "SSEvent", "Data", "Blob")
+_WRITES_TO = re.compile(r"fmt\.Fprint|io\.(?:WriteString|Copy)")
+_NEVER_FLUSHES = re.compile(r"net/http\.(?:Error|NotFound|SetCookie|MaxBytesReader)|encoding/json\.")
 _FLUSHES = re.compile(r"Flush|Stream$|Hijack")
 _WAITS = re.compile(r"<-|\bSleep\(|\.(?:Recv|Scan|Read\w*)\(")
 _LOGS = re.compile(r"(?i)\b\w*(?:log|zap|trace|span)\w*\.|\.Value$")
+_IS_SOCKET = re.compile(r"(?i)conn$|^ws$|socket")
 _MAX_CALLS = 4
-_MAX_FUNCTIONS = 200
 
 
-def _lifting(visit: Visit) -> dict[Node, Node]:
-    """The places that move a response's write deadline, at once or through helpers, each with the call that does."""
-    names, found = visit.names, dict[Node, Node]()
-    for root in visit.sources(b"SetWriteDeadline("):
-        for call in calls_in(root, "SetWriteDeadline"):
-            owner = call.call.receiver if call.call else None
-            if not re.search(r"(?i)conn$|^ws$|socket", f"{owner and owner.text}") and not re.search(
-                "Conn$", str(owner and names.type_of(owner))
-            ):
-                found[call] = call
-    layer = dict(found)
+def _lifting(app: App) -> set[Node]:
+    """The places that move a response's write deadline, at once or through helpers."""
+    visit, found = Visit(app), set[Node]()
+    for call in (one for root in visit.sources(b"SetWriteDeadline(") for one in calls_in(root, "SetWriteDeadline")):
+        owner = call.call and call.call.receiver
+        if owner and not any(_IS_SOCKET.search(str(word)) for word in (owner.text, visit.names.type_of(owner))):
+            found.add(call)
+    layer = set(found)
     for _ in range(_MAX_CALLS):
-        callers = {}
-        for place, call in list(layer.items())[:_MAX_FUNCTIONS]:
-            function = [one for one in place.ancestors() if one.kind in FUNCTIONS][-1:]
-            for one in function:
-                callers |= dict.fromkeys(visit.flow.callers(one), call)
-                # A writer that renews the deadline does so for whoever makes one.
-                owner = names.owner(one.field("name") or one) if one.field_text("name") in ("Write", "Flush") else None
-                callers |= dict.fromkeys(names.occurrences(owner) if owner else (), call)
-        layer = {place: call for place, call in callers.items() if place not in found}
+        functions = {outer[-1] for one in layer if (outer := [x for x in one.ancestors() if x.kind in FUNCTIONS])}
+        layer = {place for function in functions for place in _running(visit, function)} - found
         found |= layer
     return found
+
+
+def _running(visit: Visit, function: Node) -> list[Node]:
+    """A writer that renews the deadline does so for whoever makes one."""
+    name = function.field("name")
+    owner = visit.names.owner(name) if name and name.text in ("Write", "Flush") else None
+    return visit.names.occurrences(owner) if owner else visit.flow.callers(function)
 
 
 class Handler:
     def __init__(self, visit: Visit, start: Node | None, functions: Sequence[Node]) -> None:
         """`functions` lead from `start` to the route. There are none where a library answers."""
-        self._visit, self._flow, self._start, self.functions = visit, visit.flow, start, functions
+        self._visit, self._flow, self.start, self.functions = visit, visit.flow, start, functions
 
     @cached_property
-    def lifts(self) -> dict[Node, Node]:
-        return self._visit.app.shared(_shared_lifting)
+    def lifts(self) -> set[Node]:
+        return self._visit.app.shared(_lifting)
 
     def lifts_in(self, function: Node) -> list[Node]:
         """The places in a function that move the deadline for this request."""
@@ -115,15 +111,11 @@ class Handler:
             return False
         made = (call for code in self.reach for call in calls_in(code, "Context") if call.call and not call.call.args)
         for use, *_ in (one for call in made for one in self._flow.aliases(At(call))):
-            member, holder = selected(use), use.parent.parent if use.parent else None
-            is_given = holder and holder.call and use in holder.call.args and not _LOGS.search(holder.call.callee.text)
+            member, given_to = selected(use), taker_of(use)
+            is_given = given_to and given_to.call and not _LOGS.search(given_to.call.callee.text)
             if is_given or (member and member[1] in ("Done", "Err")):
                 return True
-        return any(
-            re.search(r"\br(?:eq)?\)|Request(?:\(\))?\)", one.text)
-            for code in self.reach
-            for one in calls_in(code, "ServeHTTP")
-        )
+        return any(any(calls_in(code, "ServeHTTP")) for code in self.functions[:1])
 
     def needs_flusher(self) -> bool:
         """Whether it flushes only through `w.(http.Flusher)`, which does not look behind a wrapper."""
@@ -132,42 +124,50 @@ class Handler:
         )
         return asserts and not any(any(found_in(code, rb"NewResponseController|Unwrap")) for code in self.reach)
 
-    def unflushed_write(self) -> Node | None:
-        """A write after which the handler waits, where nothing that gets the writer can flush it."""
+    @cached_property
+    def writes(self) -> list[At]:
+        """The calls that write to the response."""
         writes = []
         for node, stack, _ in self._writers:
-            member, holder = selected(node), node.parent.parent if node.parent else None
-            if member and _FLUSHES.search(member[1]):
-                return None
-            if member and member[1] in ("Write", "WriteString", "SSEvent"):
-                writes.append(At(member[0], stack))
-            elif holder and holder.call and node in holder.call.args and not self._flow.callees(holder, stack):
-                if not _ONLY_WRITES.match(self._visit.names.qualified(holder)):
-                    return None
-                writes.append(At(holder, stack))
-            elif node.kind == "literal_element" or (
-                holder and holder.kind in ("send_statement", "assignment_statement")
-            ):
-                return None
-        if any(any(calls_in(code, r"\w*Flush\w*")) for code in self.reach):
+            member, given_to = selected(node), taker_of(node)
+            if member and member[1] in _WRITES:
+                writes.append(At(call_of(member[0]) or member[0], stack))
+            elif given_to and _WRITES_TO.match(self._visit.names.qualified(given_to)):
+                writes.append(At(given_to, stack))
+        return writes
+
+    def streams_at(self, place: Node) -> bool:
+        """Whether a place can come after the start of the stream. A route that only the user says streams has none."""
+        start = self.start
+        if start is None or not any(code.holds(start) for code in self.functions):
+            return True
+        block = start.enclosing(frozenset({"block"}))
+        return bool(block and block.holds(place) and place.end >= start.start)
+
+    def unflushed_write(self) -> Node | None:
+        """A write after which the handler waits, where nothing that gets the writer can flush it."""
+        if any(map(self._may_flush, self._writers)) or any(any(calls_in(one, r"\w*Flush\w*")) for one in self.reach):
             return None
-        return next((one.node for one in writes if any(map(self._waits, _places(one)))), None)
+        return next((one.node for one in self.writes if any(map(self._waits, _places(one)))), None)
+
+    def _may_flush(self, writer: At) -> bool:
+        node, stack, _ = writer
+        if member := selected(node):
+            return bool(_FLUSHES.search(member[1]))
+        if given_to := taker_of(node):
+            name = self._visit.names.qualified(given_to)
+            return not (_WRITES_TO.match(name) or _NEVER_FLUSHES.match(name) or self._flow.callees(given_to, stack))
+        holders = (node, node.parent, node.parent and node.parent.parent)
+        return any(one and one.kind in ("literal_element", "send_statement", "assignment_statement") for one in holders)
 
     def _waits(self, place: Node) -> bool:
         """An answer that is written at one go needs no flush."""
-        if (
-            self._start
-            and place.file is self._start.file
-            and place.end < self._start.start
-            and not place.enclosing(LOOPS)
-        ):
-            return False
-        loop = place.enclosing(LOOPS)
+        loop, call = place.enclosing(LOOPS), place.call
+        if call and call.name == "Copy" and re.search(r"(?i)(?:res|up)\w*\.Body\)$", place.text):
+            return self.streams_at(place)
         ranged = loop.children[0].field("right") if loop else None
-        is_channel = ranged and any(
-            re.search(r"\bchan\b", (one.node.parent or one.node).text[:200]) for one in self._flow.origins(At(ranged))
-        )
-        return bool(is_channel or (loop and _WAITS.search(loop.text)))
+        made = (one.node.parent or one.node for one in (self._flow.origins(At(ranged)) if ranged else ()))
+        return any(re.search(r"\bchan\b", one.text[:200]) for one in made) or bool(loop and _WAITS.search(loop.text))
 
 
 def _places(at: At) -> Iterator[Node]:
@@ -178,7 +178,3 @@ def _ends_loop(use: Node) -> bool:
     case = use.enclosing(frozenset({"communication_case"}))
     waits = case.field("communication") if case else None
     return bool(case and waits and waits.holds(use) and case.enclosing(LOOPS) and re.search(r"\breturn\b", case.text))
-
-
-def _shared_lifting(app: App) -> dict[Node, Node]:
-    return _lifting(Visit(app))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sselint.app.packages import release_of
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.platforms.apps.go.flow import At, Frame, Stack
-from sselint.platforms.apps.go.names import assigned, calls_in, found_in, keyed
+from sselint.platforms.apps.go.names import assigned, calls_in, found_in, keyed, taker_of
 from sselint.platforms.apps.go.values import Values, all_of, negated
 from sselint.platforms.apps.go.visit import Visit
 
@@ -46,6 +46,7 @@ class Library(NamedTuple):
 
 
 _CHI, _ECHO, _GIN = "github.com/go-chi/chi", "github.com/labstack/echo", "github.com/gin-contrib"
+_SETS_REQUEST = re.compile(rb"\.(?:Request = |SetRequest\()$")
 _METRICS = "github.com/slok/go-http-metrics/middleware"
 LIBRARIES = {
     "net/http.TimeoutHandler": [Library(Does.HOLDS)],
@@ -110,24 +111,28 @@ def _answer(visit: Visit, test: At) -> bool | None:
 def _gzip_applies(visit: Visit, at: At) -> bool | None:
     assert at.node.call
     release, path = release_of(at.node.file, f"{_GIN}/gzip"), visit.path
-    verdicts = [None] if release is None else [not visit.accepts_events] if release.is_before("1.2.0") else []
+    verdicts: list[bool | None] = (
+        [None] if release is None else [not visit.accepts_events] if release.is_before("1.2.0") else []
+    )
     for option in (one for arg in at.node.call.args[1:] for one in visit.flow.origins(At(arg, at.stack))):
         call = option.node.call
         given = At(call.args[0], option.stack) if call and call.args else None
         if call is None or call.name == "WithDecompressOnly":
-            verdicts.append(call and False)
+            verdicts.append(False if call else None)
         elif given and call.name == "WithCustomShouldCompressFn":
             return _answer(visit, given)
         elif given and call.name.startswith("WithExcludedPaths"):
             listed = visit.values.of(given)
-            is_known = path and isinstance(listed, tuple)
-            fits = _may_match if call.name.endswith("Regexs") else lambda prefix, path: path.startswith(prefix)
-            verdicts.append(all_of([negated(fits(one, path)) for one in listed]) if is_known else None)  # type: ignore[union-attr, arg-type]
+            patterns = listed if isinstance(listed, tuple) else None
+            fits = [_excludes(call.name, str(one), path) for one in patterns] if path and patterns else [None]
+            verdicts += map(negated, fits)
     return all_of(verdicts)
 
 
-def _may_match(pattern: str, path: str) -> bool | None:
-    """Only a plain pattern is run: one that is nested could take for ever."""
+def _excludes(option: str, pattern: str, path: str) -> bool | None:
+    """Only a plain regex is run: one that is nested could take for ever."""
+    if not option.endswith("Regexs"):
+        return path.startswith(pattern)
     pattern = pattern.replace("\\\\", "\\")
     if re.search(r"\)[*+{]", pattern) or len(re.findall(r"[*+{]", pattern)) > 4:
         return None
@@ -162,13 +167,14 @@ def _is_passed_on(visit: Visit, context: At, onward: Node | None) -> bool:
     """Whether it becomes the context of the request, and is not only for a lookup of the middleware's own."""
     if onward and context.node.start > onward.end:
         return False
-    uses = (one.node.parent.parent for one in visit.flow.aliases(context) if one.node.parent)
-    calls = (use for use in uses if use and use.call and use.call.name in ("WithContext", "Clone"))
+    takers = ((taker_of(one.node), one.stack) for one in visit.flow.aliases(context))
+    requests = (
+        At(use, stack) for use, stack in takers if use and use.call and use.call.name in ("WithContext", "Clone")
+    )
     return any(
-        re.match(r"(?:r|req|request|\w+\.Request(?:\(\))?)\.\w+$", use.call.callee.text)
-        and (onward is None or (use.start < onward.end and use.file is onward.file))
-        for use in calls
-        if use.call
+        (onward and taker_of(node) is onward) or _SETS_REQUEST.search(node.file.data, node.start - 20, node.start)
+        for request in requests
+        for node, *_ in visit.flow.aliases(request)
     )
 
 

@@ -13,7 +13,7 @@ from sselint.model.index import grouped
 Type = Node | str
 _IMPORT = re.compile(rb'(?:([\w.]+)[ \t]+)?"([^"\s]+)"')
 _IMPORTS = re.compile(rb"(?m)^[ \t]*import\s*(\([^)]*\)|[^\n]*)")
-_DECLARES = rb"(?m)^[ \t]*(?:func\s*(?:\([^)]*\)\s*)?|type\s+|var\s+|const\s+)?%s\b"
+_DECLARED = re.compile(rb"\n[ \t]*(?:func\s*(?:\([^)]*\)\s*)?|type\s+|var\s+|const\s+)?(\w+)")
 _GROUPS = ("var_declaration", "var_spec_list", "const_declaration", "type_declaration", "parameter_list", "for_clause")
 _SPECS = ("var_spec", "const_spec", "parameter_declaration", "variadic_parameter_declaration")
 _SHORT = ("short_var_declaration", "range_clause", "receive_statement")
@@ -29,6 +29,12 @@ def call_of(callee: Node) -> Node | None:
     """The call that an expression is the function of."""
     parent = callee.parent
     return parent if parent and parent.call and parent.call.callee is callee else None
+
+
+def taker_of(argument: Node) -> Node | None:
+    """The call that an expression is an argument of."""
+    listed = argument.parent
+    return listed.parent if listed and listed.kind == "argument_list" else None
 
 
 def selected(operand: Node) -> tuple[Node, str] | None:
@@ -86,6 +92,7 @@ class Names:
         self.methods = cache(self._methods)
         self._scope = cache(self._names_in)
         self._declaring = cache(self._files_declaring)
+        self._line_starts = cache(lambda file: frozenset(_DECLARED.findall(file.data)))
         self._types: dict[tuple[Node, int], Type | None] = {}
         self._depth = 0
 
@@ -141,8 +148,8 @@ class Names:
         return None
 
     def _files_declaring(self, directory: str, word: str) -> list[SourceFile]:
-        pattern, files = re.compile(_DECLARES % re.escape(word.encode())), self.packages.get(directory, ())
-        return [file for file in files if word.encode() in file.data and pattern.search(file.data)]
+        files = self.packages.get(directory, ())
+        return [file for file in files if word.encode() in file.data and word.encode() in self._line_starts(file)]
 
     def _top(self, directory: str | None, word: str, near: SourceFile) -> Node | None:
         files = sorted(self._declaring(directory or "", word), key=lambda file: file is not near)
@@ -157,10 +164,9 @@ class Names:
         if not use.kind.endswith("identifier"):
             return None
         pair = use.parent.parent if use.parent and use.parent.kind == "literal_element" else None
-        if pair and pair.kind == "keyed_element" and pair.children[0] is use.parent and pair.parent:
-            if field := self.member(self.type_of(pair.parent), use.text):
-                return field
-        return self._local(use) or self._top(use.file.directory, use.text, use.file)
+        literal = pair.parent if pair and pair.kind == "keyed_element" and pair.children[0] is use.parent else None
+        field = self.member(self.type_of(literal), use.text) if literal else None
+        return field or self._local(use) or self._top(use.file.directory, use.text, use.file)
 
     def fields(self, owner: Type | None) -> list[tuple[Node, Node]]:
         """A struct's, each with its type. An embedded one is named by its type."""

@@ -11,8 +11,10 @@ from sselint.platforms.apps.go.visit import Visit
 
 SERVER = "net/http.Server"
 LISTENS = {f"net/http.{name}" for name in ("ListenAndServe", "ListenAndServeTLS", "Serve", "ServeTLS")}
+# The methods with which a framework, or an MCP server, starts a server of its own.
+STARTS = ("Run", "RunTLS", "RunListener", "Start", "StartTLS", "StartAutoTLS", "StartH2CServer")
+_MAKES_SERVER = (b"http.Server{", b"http.ListenAndServe", b"http.Serve(", b"gin.Default(", b"gin.New(", b"echo.New(")
 _ROUTERS = ("github.com/gin-gonic/gin.Default", "github.com/gin-gonic/gin.New", "github.com/labstack/echo.New")
-_TIMEOUT = "WriteTimeout"
 
 
 def servers_at(visit: Visit, at: At) -> list[At]:
@@ -24,20 +26,13 @@ def servers_at(visit: Visit, at: At) -> list[At]:
 
 def all_servers(visit: Visit) -> Iterator[At]:
     names = visit.names
-    for root in visit.sources(
-        b"http.Server{", b"http.ListenAndServe", b"http.Serve(", b"gin.Default(", b"gin.New(", b"echo.New("
-    ):
+    for root in visit.sources(*_MAKES_SERVER):
         made = (name.parent.parent for name in found_in(root, rb"Server\{") if name.parent)
         yield from (At(one) for one in made if one and names.type_of(one) == SERVER)
         for call in calls_in(root, "ListenAndServe|ListenAndServeTLS|Serve|New|Default"):
-            members = (
-                map(selected, (one.node for one in visit.flow.aliases(At(call))))
-                if names.qualified(call) in _ROUTERS
-                else ()
-            )
-            if names.qualified(call) in LISTENS or any(
-                one and re.match("Run|Start(?!Server)", one[1]) for one in members
-            ):
+            name = names.qualified(call)
+            members = (selected(one.node) for one in (visit.flow.aliases(At(call)) if name in _ROUTERS else ()))
+            if name in LISTENS or any(one and one[1] in STARTS for one in members):
                 yield At(call)
 
 
@@ -47,7 +42,7 @@ def settings_of(visit: Visit, server: At, field: str) -> list[At]:
     given = [At(value, stack) for value in [keyed(node, field) if node.kind == "composite_literal" else None] if value]
     for option in node.call.args if node.call else ():
         # mcp-go is handed the server that it is to start.
-        if option.call and option.call.name.endswith("HTTPServer") and option.call.args:
+        if option.call and re.fullmatch(r"With\w*HTTPServer", option.call.name) and option.call.args:
             own = servers_at(visit, At(option.call.args[0], stack))
             given += (value for one in own if not one.node.call for value in settings_of(visit, one, field))
     is_variable = node.kind == "identifier"
@@ -68,7 +63,7 @@ def handler_of(visit: Visit, server: At) -> list[At]:
         given = [At(arg, server.stack) for arg in call.args[-1:]]
     else:
         given = [server] if call else settings_of(visit, server, "Handler")
-    return [one for one in given if one.node.text not in ("nil", "http.DefaultServeMux")]
+    return [one for one in given if one.node.kind != "nil"]
 
 
 def default_mux_servers(visit: Visit, near: Node) -> list[At]:
@@ -104,24 +99,17 @@ def port_of(visit: Visit, server: At) -> str | None:
     return found and found[1]
 
 
-def write_timeout(visit: Visit, server: At) -> Setting[float] | None:
-    """None where there is no limit."""
-    given, values = settings_of(visit, server, _TIMEOUT), visit.values
-    runs = [values.runs(one.node, one.stack, server.node) for one in given]
-    given = [one for one, verdict in zip(given, runs, strict=True) if verdict is not False]
-    if not given:
-        return None
-    runs = [verdict for verdict in runs if verdict is not False]
-    seconds = values.as_seconds(
-        values.last_of([(verdict, values.of(one)) for one, verdict in zip(given, runs, strict=True)])
-    )
+def limit_of(visit: Visit, made: At, field: str) -> Setting[float] | None:
+    """A timeout of a server or a client. None where there is no limit."""
+    values = visit.values
+    judged = ((values.runs(one.node, one.stack, made.node), one) for one in settings_of(visit, made, field))
+    given = [(runs, one) for runs, one in judged if runs is not False]
+    seconds = values.as_seconds(values.last_of([(runs, values.of(one)) for runs, one in given])) if given else 0
     if seconds is not None and seconds <= 0:
         return None
-    value = given[-1].node
+    value = given[-1][1].node
     span = (value.enclosing(frozenset({"keyed_element", "assignment_statement"})) or value).span
-    if seconds is None or not any(runs):
-        return Setting(_TIMEOUT, None, Origin.UNKNOWN, span, "this is decided when the program runs")
-    is_literal = re.fullmatch(r"[\w\s*]*time\.[A-Z]\w+[\s*0-9]*", value.text)
-    return Setting(
-        _TIMEOUT, seconds, Origin.EXPLICIT, span, "set here" if is_literal else "as the files set it, or by default"
-    )
+    if seconds is None or not any(runs for runs, _ in given):
+        return Setting(field, None, Origin.UNKNOWN, span, "this is decided when the program runs")
+    is_literal = re.fullmatch(r"[0-9\s*]*time\.[A-Z]\w+[\s*0-9]*", value.text)
+    return Setting(field, seconds, Origin.EXPLICIT, span, "set here" if is_literal else "as the project's files set it")

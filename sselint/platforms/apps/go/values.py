@@ -19,8 +19,21 @@ SECOND = 1e9
 _UNITS = {"Nanosecond": 1, "Microsecond": 1e3, "Millisecond": 1e6, "Second": 1e9, "Minute": 6e10, "Hour": 3.6e12}
 _WORDS = {"true": True, "false": False, "nil": False}
 _OPERATORS: dict[str, Callable[[Any, Any], Value]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
-    **{"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_PREFIXES: dict[str, Callable[[Any], Value]] = {
+    "!": operator.not_,
+    "-": operator.neg,
+    **dict.fromkeys("&*", lambda it: it),
 }
 _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "strings.HasPrefix": str.startswith,
@@ -115,7 +128,7 @@ class Values:
             return self._binary(node, stack)
         if node.kind == "unary_expression":
             sign, value = node.field_text("operator"), self.of(At(node.children[0], stack))
-            return value if sign in "&*" or value is None else not value if sign == "!" else -float(value)  # type: ignore[arg-type]
+            return None if value is None else _PREFIXES[sign](value)
         if is_collection(node):
             items = tuple(self.of(At(key or value, stack)) for key, value in elements(node))
             return None if None in items else items
@@ -148,9 +161,9 @@ class Values:
         name, settings = self._names.qualified(node), self._settings
         if re.search(r"(?i)is_?websocket", call.name):
             return False
-        if callees := self._flow.callees(node, stack):
-            if (value := _agreed([self.returned(callee, result) for callee in callees])) is not None:
-                return value
+        returned = _agreed([self.returned(callee, result) for callee in self._flow.callees(node, stack)])
+        if returned is not None:
+            return returned
         args = [self.of(At(arg, stack)) for arg in call.args[:6]]
         first = args[0] if args else None
         if _CONVERSION.fullmatch(call.callee.text) or (args and self._flow.is_conversion(node)):

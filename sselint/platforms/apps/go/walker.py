@@ -9,7 +9,7 @@ from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.platforms.apps.go.flow import At, Frame, Stack
 from sselint.platforms.apps.go.middleware import Effects, of_function, of_library
 from sselint.platforms.apps.go.names import assigned, call_of, calls_in, found_in, receiver_type, selected
-from sselint.platforms.apps.go.servers import LISTENS, SERVER, default_mux_servers, servers_at
+from sselint.platforms.apps.go.servers import LISTENS, SERVER, STARTS, default_mux_servers, servers_at
 from sselint.platforms.apps.go.visit import Visit, takes_request
 
 # By where the way ends: at a server, at the result of middleware (RETURNED), or where it was lost (None).
@@ -17,7 +17,6 @@ Ways = dict[At | str | None, Effects]
 RETURNED = "returned"
 _REGISTERS = VERBS | {"handle", "handlefunc", "handler", "handlerfunc", "any", "match", "add", "method", "methodfunc"}
 _REGISTERS |= {"mount", "use", "usehandler", "noroute", "notfound"}
-_STARTS = ("Run", "RunTLS", "RunListener", "Start", "StartTLS", "StartAutoTLS", "StartH2CServer")
 _MAX_DEPTH = 40
 _MAX_STEPS = 3000
 
@@ -48,7 +47,7 @@ class Walker:
     def __init__(self, visit: Visit, route: Node | None) -> None:
         """A function can serve several routes. Only the way through `route` is followed, where that is known."""
         self._visit, self._flow, self._names = visit, visit.flow, visit.names
-        self._route = route if route and route.call and self._registers(route, route.call) else None
+        self.route = route if route and route.call and route.call.args and self._registers(route, route.call) else None
         self._known: dict[tuple[At, bool], Ways] = {}
         self._depth = 0
 
@@ -87,6 +86,9 @@ class Walker:
             return self._from_call(call, stack, routed)
         if member := selected(node):
             return self._from_member(*member, at, routed)
+        if wrapped := _indexed_call(node):
+            effects = self._of_middleware(At(wrapped[1], stack))
+            return _after(effects, self.from_value(At(wrapped[0], stack), routed=routed))
         holder = node.parent.parent if node.parent else None
         if holder and holder.call and node in holder.call.args:
             return self._from_argument(holder, holder.call, at, routed)
@@ -112,7 +114,7 @@ class Walker:
             return {}
         if name == "StartServer" and call.call.args:
             return {server: {} for server in servers_at(self._visit, At(call.call.args[0], owner.stack))}
-        if name in _STARTS:
+        if name in STARTS:
             return {server: {} for server in self._flow.origins(owner)}
         is_view = name.endswith("Handler") and not call.call.args
         return self.from_value(At(call, owner.stack), routed=routed) if is_view else {}
@@ -123,12 +125,8 @@ class Walker:
         if package := self._names.imported(call.receiver):
             return package == "net/http" and call.name in ("Handle", "HandleFunc")
         # rs/cors and its like return the handler that they wrap.
-        return (
-            not call.name.startswith("Handler")
-            or bool(call.args[1:])
-            or call.receiver.call is not None
-            and (call.receiver.call.name in ("Path", "PathPrefix", "Methods", "Name"))
-        )
+        is_on_route = call.receiver.call and call.receiver.call.name in ("Path", "PathPrefix", "Methods", "Name")
+        return bool(is_on_route or call.args[1:] or not call.name.startswith("Handler"))
 
     def _from_argument(self, node: Node, call: Call, at: At, routed: bool) -> Ways:
         stack, name = at.stack, self._names.qualified(node)
@@ -137,7 +135,7 @@ class Walker:
         if name in LISTENS:
             return {At(node, stack): {}}
         if self._registers(node, call):
-            is_other = self._route and not routed and node is not self._route
+            is_other = self.route and not routed and node is not self.route
             return {} if is_other else self.from_route(node, at)
         if call.name in ("Then", "ThenFunc") and call.receiver:
             effects = self._of_chain(At(call.receiver, stack))
@@ -153,10 +151,17 @@ class Walker:
         others = (arg for arg in call.args if arg is not handler.node and arg.kind not in STRINGS)
         effects = self._of_all(At(arg, stack) for arg in others)
         if self._names.imported(call.receiver):
-            return _after(effects, {server: {} for server in default_mux_servers(self._visit, node)})
-        return _after(effects, self._from_router(At(call.receiver, stack), node))
+            return _after(effects, self._from_default_mux(node))
+        return _after(effects, self.from_router(At(call.receiver, stack), node))
 
-    def _from_router(self, router: At, joined_at: Node) -> Ways:
+    def _from_default_mux(self, route: Node) -> Ways:
+        names = (
+            one for root in self._visit.sources(b".DefaultServeMux") for one in found_in(root, rb"DefaultServeMux")
+        )
+        named = (self.from_value(At(one.parent), routed=True) for one in names if one.parent)
+        return merged([{server: {} for server in default_mux_servers(self._visit, route)}, *named])
+
+    def from_router(self, router: At, joined_at: Node) -> Ways:
         if self._depth >= _MAX_DEPTH:
             return {}
         self._depth += 4
@@ -174,7 +179,7 @@ class Walker:
             if call and (call.name in ("Group", "With", "Use") or "negroni" in self._names.qualified(node)):
                 effects |= self._of_all(At(arg, stack) for arg in call.args if node is made.node)
             if call and call.receiver and not self._names.imported(call.receiver):
-                alternatives.append(self._from_router(At(call.receiver, stack), node))
+                alternatives.append(self.from_router(At(call.receiver, stack), node))
         return _after(effects, merged(alternatives))
 
     def _handing_over(self, parameter: At) -> list[At]:
@@ -229,9 +234,12 @@ class Walker:
             if function.kind not in FUNCTIONS:
                 effects |= of_library(self._visit, made)
             elif takes_request(function):
-                calls = [one for one in calls_in(function, "[nN]ext") if not self._visit.values.rules_out(one, stack)]
-                each = ({RETURNED: of_function(self._visit, function, one, stack)} for one in calls or [None])
-                effects |= merged(each)[RETURNED]
+                values = self._visit.values
+                calls: list[Node | None] = [
+                    one for one in calls_in(function, "[nN]ext") if not values.rules_out(one, stack)
+                ]
+                each = (of_function(self._visit, function, one, stack) for one in calls or [None])
+                effects |= merged({RETURNED: one} for one in each)[RETURNED]
             elif function.parameters:
                 inside = (*stack, Frame(function, None))
                 uses = (one for one in self._names.occurrences(function.parameters[0])[1:] if not assigned(one))
@@ -240,6 +248,13 @@ class Walker:
                 )
                 effects |= merged(self.from_value(At(one, inside), routed=True) for one in first).get(RETURNED, {})
         return effects
+
+
+def _indexed_call(argument: Node) -> tuple[Node, Node] | None:
+    """`all[i](argument)` and its `all`. The grammar takes that for a conversion to a generic type."""
+    call = argument.parent
+    kind = call.field("type") if call and call.kind == "type_conversion_expression" else None
+    return (call, kind.children[0]) if call and kind and kind.kind == "generic_type" else None
 
 
 def _is_later(one: At, other: At) -> bool:

@@ -103,6 +103,7 @@ VIPER = 'viper.SetDefault("server.write_timeout", "30s")'
         ("var c Config", "c.Write", TAGGED, {"config.yaml": "redis:\n  write_timeout: 1h"}, WRITE),
         ("c := load()", "c.Web.WriteTimeout", TWO_STRUCTS % "0", {}, None),
         ("c := load()", "c.Web.WriteTimeout", TWO_STRUCTS % TEN, {}, WRITE),
+        ("var c Loader", "c.Get().Write", TAGGED + "\ntype Loader interface { Get() Config }", {}, WRITE),
         (FLAG, "limit", "", {}, WRITE),
         (FLAG, "limit", "", {"Dockerfile": 'FROM golang\nCOPY . .\nCMD ["/shop", "-write=0"]'}, None),
         ('n := flag.Int("write", 20, "")', "time.Duration(*n) * time.Second", "", {}, WRITE),

@@ -6,7 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
-from sselint.platforms.apps.go.names import Names, assigned, call_of, elements
+from sselint.model.index import grouped
+from sselint.platforms.apps.go.names import Names, assigned, call_of, elements, selected
 
 
 class Frame(NamedTuple):
@@ -31,7 +32,7 @@ _BLOCKS = frozenset({"block", "expression_case", "default_case", "communication_
 _SAME_VALUE = ("parenthesized_expression", "type_assertion_expression", "variadic_argument", "literal_element")
 _ROUTE = re.compile(rb'Path\b|RequestURI|\.Method\b|"Accept"|Accept\)|Upgrade|[tT]imeout|\b(?:d|dur|limit) [<>=]')
 _MAX_FRAMES = 8
-_MAX_VALUES = 3000
+_MAX_VALUES = 10_000
 _MAX_IMPLEMENTATIONS = 3
 
 
@@ -74,6 +75,8 @@ class Flow:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.aliases = cache(self._aliases)
+        self.uses = cache(self._uses)
+        self.stacks = cache(lambda at: {one.node: one.stack for one in self.aliases(at)})
         self.writes = cache(self._writes)
         self.reaching = cache(self._reaching)
         self.returns = cache(_returns_of)
@@ -213,6 +216,10 @@ class Flow:
                 found += [later] * (later not in seen)
                 seen.add(later)
         return found
+
+    def _uses(self, at: At) -> dict[str, list[At]]:
+        """The aliases, by the member that is selected of each. A router can have thousands of routes."""
+        return grouped((member[1] if (member := selected(one.node)) else "", one) for one in self.aliases(at))
 
     def _after(self, at: At) -> Iterator[At]:
         node, stack, result = at

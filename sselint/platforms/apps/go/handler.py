@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Origin, Setting
+from sselint.model.index import grouped
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.middleware import time_left
@@ -23,8 +24,8 @@ _IS_SOCKET = re.compile(r"(?i)conn$|^ws$|socket")
 _MAX_CALLS = 4
 
 
-def _lifting(app: App) -> set[Node]:
-    """The places that move a response's write deadline, at once or through helpers."""
+def _lifting(app: App) -> dict[Node, list[Node]]:
+    """The places that move a response's write deadline, at once or through helpers, by their functions."""
     visit, found = Visit(app), set[Node]()
     for call in (one for root in visit.sources(b"SetWriteDeadline(") for one in calls_in(root, "SetWriteDeadline")):
         owner = call.call and call.call.receiver
@@ -32,10 +33,14 @@ def _lifting(app: App) -> set[Node]:
             found.add(call)
     layer = set(found)
     for _ in range(_MAX_CALLS):
-        functions = {outer[-1] for one in layer if (outer := [x for x in one.ancestors() if x.kind in FUNCTIONS])}
+        functions = set(map(_outermost, layer))
         layer = {place for function in functions for place in _running(visit, function)} - found
         found |= layer
-    return found
+    return grouped((_outermost(place), place) for place in found)
+
+
+def _outermost(node: Node) -> Node:
+    return [node, *(one for one in node.ancestors() if one.kind in FUNCTIONS)][-1]
 
 
 def _running(visit: Visit, function: Node) -> list[Node]:
@@ -51,12 +56,12 @@ class Handler:
         self._visit, self._flow, self.start, self.functions = visit, visit.flow, start, functions
 
     @cached_property
-    def lifts(self) -> set[Node]:
+    def lifts(self) -> dict[Node, list[Node]]:
         return self._visit.app.shared(_lifting)
 
     def lifts_in(self, function: Node) -> list[Node]:
         """The places in a function that move the deadline for this request."""
-        places = (place for place in self.lifts if function.holds(place))
+        places = (place for place in self.lifts.get(_outermost(function), ()) if function.holds(place))
         return [place for place in places if not self._visit.values.rules_out(place, ())]
 
     def single_deadline(self, places: Sequence[Node]) -> Setting[float] | None:
@@ -72,15 +77,27 @@ class Handler:
 
     def own_limit(self) -> Setting[float] | None:
         """A timer or context that is made before the stream's loop, and that ends it."""
-        for call in (one for code in self.functions for one in calls_in(code, "WithTimeout|After|NewTimer")):
+        # A helper that returns something, as one that waits for a slot does, is not the whole stream.
+        whole = [
+            one for one in self.functions if not one.field("result") or "echo.Context" in one.field_text("parameters")
+        ]
+        for call in (one for code in whole for one in calls_in(code, "WithTimeout|After|NewTimer")):
             if not self._visit.names.qualified(call).startswith(("context.", "time.")) or call.enclosing(LOOPS):
                 continue
             uses = [one.node for one in self._flow.aliases(At(call))]
             if any(member[1] == "Reset" for member in filter(None, map(selected, uses))):
                 continue
-            if call.call and call.call.args and any(map(_ends_loop, uses)):
+            if call.call and call.call.args and any(map(self._ends_stream, uses)):
                 return self._limit(call, call.call.args[-1])
         return None
+
+    def _ends_stream(self, use: Node) -> bool:
+        """Whether it is awaited, to return, in a loop that also uses the response."""
+        case, loop = use.enclosing(frozenset({"communication_case"})), use.enclosing(LOOPS)
+        waits = case.field("communication") if case else None
+        if not (case and loop and waits and waits.holds(use) and re.search(r"\breturn\b", case.text)):
+            return False
+        return any(loop.holds(one.node) and not case.holds(one.node) for one in self._writers)
 
     @cached_property
     def _writers(self) -> list[At]:
@@ -172,9 +189,3 @@ class Handler:
 
 def _places(at: At) -> Iterator[Node]:
     return filter(None, (at.node, *(frame.call for frame in at.stack)))
-
-
-def _ends_loop(use: Node) -> bool:
-    case = use.enclosing(frozenset({"communication_case"}))
-    waits = case.field("communication") if case else None
-    return bool(case and waits and waits.holds(use) and case.enclosing(LOOPS) and re.search(r"\breturn\b", case.text))

@@ -2,11 +2,12 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache, cached_property
 
 from sselint.app.files import GO, Codebase, SourceFile, nearest
-from sselint.app.syntax import FUNCTIONS, Node, syntax_of
+from sselint.app.syntax import FUNCTIONS, Call, Node, syntax_of
 from sselint.model.index import grouped
 
 # The name of a type that the project declares, or another's as "net/http.Server".
@@ -90,6 +91,8 @@ class Names:
         self.definition = cache(self._definition)
         self.occurrences = cache(self._occurrences)
         self.methods = cache(self._methods)
+        self.fields = cache(self._fields)
+        self.qualified = cache(self._qualified)
         self._scope = cache(self._names_in)
         self._declaring = cache(self._files_declaring)
         self._line_starts = cache(lambda file: frozenset(_DECLARED.findall(file.data)))
@@ -129,7 +132,7 @@ class Names:
         path = self.imports(name.file).get(name.text) if name.kind.endswith("identifier") else None
         return path if path and not self._local(name) else None
 
-    def qualified(self, node: Node) -> str:
+    def _qualified(self, node: Node) -> str:
         """As "github.com/go-chi/chi/middleware.Timeout", with no major version. Empty unless a package is named."""
         node = node.call.callee if node.call else node
         sides = node.member or (node.children if node.kind == "qualified_type" else None)
@@ -168,7 +171,7 @@ class Names:
         field = self.member(self.type_of(literal), use.text) if literal else None
         return field or self._local(use) or self._top(use.file.directory, use.text, use.file)
 
-    def fields(self, owner: Type | None) -> list[tuple[Node, Node]]:
+    def _fields(self, owner: Type | None) -> list[tuple[Node, Node]]:
         """A struct's, each with its type. An embedded one is named by its type."""
         body = owner.parent.field("type") if isinstance(owner, Node) and owner.parent else owner
         if isinstance(owner, Node) and owner.kind == "struct_type":
@@ -199,6 +202,13 @@ class Names:
         """The type of a method, given its name."""
         word = receiver_type(method.parent) if method.parent else ""
         return self._top(method.file.directory, word, method.file) if word else None
+
+    def _promised(self, call: Call) -> Node | None:
+        """The method of an interface that a call names."""
+        owner = self.type_of(call.receiver) if call.receiver else None
+        body = owner.parent.field("type") if isinstance(owner, Node) and owner.parent else None
+        names = (one.field("name") for one in (body.children if body else ()))
+        return next((name for name in names if name and name.text == call.name), None)
 
     def is_interface(self, owner: Type | None) -> bool:
         body = owner.parent.field("type") if isinstance(owner, Node) and owner.parent else None
@@ -231,7 +241,7 @@ class Names:
         if call := node.call:
             if call.name in ("new", "make") and call.args:
                 return self.named_type(call.args[0])
-            name = self.definition(call.callee)
+            name = self.definition(call.callee) or self._promised(call)
             result = name.parent.field("result") if name and name.parent else None
             results = [one.field("type") for one in result.children] if result and "list" in result.kind else [result]
             return self.named_type(results[index]) if results[index:] else None
@@ -250,7 +260,9 @@ class Names:
         is_method = bool(holder and holder.kind == "method_declaration")
         is_member = is_method or name.enclosing(frozenset({"field_declaration"})) is not None
         if not is_member and (function := name.enclosing(FUNCTIONS)) and function.field("name") is not name:
-            return [one for one in syntax_of(own).named(word) if function.holds(one) and self._stands_for(one, name)]
+            named = syntax_of(own).named(word)
+            first, last = (bisect_left(named, at, key=lambda one: one.start) for at in (function.start, function.end))
+            return [one for one in named[first:last] if not one.owner and self.definition(one) is name]
         if word[:1].isupper():
             files = self.codebase.mentioning(GO, word)
             files = nearest([one for one in files if len(files) <= _FEW_FILES or self._sees(one, own)], own)
@@ -264,9 +276,6 @@ class Names:
                 is_open = is_method and one.owner and self._may_implement(one.owner, word)
                 found += [whole] * bool(is_open or self.definition(whole) is name)
         return found
-
-    def _stands_for(self, one: Node, name: Node) -> bool:
-        return not one.owner and self.definition(one) is name
 
     def _sees(self, file: SourceFile, other: SourceFile) -> bool:
         return other.directory in (file.directory, *map(self.directory, self.imports(file).values()))

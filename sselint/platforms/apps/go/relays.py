@@ -69,7 +69,8 @@ class _Tracer:
     def of_write(self, write: At, handler: Handler) -> Iterator[Feed]:
         node, stack, _ = write
         # An error's body is read and written whole, and so is the answer to a caller that does not stream.
-        if node.call and node.call.args and not node.enclosing(LOOPS):
+        function = node.enclosing(FUNCTIONS)
+        if node.call and node.call.args and not node.enclosing(LOOPS) and function and ".Body" in function.text:
             branch = node.enclosing(_BRANCHES)
             body = branch and (branch.field("consequence") or branch)
             is_plain = not body or (handler.start and body.holds(handler.start) and body.holds(node))

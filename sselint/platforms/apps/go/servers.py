@@ -47,7 +47,10 @@ def settings_of(visit: Visit, server: At, field: str) -> list[At]:
             given += (value for one in own if not one.node.call for value in settings_of(visit, one, field))
     is_variable = node.kind == "identifier"
     starts = [At(one, stack) for one in visit.names.occurrences(node)] if is_variable else [server]
-    for alias in dict.fromkeys(one for start in starts for one in visit.flow.aliases(start)):
+    uses = (visit.flow.uses(start) for start in starts)
+    for alias in dict.fromkeys(
+        one for own in uses for name in (field, "Server", "TLSServer") for one in own.get(name, ())
+    ):
         member = selected(alias.node)
         if member and member[1] in ("Server", "TLSServer"):
             member = selected(member[0])

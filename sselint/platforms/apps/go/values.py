@@ -54,6 +54,9 @@ _FLAG = re.compile(r"(?:Duration|Int|Int64|Uint|Bool|String)(Var)?(P?)")
 _PATH = re.compile(r"\.(?:URL\.(?:Path|EscapedPath\(\)|RequestURI\(\))|RequestURI|(?:Full)?Path\(\))$")
 _MAX_DEPTH = 40
 _MAX_STEPS = 20_000
+# A condition can lead anywhere in a program, so it is followed only into fields with such names, and short functions.
+_TELLING_FIELD = re.compile(r"(?i)timeout|deadline|duration|exclu|exempt|skip|paths|routes|prefix|gzip|compress")
+_SHORT_FUNCTION = 1500
 
 
 def _spelt(value: Value) -> str:
@@ -92,7 +95,7 @@ class Values:
         self._flow, self._names, self._settings = flow, flow.names, settings
         self._request = request
         self._known: dict[At, Value] = {}
-        self._depth = 0
+        self._depth = self._conditions = 0
 
     def seconds(self, at: At) -> float | None:
         return self.as_seconds(self.of(at))
@@ -103,7 +106,9 @@ class Values:
         return None if not isinstance(value, float) or 0 < value < 1e6 else round(value / SECOND, 3)
 
     def truth(self, at: At) -> bool | None:
+        self._conditions += 1
         value = self.of(at)
+        self._conditions -= 1
         return value if isinstance(value, bool) else None
 
     def of(self, at: At) -> Value:
@@ -143,15 +148,16 @@ class Values:
         if package == "time" or (package == "net/http" and word.startswith("Method")):
             return float(_UNITS[word]) if package == "time" else word[len("Method") :].upper()
         if name := self._names.definition(node):
-            return self._variable(name, node, stack)
+            is_afar = self._conditions and name.kind == "field_identifier" and not _TELLING_FIELD.search(name.text)
+            return None if is_afar else self._variable(name, node, stack)
         return self._request.get("method") if node.text.endswith(".Method") else None
 
     def _binary(self, node: Node, stack: Stack) -> Value:
         sign, (left, right) = node.field_text("operator"), (At(child, stack) for child in node.children)
-        if sign == "&&":
-            return all_of([self.truth(left), self.truth(right)])
-        if sign == "||":
-            return negated(all_of([negated(self.truth(left)), negated(self.truth(right))]))
+        if sign in ("&&", "||"):
+            decisive, first = sign == "||", self.truth(left)
+            both = (first, first if first is decisive else self.truth(right))
+            return decisive if decisive in both else None if None in both else not decisive
         one, other = self.of(left), self.of(right)
         is_repeat = sign == "*" and not (isinstance(one, float) and isinstance(other, float))
         value = None if one is None or other is None or is_repeat else _OPERATORS[sign](one, other)
@@ -161,7 +167,10 @@ class Values:
         name, settings = self._names.qualified(node), self._settings
         if re.search(r"(?i)is_?websocket", call.name):
             return False
-        returned = _agreed([self.returned(callee, result) for callee in self._flow.callees(node, stack)])
+        callees = self._flow.callees(node, stack)
+        if self._conditions and any(one.node.end - one.node.start > _SHORT_FUNCTION for one in callees):
+            return None
+        returned = _agreed([self.returned(callee, result) for callee in callees])
         if returned is not None:
             return returned
         args = [self.of(At(arg, stack)) for arg in call.args[:6]]
@@ -270,8 +279,7 @@ class Values:
                 holds = self._condition(outer, stack) if not only_route or self._flow.is_about_route(outer) else None
                 verdicts.append(holds if inner is outer.field("consequence") else negated(holds))
             elif inner.kind in ("expression_case", "default_case"):
-                is_read = not only_route or self._flow.is_about_route(outer)
-                verdicts.append(self._case(outer, inner, stack) if is_read else None)
+                verdicts.append(self._case(outer, inner, stack))
             elif inner.kind in ("communication_case", "type_case"):
                 verdicts.append(None)
             inner = outer
@@ -295,6 +303,8 @@ class Values:
 
     def _case(self, switch: Node, case: Node, stack: Stack) -> bool | None:
         subject = switch.field("value")
+        if not self._flow.is_about_route(switch):
+            return None
         wanted = self.of(At(subject, stack)) if subject else True
 
         def misses(one: Node) -> bool | None:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from sselint.app.frameworks import VERBS
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.platforms.apps.go.flow import At, Frame, Stack
-from sselint.platforms.apps.go.middleware import Effects, of_function, of_library
+from sselint.platforms.apps.go.middleware import LIBRARIES, Effects, of_function, of_library
 from sselint.platforms.apps.go.names import assigned, call_of, calls_in, found_in, receiver_type, selected
 from sselint.platforms.apps.go.servers import LISTENS, SERVER, STARTS, default_mux_servers, servers_at
 from sselint.platforms.apps.go.visit import Visit, takes_request
@@ -17,8 +17,13 @@ Ways = dict[At | str | None, Effects]
 RETURNED = "returned"
 _REGISTERS = VERBS | {"handle", "handlefunc", "handler", "handlerfunc", "any", "match", "add", "method", "methodfunc"}
 _REGISTERS |= {"mount", "use", "usehandler", "noroute", "notfound"}
+# A library's function that is given a handler is taken to return it, wrapped, if it is called like this.
+_WRAPS = re.compile(
+    r"(?i)handl|wrap|middleware|mw|prefix|\.then|chain|cors|compress|gzip|limit|auth|protect|recover|log|http|use|session"
+)
+_HAS_SERVER = re.compile(r"gin-gonic/|labstack/|mcp-go/")
 _MAX_DEPTH = 40
-_MAX_STEPS = 3000
+_MAX_STEPS = 20_000
 
 
 def merged(alternatives: Iterable[Ways]) -> Ways:
@@ -49,7 +54,7 @@ class Walker:
         self._visit, self._flow, self._names = visit, visit.flow, visit.names
         self.route = route if route and route.call and route.call.args and self._registers(route, route.call) else None
         self._known: dict[tuple[At, bool], Ways] = {}
-        self._depth = 0
+        self._depth = self._steps = 0
 
     def from_function(self, function: Node, onward: Node | None, stack: Stack = (), *, routed: bool = False) -> Ways:
         values = [At(one, stack) for one in self._flow.references(function)]
@@ -71,10 +76,13 @@ class Walker:
                 yield from found_in(own, rb"(?<![\w.])%s(?=\s*[,)}\n])" % found[1]) if own else ()
 
     def from_value(self, at: At, *, routed: bool = False) -> Ways:
-        if (at, routed) not in self._known and self._depth < _MAX_DEPTH and len(self._known) < _MAX_STEPS:
+        if (at, routed) not in self._known and self._depth < _MAX_DEPTH and self._steps < _MAX_STEPS:
             self._known[at, routed] = {}
             self._depth += 1
-            self._known[at, routed] = merged(self._from_use(one, routed) for one in self._flow.aliases(at))
+            by_member = self._flow.uses(at)
+            uses = [one for name, own in by_member.items() if name.lower() not in _REGISTERS for one in own]
+            self._steps += len(uses)
+            self._known[at, routed] = merged(self._from_use(one, routed) for one in uses)
             self._depth -= 1
         return self._known.get((at, routed), {})
 
@@ -110,12 +118,15 @@ class Walker:
         call = call_of(member)
         if name == "ServeHTTP":
             return self.from_value(At(member, owner.stack), routed=routed)
-        if call is None or call.call is None or self._names.definition(member):
+        if self._names.definition(member):
+            return {}
+        if name in STARTS:
+            made = self._flow.origins(owner)
+            return {one: {} for one in made if _HAS_SERVER.search(self._names.qualified(one.node))}
+        if call is None or call.call is None:
             return {}
         if name == "StartServer" and call.call.args:
             return {server: {} for server in servers_at(self._visit, At(call.call.args[0], owner.stack))}
-        if name in STARTS:
-            return {server: {} for server in self._flow.origins(owner)}
         is_view = name.endswith("Handler") and not call.call.args
         return self.from_value(At(call, owner.stack), routed=routed) if is_view else {}
 
@@ -137,6 +148,8 @@ class Walker:
         if self._registers(node, call):
             is_other = self.route and not routed and node is not self.route
             return {} if is_other else self.from_route(node, at)
+        if call.receiver and not (name in LIBRARIES or _WRAPS.search(call.callee.text[-60:])):
+            return {}
         if call.name in ("Then", "ThenFunc") and call.receiver:
             effects = self._of_chain(At(call.receiver, stack))
         else:
@@ -193,14 +206,14 @@ class Walker:
 
     def _of_uses(self, made: At, joined_at: Node) -> Effects:
         """The middleware that a router is told to use."""
-        aliases, effects = self._flow.aliases(made), Effects()
-        own = next((one.stack for one in aliases if joined_at.holds(one.node)), ())
+        by_member, effects = self._flow.uses(made), Effects()
+        uses = [*by_member.get("Pre", ()), *by_member.get("Use", ())]
         # Gin's, and that of Echo's groups, is only for the routes that are added after it.
-        has_order = self._has_order(made)
-        for alias in reversed(aliases):
-            member = selected(alias.node)
-            use = call_of(member[0]) if member and member[1] in ("Use", "Pre") else None
-            if use is None or use.call is None or (has_order and _is_later(At(use, alias.stack), At(joined_at, own))):
+        router = joined_at.call.receiver if joined_at.call and uses and self._has_order(made) else None
+        joined = At(joined_at, self._flow.stacks(made).get(router, ())) if router else None
+        for alias in reversed(uses):
+            use = call_of(alias.node.parent) if alias.node.parent else None
+            if use is None or use.call is None or (joined and _is_later(At(use, alias.stack), joined)):
                 continue
             found = self._of_all(At(arg, alias.stack) for arg in use.call.args)
             if found and (runs := self._visit.values.runs(use, alias.stack, joined_at)) is not False:
@@ -240,7 +253,7 @@ class Walker:
                 ]
                 each = (of_function(self._visit, function, one, stack) for one in calls or [None])
                 effects |= merged({RETURNED: one} for one in each)[RETURNED]
-            elif function.parameters:
+            elif function.parameters and re.search("Handle|func", function.field_text("parameters")):
                 inside = (*stack, Frame(function, None))
                 uses = (one for one in self._names.occurrences(function.parameters[0])[1:] if not assigned(one))
                 first = (

@@ -1,11 +1,11 @@
 """One way through a Go program, as hops with their rules and advice."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import inf
 
 from sselint.app.files import GO
 from sselint.app.syntax import Node
-from sselint.model import Buffering, Compression, Label, Limit, Origin, Setting, Span
+from sselint.model import Buffering, Compression, Label, Limit, Origin, Response, Setting, Span
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.handler import Handler
 from sselint.platforms.apps.go.middleware import Does, Effect, Effects
@@ -48,7 +48,8 @@ class Way:
         if not (self._is_traced or (is_agreed and not self._handler.lifts)):
             limit = limit._replace(value=None, origin=Origin.UNKNOWN, provenance=_UNSURE)
         span = (server.node.field("type", "function") or server.node).span
-        yield AppHop(GO, "http.Server", span, total=self._unless_lifted(limit))
+        spares = _outlasts(min((own.value or 0) for own in limits.values() if own)) if limit.unknown else None
+        yield AppHop(GO, "http.Server", span, total=self._unless_lifted(limit), spares=spares)
 
     def _unless_lifted(self, limit: Setting[float]) -> Limit | None:
         handler, effects = self._handler, list(self._effects)
@@ -73,7 +74,7 @@ class Way:
         if does is Does.ENDS_CONTEXT and self._handler.heeds_context():
             setting = _setting(effect, seconds if on else None)
             limit = Limit("go-context-timeout", setting, self._exempting(effect), consequence=_ENDED)
-            return AppHop(GO, name, _head(place), total=limit)
+            return AppHop(GO, name, _head(place), total=limit, spares=None if on else _outlasts(seconds or 0))
         if does is Does.COMPRESSES:
             path = self._visit.path or "/the/stream"
             change = f'add gzip.WithExcludedPaths([]string{{"{path}"}}), or upgrade gin-contrib/gzip to 1.2.0'
@@ -110,6 +111,11 @@ class Way:
             yield AppHop(GO, "handler", _head(write), buffering=buffering, max_duration=self._own_limit)
         elif self._own_limit and self._own_limit.span:
             yield AppHop(GO, "handler", self._own_limit.span, max_duration=self._own_limit)
+
+
+def _outlasts(seconds: float) -> Callable[[Response], bool]:
+    """Whether a limit applies does not matter where it is long enough."""
+    return lambda response: seconds > response.duration
 
 
 def _head(place: Node) -> Span:

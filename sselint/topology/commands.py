@@ -84,8 +84,10 @@ class Commands:
         if "ENTRYPOINT" in start and any(map(_SERVER.fullmatch, start["ENTRYPOINT"][0])):
             words, span = start.pop("ENTRYPOINT")
             start["CMD"] = words + start.get("CMD", ([], span))[0], span
-        # An entry point that is a script mostly ends by running the command.
-        own = (_started(self._project, service, *start[key], 0) for key in ("CMD", "ENTRYPOINT") if key in start)
+        # An entry point that is a script mostly ends by running the command. A single word picks one of its branches.
+        is_word = "CMD" in start and _SERVER.fullmatch(" ".join(start["CMD"][0]))
+        keys = ("ENTRYPOINT", "CMD") if is_word else ("CMD", "ENTRYPOINT")
+        own = (_started(self._project, service, *start[key], 0) for key in keys if key in start)
         return next(filter(None, map(list, own)), [])
 
     def _of_file(self, path: str) -> Iterator[Command]:
@@ -156,13 +158,19 @@ def _started(project: Project, service: Service, words: Sequence[str], span: Spa
 
 
 def _in_start_file(project: Project, service: Service, path: str, depth: int) -> Iterator[Command]:
-    with suppress(InputError):
-        for text, span, own in start_lines(project.read(path), path):
-            variables = catalogue_of(project).environment(service) | own
-            for line in _LINE.findall(text):
-                words = shell_words(re.sub(r"\\\r?\n", " ", line), variables)
-                for command in _started(project, service, words, span, depth):
-                    yield replace(command, environment={**variables, **command.environment})
+    try:
+        lines = list(start_lines(project.read(path), path))
+    except InputError as error:
+        # Anything may be called app.yaml, such as a chart's template.
+        if not path.endswith("app.yaml"):
+            project.skip_for(error, ", so its start command was not read")
+        return
+    for text, span, own in lines:
+        variables = catalogue_of(project).environment(service) | own
+        for line in _LINE.findall(text):
+            words = shell_words(re.sub(r"\\\r?\n", " ", line), variables)
+            for command in _started(project, service, words, span, depth):
+                yield replace(command, environment={**variables, **command.environment})
 
 
 def _in_script(project: Project, service: Service, path: str, depth: int) -> Iterator[Command]:

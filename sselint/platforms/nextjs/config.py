@@ -52,12 +52,12 @@ class NextApp:
         files = self.codebase.files(SCRIPT)
         return next((one for one in files if one.directory in homes and pattern.fullmatch(one.name)), None)
 
-    def under(self, is_set: Callable[[str], object] = lambda name: False, **known: Value) -> Evaluator:
-        """With the variables that the files give the app."""
+    def under(self, is_set: Callable[[str], object] = lambda name: False, server: Value = OPAQUE) -> Evaluator:
+        """With the variables that the files give the app. `server` stands for `next/server`."""
         each = map(self._catalogue.environment, self._catalogue.running_source(self.root))
         variables = Variables({name: value for own in each for name, value in own.items()}, is_set)
         phases = {"next/constants": _PHASES, "next/constants.js": _PHASES}
-        return Plugins(servers_of(self.codebase).symbols, variables, **phases, **known)
+        return Plugins(servers_of(self.codebase).symbols, variables, **phases, **{"next/server": server})
 
     def settings_for(self, evaluator: Evaluator) -> Object:
         exported = evaluator.exports(self.file)[DEFAULT] if self.file else Object()
@@ -68,9 +68,12 @@ class NextApp:
     @cached_property
     def has_own_server(self) -> bool:
         """Unless the files show another host, since `next start` is what every project has."""
-        output = self.settings["output"]
-        if output in ("export", "standalone") or self._catalogue.running_source(self.root):
-            return bool(output != "export")
+        output, place = self.settings["output"], self.settings.places.get("output")
+        if output != "standalone" and place and "export" in place.text:
+            # Its pages are served as files, and its rewrites are for development.
+            return False
+        if output == "standalone" or self._catalogue.running_source(self.root):
+            return True
         homes = list(self.project.upwards(self.root)) or [self.root]
         names = (os.path.basename(path) for home in homes for path in self.project.files_in(home))
         return not any(name in VERCEL_SIGNS or _HOSTED.fullmatch(name) for name in names)
@@ -78,7 +81,7 @@ class NextApp:
     def _setting(self, holder: Object, key: str, name: str, default: object) -> Setting[Value]:
         value, place = holder[key], holder.places.get(key) or holder.node
         if value is OPAQUE:
-            return Setting(name, None, Origin.UNKNOWN, place and place.span, "could not be evaluated")
+            return Setting(name, None, Origin.UNKNOWN, place.span if place else None, "could not be evaluated")
         if isinstance(value, bool | float) and place:
             return Setting(name, value, Origin.EXPLICIT, place.span, "set here")
         return Setting(name, default, Origin.DEFAULT, None, "Next.js's default")

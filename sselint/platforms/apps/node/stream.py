@@ -8,13 +8,15 @@ from functools import cached_property
 from sselint.app.evaluation import Evaluator, Variables
 from sselint.app.files import SCRIPT, SourceFile
 from sselint.app.frameworks import APPLICATIONS
-from sselint.app.imports import DEFAULT, MODULE
+from sselint.app.imports import DEFAULT, EVERYTHING, MODULE
 from sselint.app.options import resolved
 from sselint.app.script_values import OPAQUE, Object, Value, text
 from sselint.app.search import endpoints_of
-from sselint.app.syntax import COMMENTS, Node, syntax_of
+from sselint.app.symbols import name_of
+from sselint.app.syntax import COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Endpoint
 from sselint.model.endpoint import UNKNOWN, Address, sample_of
+from sselint.model.index import grouped
 from sselint.platforms.apps.app import App
 
 _MAKES_SERVER = (b"express()", b"new Koa(", b"new Hono", b"astify(", b"NestFactory", b"createServer(", b"Bun.serve(")
@@ -35,14 +37,24 @@ class NodeStream:
         homes, programs = self.app.shared(_homes), self.app.catalogue.programs
         return [file for file in self.app.codebase.holding(SCRIPT, *needles) if programs.root_of(file.path) in homes]
 
-    def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> Iterator[Node]:
-        """The node at the end of each match in the program's code."""
-        for file in self.files(needle):
-            nodes = (syntax_of(file).at(found.end() - 1) for found in pattern.finditer(file.data))
-            yield from (node for node in nodes if node.kind not in COMMENTS)
+    def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> list[Node]:
+        """The node at the end of each match in the program's code, less those in other streams' handlers."""
+        known, handlers = self.app.shared(_marks), self.app.shared(_handlers)
+        if (needle, pattern) not in known:
+            nodes = (node for file in self.files(needle) for node in _matching(pattern, syntax_of(file).root))
+            known[needle, pattern] = grouped((handlers.isdisjoint(node.ancestors()), node) for node in nodes)
+        own = [node for code in self.app.reach for node in _matching(pattern, code)]
+        in_streams = own if self.code else known[needle, pattern].get(False, [])
+        return list(dict.fromkeys([*in_streams, *known[needle, pattern].get(True, ())]))
 
-    def imported(self, package: str, name: str = DEFAULT) -> Iterator[Node]:
+    def imported(self, package: str, name: str = DEFAULT) -> list[Node]:
         """The expressions that stand for one of a package's exports."""
+        known = self.app.shared(_imports)
+        if (package, name) not in known:
+            known[package, name] = list(self._imported(package, name))
+        return known[package, name]
+
+    def _imported(self, package: str, name: str) -> Iterator[Node]:
         quoted = [f"{quote}{package}{quote}".encode() for quote in "\"'"]
         for file in self.files(*quoted):
             syntax = syntax_of(file)
@@ -61,9 +73,26 @@ class NodeStream:
         """Whether it is part of the stream's handler."""
         return any(one.holds(code) for one in self.app.reach)
 
-    def is_anothers(self, code: Node) -> bool:
-        """Whether it is part of another stream's handler, and not of this one's."""
-        return bool(self.code) and not self.runs(code) and any(one.holds(code) for one in self.app.shared(_handlers))
+    def may_run(self, code: Node) -> bool:
+        """Also in a helper that the handler imports, in middleware, and in code that writes events for any client."""
+        if self.code is None or self.runs(code):
+            return True
+        function = code.enclosing(FUNCTIONS) or code
+        is_shared = code.file in self._helpers or "data:" in function.text
+        return is_shared or self.app.middleware.covers(code, self.endpoint, self.code.route)
+
+    @cached_property
+    def _helpers(self) -> set[SourceFile]:
+        """The file that streams, those from which the handler names something, and what those import."""
+        modules = self.app.symbols.modules
+
+        def imported(file: SourceFile, user: str) -> list[SourceFile]:
+            named = (one for one in modules.imports(file) if one.alias in user or one.name == EVERYTHING)
+            return list(filter(None, (modules.resolve(file, one.module) for one in named)))
+
+        first = [one for code in self.app.reach for one in imported(code.file, code.text)]
+        second = (one for file in set(first) for one in imported(file, file.data.decode(errors="replace")))
+        return {*first, *second, *([self.code.start.file] if self.code else ())}
 
     @cached_property
     def routers(self) -> list[Node]:
@@ -76,7 +105,18 @@ class NodeStream:
         if made in self.routers:
             return True
         is_other = made.call and (made.call.name == "Router" or (_is_app(made) and any(map(_is_app, self.routers))))
-        return False if is_other else None
+        return False if is_other or (_is_app(made) and self._keeps_to_itself(made)) else None
+
+    def _keeps_to_itself(self, app: Node) -> bool:
+        """Whether an app is handed to no other file, and takes no routes from one, as one for static files."""
+        name, file, modules = name_of(app), app.file, self.app.symbols.modules
+        if name is None or self.code is None or (self.code.route or self.code.start).file is file:
+            return False
+        own = "|".join(re.escape(one.alias) for one in modules.imports(file) if modules.resolve(file, one.module))
+        word, source = re.escape(name.text), file.data.decode(errors="replace")
+        is_handed = rf"(?<!createServer\()(?<![\w./'\"]){word}\b(?!\s*[.=:'\"]| \w)|export (?:const|let) {word}\b"
+        takes = rf"\b{word}\.(?:use|route|register)\([^;]{{0,300}}?(?:\b(?:{own or 'require'})\b|(?:require|import)\()"
+        return not re.search(f"{is_handed}|{takes}", source)
 
     def exchange(self) -> tuple[Object, Object]:
         """`req` and `res`, with the names that Express, Koa and Hono give their parts."""
@@ -111,8 +151,25 @@ def _is_app(made: Node) -> bool:
     return bool(made.call and APPLICATIONS.fullmatch(made.call.name) and not made.call.name.endswith(("App", "Router")))
 
 
-def _handlers(app: App) -> list[Node]:
-    return [code for one in endpoints_of(app.project) if one.code for code in app.traits.reach(one.code.trail)]
+def _matching(pattern: re.Pattern[bytes], code: Node) -> Iterator[Node]:
+    nodes = (
+        syntax_of(code.file).at(found.end() - 1) for found in pattern.finditer(code.file.data, code.start, code.end)
+    )
+    return (node for node in nodes if node.kind not in COMMENTS)
+
+
+def _imports(app: App) -> dict[object, list[Node]]:
+    return {}
+
+
+def _marks(app: App) -> dict[object, dict[bool, list[Node]]]:
+    """The results of searches through a program, each by whether it lies outside every stream's handler."""
+    return {}
+
+
+def _handlers(app: App) -> set[Node]:
+    trails = (one.code.trail for one in endpoints_of(app.project) if one.code)
+    return {code for trail in trails for code in app.traits.reach(trail)}
 
 
 def _homes(app: App) -> set[str]:

@@ -22,7 +22,7 @@ _FILTER = re.compile(r"\b(?:extends\b|implements\b|class \w+(?:\([^{]{0,300}\))?
 _REGISTERS_IN_SPRING = re.compile(r"^(?:addInterceptor$|setFilter$|FilterRegistrationBean)")
 _SKIPS = re.compile(r"shouldNotFilter\([^{=]{0,200}(?:\{\s*return|=)\s([^;}]{1,300}?)(?:[;}]|\n\s*(?:\n|override))")
 _PATH = re.compile(r"""["'`](/[^"'`\s]*)["'`]""")
-_APP = re.compile(r"(?i)(?:\w+\.)?_?(?:app|application|server|fastify|engine)")
+_APP = re.compile(r"(?i)(?:\w+\.)?_?(?:\w*app|application|server|fastify|engine)")
 _MAX_STEPS = 4
 _MAX_HOOKS = 50
 
@@ -155,9 +155,15 @@ class Middleware:
             return any(_spells_same_path(hook.place, at) for at in joins)
         prefixes = self._routes.mounts.of_router(hook.router)
         # A router that could be anywhere covers only the routes that are seen to join it.
-        if not joins and not _APP.fullmatch(hook.router.text):
+        if not (joins or _APP.fullmatch(hook.router.text) or self._is_a_librarys(hook.router)):
             prefixes = [prefix for prefix in prefixes if prefix.strip(UNKNOWN + "/") or UNKNOWN not in prefix]
         return any(_is_under(endpoint, joined(prefix, path) + "/") for prefix in prefixes for path in hook.paths)
+
+    def _is_a_librarys(self, router: Node) -> bool:
+        """One that a package exports is the only one, as in AdonisJS."""
+        modules, file = self._symbols.modules, router.file
+        own = (one.module for one in modules.imports(file) if one.alias == router.text and file.language == SCRIPT)
+        return any(not module.startswith(".") and not modules.resolve(file, module) for module in own)
 
     def _identity(self, router: Node) -> Node | str:
         """What makes a router, else the parameter that holds it, else the name by which a library gives it."""

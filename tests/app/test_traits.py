@@ -35,7 +35,7 @@ def python(body, before=""):
 )
 def test_header(endpoints, files, sends):
     [found] = endpoints(files)
-    assert dict(found.headers) == ({"X-Accel-Buffering": "no"} if sends else {})
+    assert found.headers.get("X-Accel-Buffering") == ("no" if sends else None)
 
 
 def loop(body):

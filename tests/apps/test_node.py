@@ -101,6 +101,23 @@ def test_nest_says_no_transform_by_itself(workspace, method, is_held):
     assert (COMPRESSION in rules(workspace, files)) == is_held
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "zip.js": "const zip = compression();\nexport default class { handle(a, b, next) { zip(a, b, next); } }",
+            "start.js": 'import router from "@kit/router";\nrouter.use([() => import("./zip.js")]);',
+        },
+        {"zip.js": "class Web { static all = [compression()]; up() { Web.all.forEach((m) => this.webApp.use(m)); } }"},
+    ],
+)
+def test_middleware_in_a_wrapper_or_a_list_covers_routes_that_cannot_be_followed(workspace, files):
+    files = files | {"zip.js": f'import compression from "compression";\n{files["zip.js"]}'}
+    files["files.js"] = f"{EXPRESS}app.use(compression());\napp.use(express.static('.'));\napp.listen(81);"
+    report = workspace.write(manifest() | files | {"feed.js": f"export const feed = {HANDLER};"}).report("check")
+    assert [(one["file"], one["severity"]) for one in report["findings"]] == [("zip.js", "error")]
+
+
 def test_a_package_of_the_workspace_can_hold_the_server(workspace):
     files = {
         "core/package.json": '{"name": "@a/core"}',

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from sselint.app.constants import arguments_for
 from sselint.app.files import GO, JVM, PYTHON, SCRIPT
 from sselint.app.frameworks import MOUNTS, VERBS
+from sselint.app.imports import DEFAULT
 from sselint.app.options import resolved
 from sselint.app.routes import Routes
-from sselint.app.symbols import Symbols, function_taking, name_of
+from sselint.app.symbols import Symbols, function_taking, is_default_export, name_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, STRINGS, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Endpoint, joined
 
@@ -21,7 +22,7 @@ _FILTER = re.compile(r"\b(?:extends\b|implements\b|class \w+(?:\([^{]{0,300}\))?
 _REGISTERS_IN_SPRING = re.compile(r"^(?:addInterceptor$|setFilter$|FilterRegistrationBean)")
 _SKIPS = re.compile(r"shouldNotFilter\([^{=]{0,200}(?:\{\s*return|=)\s([^;}]{1,300}?)(?:[;}]|\n\s*(?:\n|override))")
 _PATH = re.compile(r"""["'`](/[^"'`\s]*)["'`]""")
-_APP = re.compile(r"(?i)(?:\w+\.)?_?(?:app|application|server|fastify|engine)")
+_APP = re.compile(r"(?i)(?:\w+\.)?_?(?:\w*app|application|server|fastify|engine)")
 _MAX_STEPS = 4
 _MAX_HOOKS = 50
 
@@ -55,7 +56,7 @@ class Middleware:
     def covers(self, code: Node, endpoint: Endpoint, route: Node | None) -> bool:
         if not guards_allow(code, endpoint):
             return False
-        return any(self._applies(hook, endpoint, route) for hook in self._hooks(code, 0))
+        return any(self.applies(hook, endpoint, route) for hook in self._hooks(code, 0))
 
     def _hooks(self, code: Node, depth: int) -> list[Hook]:
         if code not in self._known and depth < _MAX_STEPS:
@@ -93,8 +94,23 @@ class Middleware:
             if (name := name_of(outer)) and (outer.kind in FUNCTIONS | CLASSES or not outer.enclosing(FUNCTIONS)):
                 for use in self._uses(name, outer)[:_MAX_HOOKS]:
                     yield from self._hooks(use, depth + 1)
+            for use in self._script_uses(outer, code)[:_MAX_HOOKS] if code.file.language == SCRIPT else ():
+                yield from self._hooks(use, depth + 1)
         if code.file.language == GO and (field := code.enclosing(frozenset({"keyed_element"}))):
             yield from [Hook(field)] if field.text.startswith("Handler:") else []
+
+    def _script_uses(self, outer: Node, code: Node) -> list[Node]:
+        """Middleware also travels as a default export, in a local variable, and in a list that is gone through."""
+        if is_default_export(outer):
+            return list(self._symbols.imported_uses(outer.file, DEFAULT))
+        call, name = outer.call, name_of(outer) if outer.kind not in FUNCTIONS and outer.enclosing(FUNCTIONS) else None
+        if call and call.name == "forEach" and call.callee.holds(code) and call.args:
+            name = next(iter(call.args[0].parameters), None)
+        elif outer.kind == "for_in_statement" and not outer.children[-1].holds(code):
+            return [
+                use for use in syntax_of(code.file).named(outer.field_text("left")) if outer.children[-1].holds(use)
+            ]
+        return self._symbols.uses(name) if name and name.parent and name.parent.kind != "pair" else []
 
     def _uses(self, name: Node, definition: Node) -> list[Node]:
         """Java needs no import for a class, and an injected one is named after it."""
@@ -122,7 +138,7 @@ class Middleware:
             if any(listed.search(one.data) for one in settings):
                 yield Hook(definition)
 
-    def _applies(self, hook: Hook, endpoint: Endpoint, route: Node | None) -> bool:
+    def applies(self, hook: Hook, endpoint: Endpoint, route: Node | None) -> bool:
         if hook.is_route:
             return hook.place is route
         if hook.router is None:
@@ -139,9 +155,15 @@ class Middleware:
             return any(_spells_same_path(hook.place, at) for at in joins)
         prefixes = self._routes.mounts.of_router(hook.router)
         # A router that could be anywhere covers only the routes that are seen to join it.
-        if not joins and not _APP.fullmatch(hook.router.text):
+        if not (joins or _APP.fullmatch(hook.router.text) or self._is_a_librarys(hook.router)):
             prefixes = [prefix for prefix in prefixes if prefix.strip(UNKNOWN + "/") or UNKNOWN not in prefix]
         return any(_is_under(endpoint, joined(prefix, path) + "/") for prefix in prefixes for path in hook.paths)
+
+    def _is_a_librarys(self, router: Node) -> bool:
+        """One that a package exports is the only one, as in AdonisJS."""
+        modules, file = self._symbols.modules, router.file
+        own = (one.module for one in modules.imports(file) if one.alias == router.text and file.language == SCRIPT)
+        return any(not module.startswith(".") and not modules.resolve(file, module) for module in own)
 
     def _identity(self, router: Node) -> Node | str:
         """What makes a router, else the parameter that holds it, else the name by which a library gives it."""
@@ -170,7 +192,9 @@ class Middleware:
         if isinstance(made, str) or depth > _MAX_STEPS:
             return
         name = name_of(made) if made.call else None
-        users = (use.parent.parent for use in (self._symbols.uses(name) if name else ()) if use.parent)
+        uses = self._symbols.uses(name) if name else []
+        imported = self._symbols.imported_uses(made.file, DEFAULT) if any(map(is_default_export, uses)) else ()
+        users = (use.parent.parent for use in (*uses, *imported) if use.parent)
         mounts = [user for user in users if user and user.call and user.call.name in MOUNTS - VERBS]
         for outer in filter(None, [made if made.call else _given_to(made), *mounts[:_MAX_STEPS]]):
             if outer.call and outer.call.receiver and self._identity(outer.call.receiver) != made:

@@ -137,6 +137,10 @@ class Servers:
             seconds = kept_alive(self._symbols, self._traits.intervals, library, self._traits.reach(trail))
         headers = self._traits.headers(trail, endpoint, route)
         headers |= {"Content-Encoding": library.encoding} if library and library.encoding else {}
+        # A release from before the header and the heartbeat says `no-transform` all the same.
+        earlier = (one for one in sighting.signal.libraries if one.since)
+        if any(one.no_transform for one in ([library] if library else earlier)):
+            headers["Cache-Control"] = "no-cache, no-transform"
         endpoint = replace(endpoint, code=Code(node, trail, route), headers=headers)
         return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self._traits.heartbeat(trail))
 

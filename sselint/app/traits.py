@@ -50,8 +50,8 @@ _HEADER = Deed(
 )
 # Those that keep a compressor off the stream. They are rare enough to be looked for in helpers and middleware too.
 _NO_TRANSFORM = Deed(
-    re.compile(rb"""(?i)["'`](?:[\w=-]+, ?){0,6}no-transform\b"""),
-    (b"no-transform",),
+    re.compile(rb"""(?i)(?:["'`]|\}, ?)(?:[\w=-]+, ?){0,6}no-transform\b|(?-i:NoTransform)(?=\()"""),
+    (b"no-transform", b"NoTransform"),
 )
 _NOT_ENCODED = Deed(
     re.compile(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity|none)\b"""),
@@ -141,8 +141,8 @@ class Traits:
         control = headers.get("Cache-Control", "")
         if "no-transform" not in control and self._sent(_NO_TRANSFORM, trail, endpoint, route):
             headers["Cache-Control"] = f"{control}, no-transform".lstrip(", ")
-        if self._sent(_NOT_ENCODED, trail, endpoint, route):
-            headers["Content-Encoding"] = "identity"
+        if sent := self._sent(_NOT_ENCODED, trail, endpoint, route):
+            headers["Content-Encoding"] = "none" if "none" in sent.span.text.lower() else "identity"
         return headers
 
     def _sent(self, deed: Deed, trail: Sequence[Node], endpoint: Endpoint, route: Node | None) -> Trait | None:

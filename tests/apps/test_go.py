@@ -443,3 +443,16 @@ def test_a_relay_that_picks_out_events_drops_the_heartbeat(judge, kept, expected
         "compose.yaml": "services:\n  shop: {build: .}\n  model: {build: model}",
     }
     assert ("nginx-read-timeout" in judge(MUX, first=body, chat=HANDLER, files=files)) is expected
+
+
+def test_a_timeout_handler_also_ends_the_stream(judge, workspace):
+    judge(f'{MUX}http.ListenAndServe(":1", http.TimeoutHandler(m, {TEN}, ""))')
+    assert sorted(finding["kind"] for finding in workspace.report("check")["findings"]) == ["buffering", "total"]
+
+
+def test_a_baseline_holds_when_lines_move(judge, workspace):
+    main = MUX + SERVE % ("m", TEN)
+    judge(main)
+    workspace.run("check", "--write-baseline", "known.json")
+    assert judge("\n\n" + main, options=("--baseline", "known.json")) == set()
+    assert judge(main.replace("10", "5"), options=("--baseline", "known.json")) == {WRITE}

@@ -16,6 +16,7 @@ from sselint.platforms.apps.hop import AppHop
 _LIFT = "call http.NewResponseController(w).SetWriteDeadline(time.Time{}) at the start of the stream's handler"
 _UNSURE = "it cannot be told whether this applies to the stream"
 _CLOSED = "the first write after {limit} fails and the connection is closed, even while events flow"
+_REFUSED = "after {limit} the client gets an error status, and none of the events"
 _ENDED = "the request's context ends after {limit}, and the stream with it, with no error"
 
 
@@ -80,15 +81,22 @@ class Way:
             change = f'add gzip.WithExcludedPaths([]string{{"{path}"}}), or upgrade gin-contrib/gzip to 1.2.0'
             compression = Compression("go-gin-gzip", _setting(effect, on), on, True, change)
             return AppHop(GO, name, _head(place), compression=compression)
+        total = None
         if does is Does.HOLDS:
             rule, state = "go-timeout-handler", f"{name} keeps the whole response until the handler returns"
             change = f"{self._exempting(effect)}; a longer limit does not help"
+            total = (
+                Limit(rule, _setting(effect, seconds), change, consequence=_REFUSED, subject="limit")
+                if on and seconds
+                else None
+            )
         elif on and (does is Does.HIDES_FLUSH or (does is Does.HIDES_FLUSHER and self._needs_flusher_of(effect))):
             rule, state = "go-no-flush", f"{name} wraps the ResponseWriter and has no Flush method"
             change = f"give {name} a Flush() method that calls http.NewResponseController(w.ResponseWriter).Flush()"
         else:
             return None
-        return AppHop(GO, name, _head(place), buffering=Buffering(rule, _setting(effect, on), on, state, change))
+        buffering = Buffering(rule, _setting(effect, on), on, state, change)
+        return AppHop(GO, name, _head(place), buffering=buffering, total=total)
 
     def _needs_flusher_of(self, wrapper: Effect) -> bool:
         innermost = next(one for one in self._effects if one.does is not Does.RUNS)

@@ -47,7 +47,7 @@ def python_ports():
 def node_ports(tmp_path_factory):
     installed = os.environ.get("SSELINT_TEST_NPM")
     if not installed:
-        pytest.skip("SSELINT_TEST_NPM names no directory in which this folder's package.json is installed")
+        pytest.skip("SSELINT_TEST_NPM names no directory in which tests/package.json is installed")
     home = tmp_path_factory.mktemp("node")
     (home / "node_modules").symlink_to(Path(installed, "node_modules").resolve())
     with serving("node", "--no-warnings", shutil.copy(HERE / "serve.mjs", home)) as ports:

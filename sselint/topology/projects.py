@@ -11,6 +11,8 @@ from sselint.sources.walk import ancestors, is_within
 from sselint.topology.catalogue import Catalogue
 
 _ASIDE = re.compile(f"(?i)/(?:{EXAMPLE_DIRECTORY}|{TEST_DIRECTORY})/")
+# Spring Initializr puts every new app in com/example/demo.
+_JVM_PACKAGE = re.compile(r"(?<=/src/main/)(?:java|kotlin)/.*")
 
 
 class Projects:
@@ -33,7 +35,8 @@ class Projects:
         ):
             return False
         top = max((top for top in project.directories if is_within(file, top)), key=len, default=project.root)
-        return bool(_ASIDE.search(file[len(top) :].replace(os.sep, "/") + "/" * os.path.isdir(file)))
+        below = file[len(top) :].replace(os.sep, "/") + "/" * os.path.isdir(file)
+        return bool(_ASIDE.search(_JVM_PACKAGE.sub("", below)))
 
     def are_apart(self, file: str | None, other: str | None) -> bool:
         """Whether two files lie in sibling directories that each hold a program and a deployment of their own."""

@@ -188,10 +188,9 @@ class Proxy:
     # The directory of the program that it is part of, which answers the requests that it does not take.
     source_root = ""
 
-    @property
-    def runs_ruby(self) -> bool:
-        """Whether it runs a Ruby app inside itself, as nginx does with Passenger. No route leads to that app."""
-        return False
+    def runs_itself(self, file: str) -> str:
+        """Why it may run a source file inside itself, so that no route leads to that app. Empty if it cannot."""
+        return ""
 
     @property
     def home(self) -> str | None:

@@ -74,10 +74,6 @@ class Placer:
         return grouped((option.leg.forward.hop, option) for option in self._open)
 
     @cached_property
-    def _has_passenger(self) -> bool:
-        return any(proxy.runs_ruby for proxy in self._graph.platform_of)
-
-    @cached_property
     def _programs(self) -> list[str]:
         programs, projects = self._catalogue.programs, self._graph.projects
         return [root for root in programs.roots if programs.serves(root) and not projects.is_aside(root)]
@@ -246,8 +242,9 @@ class Placer:
             chosen, certainty, why = infer(
                 Question(endpoint, options, self._upstreams[group], own, is_web_app, is_only)
             )
-            if endpoint.file.endswith(".rb") and self._has_passenger and not any(one.spells_path for one in chosen):
-                certainty, why = GUESSED, "Passenger may run the source instead"
+            reasons = (proxy.runs_itself(endpoint.file) for proxy in self._graph.platform_of)
+            if not any(one.spells_path for one in chosen) and (doubt := next(filter(None, reasons), "")):
+                certainty, why = GUESSED, doubt
         source = self._catalogue.source(root)
         return [
             one._replace(leg=one.leg._replace(link=Link(certainty, why, one.container or source))) for one in chosen

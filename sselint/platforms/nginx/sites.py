@@ -104,8 +104,11 @@ class Site(Proxy):
     def names(self) -> list[str]:  # type: ignore[override]
         return self.server.names
 
-    @property
-    def runs_ruby(self) -> bool:
+    def runs_itself(self, file: str) -> str:
+        return "Passenger may run the source instead" if file.endswith(".rb") and self._has_passenger else ""
+
+    @cached_property
+    def _has_passenger(self) -> bool:
         directive = self.server.block.directive
         return bool(directive and re.search(r"(?m)^[^#\n]*\bpassenger_enabled\s+on\b", directive.document.source.text))
 

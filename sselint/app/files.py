@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from sselint.model import InputError, Span, Stream
+from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.sources.programs import MANIFESTS, TEST_DIRECTORY
 from sselint.sources.project import STDIN, Project
@@ -108,6 +109,7 @@ class Codebase:
         self._mentions: dict[tuple[str, str], list[SourceFile]] = {}
         self._searches: dict[str, int] = {}
         self._services: dict[str, str] = {}
+        self._by_word = cache(lambda own: grouped((word, file) for file in self.files(own) for word in file.words))
 
     @cached_property
     def _tops(self) -> dict[str, list[str]]:
@@ -227,7 +229,9 @@ class Codebase:
         if (language, word) not in self._mentions:
             needle = max(word.encode().translate(_WORD_BREAKS).split(), key=len, default=b"")
             searches = self._searches[language] = self._searches.get(language, 0) + 1
-            if searches > _SEARCHES_BEFORE_INDEX:
+            if searches > _SEARCHES_BEFORE_INDEX**2:
+                found = self._by_word(language).get(needle, [])
+            elif searches > _SEARCHES_BEFORE_INDEX:
                 found = [file for file in self.files(language) if needle in file.words]
             else:
                 whole = re.compile(rb"%s\b(?<!\w%s)" % (needle, needle))

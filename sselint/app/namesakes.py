@@ -20,7 +20,7 @@ _DEFINES = {
     RUST: rb"\b(?:fn|const|static) \Z",
 }
 _TYPES = re.compile(
-    rb"(?m)^[ \t]*(?:\w+ ){0,4}?(?:class|object|module|defmodule|trait|struct|mod(?= \w+ \{)) ([\w.:]+)"
+    rb"(?m)^[ \t]*(?:\[[^\n]*\] )?(?:\w+ ){0,4}?(?:class|object|module|defmodule|trait|struct|mod(?= \w+ \{)) ([\w.:]+)"
 )
 _OWN = frozenset({"", "self", "this", "static", "Self", "__MODULE__", "self.class"})
 _LOOK_BACK = 160

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from sselint.app.options import calls_in
 from sselint.app.symbols import Symbols, value_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, Call, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint
+from sselint.model.index import grouped
 
 # The actions of a resource: each with its method, whether it is about one member, and what follows in its path.
 ACTIONS = {
@@ -64,8 +66,11 @@ class Router:
         self.symbols = symbols
         self.codebase = symbols.codebase
         self.constants = constants
-        self._entries: dict[SourceFile, dict[str, list[Entry]]] = {}
-        self._nestings: dict[Node, list[Nesting]] = {}
+        # One file can hold every route, so nothing is searched for in it once for each stream.
+        self.calls = cache(lambda code, *names: list(calls_in(code, names)))
+        self._by_action = cache(self._index_entries)
+        self._by_base = cache(_index_heirs)
+        self._nestings: dict[Node, list[Nesting] | None] = {}
         self._includes = 0
 
     def of_definition(self, definition: Node) -> Iterable[Route]:
@@ -101,7 +106,7 @@ class Router:
     def _above(self, outer: Node) -> list[Nesting] | None:
         if outer not in self._nestings:
             if (sites := self.included_at(outer)) is None:
-                return None
+                return self._nestings.setdefault(outer, None)
             # An include that leads back here adds no way.
             self._nestings[outer] = []
             self._includes += 1
@@ -114,14 +119,11 @@ class Router:
         """The routes to a method of a class."""
         own = class_path(holder)
         for file in tables:
-            if file not in self._entries:
-                self._entries[file] = {}
-                for entry in self.entries(file):
-                    self._entries[file].setdefault(f"{entry.controller.rpartition('/')[2]}#{entry.action}", []).append(
-                        entry
-                    )
-            entries = self._entries[file].get(f"{own.rpartition('/')[2]}#{action}", ())
+            entries = self._by_action(file).get((own.rpartition("/")[2], action), ())
             yield from (entry.route for entry in entries if own.endswith(entry.controller))
+
+    def _index_entries(self, file: SourceFile) -> dict[tuple[str, str], list[Entry]]:
+        return grouped(((entry.controller.rpartition("/")[2], entry.action), entry) for entry in self.entries(file))
 
     def text(self, node: Node | None, default: str = "") -> str:
         """The first value of an argument."""
@@ -130,9 +132,9 @@ class Router:
     def texts(self, node: Node | None) -> list[str]:
         return self.constants.strings(node) if node else []
 
-    def calls_in_service(self, near: SourceFile, needle: bytes, names: Collection[str]) -> Iterator[Node]:
+    def calls_in_service(self, near: SourceFile, needle: bytes, *names: str) -> Iterator[Node]:
         for file in self.codebase.holding(near.language, needle):
-            yield from calls_in(syntax_of(file).root, names) if file.service == near.service else ()
+            yield from self.calls(syntax_of(file).root, *names) if file.service == near.service else ()
 
     def meaning(self, name: Node) -> Node | None:
         """The function, class or value that a name stands for."""
@@ -152,13 +154,17 @@ class Router:
         found = [holder]
         for base in islice(found, _MAX_NAMES):
             name = base.field_text("name")
-            pattern = re.compile(rf"(?:{inherits})\s+[\w:\\]*\b{re.escape(name)}\b".encode())
             for file in self.codebase.mentioning(holder.file.language, name):
-                for match in pattern.finditer(file.data):
-                    heir = syntax_of(file).at(match.end() - 1).enclosing(CLASSES)
+                for offset in self._by_base(file, inherits).get(name.encode(), ()):
+                    heir = syntax_of(file).at(offset).enclosing(CLASSES)
                     if heir and heir not in found and not any(map(heir.holds, self.symbols.defined_in(file, action))):
                         found.append(heir)
         return found
+
+
+def _index_heirs(file: SourceFile, inherits: str) -> dict[bytes, list[int]]:
+    found = re.finditer(rf"(?:{inherits})\s+(?:\w*[:\\])*(\w+)".encode(), file.data)
+    return grouped((one[1], one.start(1)) for one in found)
 
 
 def class_path(holder: Node) -> str:

@@ -14,12 +14,14 @@ from sselint.app.syntax import CLASSES, FUNCTIONS, Call, Node
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint, joined
 
 _MAPS = re.compile(r"Map(Get|Post|Put|Patch|Delete|Methods|Mcp|)")
+_FILTER = "AddEndpointFilter"
 _BRANCHES = ("Map", "MapWhen", "UseWhen")
 _CONVENTION = re.compile(
     rb"""MapControllerRoute\([^;]{0,200}?"([^"\n]*\{controller[^"\n]*)"|MapDefaultControllerRoute\("""
 )
 _TOKEN = re.compile(r"(?i)[\[{](controller|action|area)(?:=\w+)?[\]}]")
 _CONFIG = re.compile(r"(?:\.conf(?:\.template)?|Caddyfile)$")
+_CAPITALISED = re.compile(r"(?:/[a-z0-9_-]++){0,6}/[A-Z][\w/-]*")
 _MAX_BASES = 10
 
 
@@ -45,6 +47,14 @@ class AspNet(Router):
     def _groups(self) -> Mounts:
         return _Groups(self.symbols, self.constants)
 
+    @cached_property
+    def _spelt_paths(self) -> set[str]:
+        """The starts of the paths that pages and proxies spell with a capital letter."""
+        texts = [self.codebase.text_of(path) for path in self.codebase.paths if _CONFIG.search(path)]
+        texts += (file.data.decode(errors="replace") for file in self.codebase.files(SCRIPT))
+        paths = {path for text in texts for path in _CAPITALISED.findall(text)}
+        return {path[: step.end()] for path in paths for step in re.finditer(r"/[\w-]+", path)}
+
     def of_call(self, node: Node, inside: Node) -> Iterator[Route]:
         call = node.call
         kind = _MAPS.fullmatch(call.name) if call else None
@@ -61,7 +71,7 @@ class AspNet(Router):
     def _based(self, address: Address, place: Node) -> Iterator[Route]:
         """An app with a path base answers with it and without."""
         path = re.sub(r"\{\*+", "{", address.path)
-        calls = (node.call for node in self.calls_in_service(place.file, b"UsePathBase", ("UsePathBase",)))
+        calls = (node.call for node in self.calls_in_service(place.file, b"UsePathBase", "UsePathBase"))
         bases = [self.text(call.args[0]) for call in calls if call and call.args and UNKNOWN not in path[:1]]
         for base in ("", *(base for base in bases if UNKNOWN not in base)):
             yield Route(address._replace(path=joined(base, path) if base else path), place)
@@ -106,9 +116,7 @@ class AspNet(Router):
         if first is None:
             return template
         start = "/" + template[: first.start()].lstrip("/") + tokens[first[1].lower()]
-        configs = (self.codebase.text_of(path) for path in self.codebase.paths if _CONFIG.search(path))
-        pages = self.codebase.holding(SCRIPT, start.encode()) if start.count("/") > 1 else []
-        spell = str if pages or any(start in text for text in configs) else str.lower
+        spell = str if start in self._spelt_paths else str.lower
         return _TOKEN.sub(lambda token: spell(tokens[token[1].lower()]), template)
 
     def _templates(self, marks: list[Call], name: str) -> list[str]:
@@ -118,7 +126,7 @@ class AspNet(Router):
     def _lineage(self, holder: Node) -> list[Node]:
         """A class, its other parts if it is partial, and its bases."""
         name, found = holder.field_text("name"), [holder]
-        for file in self.codebase.holding(CSHARP, f"partial class {name}".encode()):
+        for file in self.codebase.mentioning(CSHARP, name) if "partial " in _head(holder) else ():
             parts = (one.parent for one in self.symbols.defined_in(file, name) if file.service == holder.file.service)
             found += (one for one in parts if one and one.kind in CLASSES and one is not holder)
         for one in islice(found, _MAX_BASES):
@@ -130,16 +138,20 @@ class AspNet(Router):
 
     def middleware(self, route: Node, trail: Sequence[Node], endpoint: Endpoint) -> Iterator[Node]:
         uses = {"Use": b".Use(", "UseMiddleware": b".UseMiddleware"}
-        for node in (one for name in uses for one in self.calls_in_service(route.file, uses[name], (name,))):
+        for node in (one for name in uses for one in self.calls_in_service(route.file, uses[name], name)):
             branches = (one.call for one in node.ancestors() if one.call and one.call.callee.end <= node.start)
             asked = [re.findall(r'"(/[^"]*)"', one.args[0].text) for one in branches if one.name in _BRANCHES]
             if node.call and all(any((endpoint.path or "").startswith(path) for path in paths) for paths in asked):
                 yield from (code for arg in node.call.args for code in self.with_named(arg))
         way = self._groups.way_from(route.call.receiver) if route.call and route.call.receiver else []
-        way += [use for name in filter(None, map(name_of, way)) for use in self.symbols.uses(name)]
-        own = (node for node in way if not any(_MAPS.match(call.name) for call in chain(chained_to(node))) or node.call)
-        for call in (call for node in (route, *own) for call in chain(chained_to(node))):
-            if call.name == "AddEndpointFilter":
+        makes = {chained_to(node) for node in (route, *way) if node.call}
+        for call in (call for node in makes for call in chain(node) if call.name == _FILTER):
+            yield from (code for arg in call.args for code in self.with_named(arg))
+        groups = set(map(name_of, way)) - {None}
+        for call in (node.call for node in self.calls_in_service(route.file, _FILTER.encode(), _FILTER) if node.call):
+            links = chain(chained_to(call.callee.parent or route))
+            start = links[0].receiver if not any(_MAPS.match(link.name) for link in links) else None
+            if start and self.symbols.definition(start) in groups:
                 yield from (code for arg in call.args for code in self.with_named(arg))
         holder = route.enclosing(CLASSES) if route.kind in FUNCTIONS else None
         for mark in (mark for one in (route, *self._lineage(holder)) for mark in one.decorators) if holder else ():

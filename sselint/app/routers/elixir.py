@@ -11,6 +11,7 @@ from sselint.app.syntax import CLASSES, FUNCTIONS, STRINGS, Call, Node, syntax_o
 from sselint.model.endpoint import Address, Endpoint, joined
 
 _ROUTES = VERBS | {"match", "forward", "resources"}
+_ALIASES = re.compile(rb"\balias \w+\.([\w.]*(?:\{[^}]*)?)")
 _ROUTER = re.compile(rb"\buse [^\n]*(?:Router|:router)\b")
 
 
@@ -37,6 +38,7 @@ class Elixir(Router):
         ]
 
     def entries(self, file: SourceFile) -> Iterator[Entry]:
+        aliased = {word.decode() for names in _ALIASES.findall(file.data) for word in re.findall(rb"\w+", names)}
         for node in calls_in(syntax_of(file).root, _ROUTES):
             call = node.call
             assert call
@@ -46,7 +48,7 @@ class Elixir(Router):
                 continue
             for nesting in self.nestings(node):
                 prefix, alias = self._scope(nesting)
-                path, name = joined(prefix, self.text(args[0])), _module(node, alias, target)
+                path, name = joined(prefix, self.text(args[0])), _module(aliased, alias, target)
                 if call.name == "resources":
                     only, but = call.keyword("only"), self.texts(call.keyword("except"))
                     for action, (method, is_member, rest) in ACTIONS.items():
@@ -84,7 +86,7 @@ class Elixir(Router):
             return None
         sites, own = [], class_path(outer)
         for file in self._tables(outer):
-            for node in calls_in(syntax_of(file).root, ("forward",)) if file is not outer.file else ():
+            for node in self.calls(syntax_of(file).root, "forward") if file is not outer.file else ():
                 target = node.call and (node.call.keyword("to") or next(iter(node.call.args[1:]), None))
                 sites += [target] if target and own.endswith(spelt(target.text)) else []
         return sites or None
@@ -92,15 +94,15 @@ class Elixir(Router):
     def middleware(self, route: Node, trail: Sequence[Node], endpoint: Endpoint) -> Iterator[Node]:
         """The plugs of the endpoint, of a Plug router, of the pipelines that the route is in, and of its controller."""
         router, action = route.enclosing(CLASSES), next(iter(trail[::-1]), route)
-        plugs = list(self.calls_in_service(route.file, b"use Phoenix.Endpoint", ("plug",)))
+        plugs = list(self.calls_in_service(route.file, b"use Phoenix.Endpoint", "plug"))
         for holder in filter(None, {router, action.enclosing(CLASSES)}):
-            plugs += (node for node in calls_in(holder, ("plug",)) if node.parent is holder)
+            plugs += (node for node in self.calls(holder, "plug") if node.parent is holder)
         scopes = (node for nesting in self.nestings(route) for node in nesting.nodes)
-        piped = (one for scope in scopes for one in calls_in(scope, ("pipe_through",)) if _scope_of(one) is scope)
+        piped = (one for scope in scopes for one in self.calls(scope, "pipe_through") if _scope_of(one) is scope)
         names = {name for one in piped if one.call for arg in one.call.args for name in self.texts(arg)}
-        for pipeline in calls_in(router, ("pipeline",)) if router else ():
+        for pipeline in self.calls(router, "pipeline") if router else ():
             if pipeline.call and pipeline.call.args[0].text in names:
-                plugs += calls_in(pipeline, ("plug",))
+                plugs += self.calls(pipeline, "plug")
         for plug in plugs:
             if plug.call and plug.call.args and _runs_for(plug.call, action):
                 yield plug
@@ -121,12 +123,9 @@ def _scope_of(node: Node) -> Node | None:
     return next((outer for outer in node.ancestors() if outer.call), None)
 
 
-def _module(route: Node, alias: str, name: Node) -> str:
+def _module(aliased: set[str], alias: str, name: Node) -> str:
     """Under a scope's alias the name is whole. Elsewhere the file's own `alias` may lengthen it."""
-    first = re.escape(name.text.partition(".")[0].encode())
-    if alias or not re.search(rb"\balias [\w.]+(?:\.|\{[^}]*)\b%s\b" % first, route.file.data):
-        return "^" + spelt(alias, name.text)
-    return spelt(name.text)
+    return spelt(name.text) if not alias and name.text.partition(".")[0] in aliased else "^" + spelt(alias, name.text)
 
 
 def _runs_for(plug: Call, action: Node) -> bool:

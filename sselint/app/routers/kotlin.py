@@ -66,7 +66,7 @@ class Kotlin(Router):
     def middleware(self, route: Node, trail: Sequence[Node], endpoint: Endpoint) -> Iterator[Node]:
         """A plugin counts for the route in whose block it is installed, and outside any route for all."""
         around = {node for nesting in self.nestings(route) for node in nesting.nodes}
-        for node in self.calls_in_service(route.file, b"io.ktor.server", ("install", "intercept")):
+        for node in self.calls_in_service(route.file, b"io.ktor.server", "install", "intercept"):
             for nesting in self.nestings(node):
                 scopes = [
                     one for one in nesting.nodes if one.call and one.call.name not in ("routing", "embeddedServer")

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
 
 from sselint.app.files import PHP, SourceFile, nearest
 from sselint.app.frameworks import VERBS
-from sselint.app.options import calls_in
+from sselint.app.options import call_of, calls_in
 from sselint.app.routers import ACTIONS, Entry, Nesting, Route, Router, chain, chained_to, only_verb, spelt, verb
 from sselint.app.routers.symfony import Symfony
 from sselint.app.syntax import CLASSES, FUNCTIONS, STRINGS, Call, Node, syntax_of
@@ -25,6 +25,17 @@ class Php(Router):
     @cached_property
     def _symfony(self) -> Symfony:
         return Symfony(self.symbols, self.constants)
+
+    @cached_property
+    def _imports(self) -> Callable[[SourceFile], dict[str, str]]:
+        return cache(_imports_of)
+
+    def _class_of(self, written: Node) -> str:
+        """`Name::class`, by its file's `use` statements."""
+        name = written.text.removesuffix("::class").strip("\"'")
+        first, _, rest = name.partition("\\")
+        used = self._imports(written.file).get(first)
+        return "^" + spelt(used, rest) if used else spelt(name)
 
     def of_definition(self, definition: Node) -> Iterator[Route]:
         holder, name = definition.enclosing(CLASSES), definition.field_text("name")
@@ -102,14 +113,14 @@ class Php(Router):
         """`[Name::class, "action"]`, `"Name@action"`, an invokable class, or an action of the group's controller."""
         written = written.entries.get("uses", written)
         if written.kind == "list" and len(written.children) == 2:
-            return _class_of(written.children[0]), self.text(written.children[1])
+            return self._class_of(written.children[0]), self.text(written.children[1])
         if written.kind == "binary_expression":
-            return _class_of(written.children[0]), self.text(written.children[-1]).lstrip(":@")
+            return self._class_of(written.children[0]), self.text(written.children[-1]).lstrip(":@")
         if written.kind not in STRINGS:
-            return _class_of(written), "__invoke"
+            return self._class_of(written), "__invoke"
         name, sign, action = re.sub(":+", "@", self.text(written)).partition("@")
         if not sign and (controllers := self._set(nesting, route, "controller")):
-            return _class_of(controllers[-1]), name
+            return self._class_of(controllers[-1]), name
         spaces = [text for text in self._all(self._set(nesting, route, "namespace")) if UNKNOWN not in text]
         return spelt(*([] if name.startswith("\\") else spaces), name), action or "__invoke"
 
@@ -161,7 +172,12 @@ _LOADERS = ("group", "withRouting", "loadRoutesFrom")
 def _is_route(node: Node) -> bool:
     call = node.call
     first = chain(node)[0].receiver if call and call.name in _ROUTES and call.args[1:] else None
-    return bool(first and _ROUTERS.fullmatch(first.text.replace("$", "")))
+    closure = node.enclosing(FUNCTIONS)
+    # Slim hands a group to its callback, under any name.
+    is_group = first and closure and any(one.text == first.text for one in closure.parameters[:1]) and call_of(closure)
+    return bool(first and _ROUTERS.fullmatch(first.text.replace("$", ""))) or bool(
+        is_group and is_group.name == "group"
+    )
 
 
 def _loads(group: Call) -> bool:
@@ -191,13 +207,9 @@ def _registered_as(name: Node) -> str | None:
     return None
 
 
-def _class_of(written: Node) -> str:
-    """`Name::class`, by its file's `use` statements."""
-    name = written.text.removesuffix("::class").strip("\"'")
-    first, _, rest = name.partition("\\")
-    word = re.escape(first.encode())
-    used = re.search(rb"(?m)^\s*use \\?((?:\w+\\)*%s(?=;)|[\w\\]+(?= as %s;))" % (word, word), written.file.data)
-    return "^" + spelt(used[1].decode(), rest) if used and first else spelt(name)
+def _imports_of(file: SourceFile) -> dict[str, str]:
+    found = re.findall(rb"(?m)^\s*use \\?((?:\w+\\)*(\w+))(?: as (\w+))?;", file.data)
+    return {(alias or last).decode(): whole.decode() for whole, last, alias in found}
 
 
 ROUTER = Php

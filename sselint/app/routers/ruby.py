@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -41,7 +42,7 @@ class Ruby(Router):
         if holder is None or definition.kind not in FUNCTIONS or not name:
             return
         for heir in self.heirs(holder, name, "<|include"):
-            yield from self.listed(self._tables(), heir, name)
+            yield from self.listed(self._tables, heir, name)
         for site in (self.included_at(holder) or ()) if name == "call" else ():
             yield from (Route(Address(self._scope(nesting).path or "/"), site) for nesting in self.nestings(site))
 
@@ -60,9 +61,9 @@ class Ruby(Router):
                 path = joined(prefix + self._scope(nesting).path, self.text(call.args[0]) if call.args[1:] else "")
                 yield Route(Address(path or "/", verb(call.name)), node)
 
+    @cached_property
     def _tables(self) -> list[SourceFile]:
-        files = self.codebase.holding(RUBY, b"routes.draw", b"resource", b"get ", b"post ")
-        return [file for file in files if _TABLE.search(file.path.replace(os.sep, "/"))]
+        return [file for file in self.codebase.files(RUBY) if _TABLE.search(file.path.replace(os.sep, "/"))]
 
     def entries(self, file: SourceFile) -> Iterator[Entry]:
         # An engine's controllers are in its own namespace.
@@ -157,13 +158,13 @@ class Ruby(Router):
     def included_at(self, outer: Node) -> list[Node] | None:
         call, file = outer.call, outer.file
         if call and call.name == "concern" and call.args:
-            return [use for table in self._tables() for use in _given(table, call.args[0].text, "concerns")]
+            return [use for table in self._tables for use in _given(table, call.args[0].text, "concerns")]
         if call and call.name == "draw" and "Engine" in call.callee.text:
             return self._mounts(call.callee.text.partition(".")[0])
         if outer.kind in CLASSES:
             return self._mounts(outer.field_text("name")) or None
         drawn = re.search(r"/config/routes/(.*)\.rb$", file.path.replace(os.sep, "/")) if outer.parent is None else None
-        return [use for table in self._tables() for use in _given(table, drawn[1], "draw")] or None if drawn else None
+        return [use for table in self._tables for use in _given(table, drawn[1], "draw")] or None if drawn else None
 
     def _mounts(self, name: str) -> list[Node]:
         pattern = re.compile(rb"\b(?:mount|run)[ (][\w:]*\b%s\b" % re.escape(name.encode()))
@@ -179,16 +180,16 @@ class Ruby(Router):
         for _ in range(_MAX_BASES):
             if action is None or holder is None:
                 break
-            for node in calls_in(holder, _FILTERS):
+            for node in self.calls(holder, *_FILTERS):
                 if node.call and self._filters(node.call, action):
                     yield from (code for arg in node.call.args for code in self.with_named(arg))
             bases = holder.field("bases")
             holder = self.meaning(bases.children[0]) if bases and bases.children else None
-        for node in calls_in(route.enclosing(CLASSES) or syntax_of(route.file).root, ("before", "after")):
+        for node in self.calls(route.enclosing(CLASSES) or syntax_of(route.file).root, "before", "after"):
             asked = self.text(node.call.args[0]) if node.call and node.call.args[1:] else ""
             if node.parent and node.parent.holds(route) and asked.partition("*")[0] in (endpoint.path or ""):
                 yield node
-        for node in self.calls_in_service(route.file, b"config.middleware", ("use", "insert_before", "insert_after")):
+        for node in self.calls_in_service(route.file, b"config.middleware", "use", "insert_before", "insert_after"):
             yield from self.with_named(node)
         for file in self.codebase.holding(RUBY, b"default_headers"):
             for name in syntax_of(file).named("default_headers") if file.service == route.file.service else ():

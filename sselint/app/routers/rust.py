@@ -1,7 +1,7 @@
 """The routers of axum, actix-web and Rocket, which are built by chains of calls."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 
 from sselint.app.mounts import Mounts
 from sselint.app.routers import Route, Router, chain, chained_to, only_verb, verb
@@ -33,7 +33,7 @@ class _Chains(Mounts):
     def _known_ends(self) -> dict[Node, tuple[Node, Node]]:
         return {}
 
-    def _ends(self, link: Node) -> tuple[Node, Node]:
+    def ends(self, link: Node) -> tuple[Node, Node]:
         """The start and the last call of a chain. It can be hundreds of calls long, and is all one router."""
         if link not in self._known_ends:
             links = [chained_to(link)]
@@ -43,7 +43,7 @@ class _Chains(Mounts):
         return self._known_ends[link]
 
     def _of_router(self, router: Node) -> Iterable[str]:
-        return super()._of_router(self._ends(router)[0])
+        return super()._of_router(self.ends(router)[0])
 
     def _of_made(self, node: Node, call: Call) -> Iterable[str]:
         if call.callee.text.endswith(_APPLICATIONS):
@@ -53,7 +53,7 @@ class _Chains(Mounts):
         return [joined(prefix, path) for prefix in self.of_value(node) or [UNKNOWN] for path in paths]
 
     def _of_value(self, value: Node) -> Iterator[str]:
-        parent, last = value.parent, self._ends(value)[1]
+        parent, last = value.parent, self.ends(value)[1]
         call = parent.parent.call if parent and parent.kind == "arguments" and parent.parent else None
         if any(one.name in _SERVES for one in filter(None, [last.call, call])):
             yield ""
@@ -75,8 +75,12 @@ def _continues(value: Node) -> bool:
 
 class Rust(Router):
     @cached_property
-    def _chains(self) -> Mounts:
+    def _chains(self) -> _Chains:
         return _Chains(self.symbols, self.constants)
+
+    @cached_property
+    def _layers(self) -> Callable[[Node], list[Call]]:
+        return cache(lambda last: [call for call in chain(last) if call.name in _WRAPS + _LAYERS])
 
     def of_call(self, node: Node, inside: Node) -> Iterator[Route]:
         call = node.call
@@ -122,10 +126,10 @@ class Rust(Router):
             *filter(None, (one.parent.parent for one in way if one.parent and one.parent.kind == "arguments")),
         ]
         own = [arg for arg in route.call.args[1:] if arg.call] if route.call else []
-        for last in dict.fromkeys([*own, *map(chained_to, way + joins)]):
+        for last in dict.fromkeys([*own, *(self._chains.ends(node)[1] for node in way + joins)]):
             after = min((one.end for one in joins if last.holds(one) and last.start == one.start), default=0)
-            for call in chain(last):
-                if call.name in _WRAPS or (call.name in _LAYERS and call.callee.end > after):
+            for call in self._layers(last):
+                if call.name in _WRAPS or call.callee.end > after:
                     yield from (code for arg in call.args for code in self.with_named(arg))
 
 

@@ -24,6 +24,7 @@ _LINE = re.compile(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
 _UNFILLED = re.compile(r"\$(?:\{[^{}]*\}|\w+)")
 _SEPARATOR = re.compile(r"[;&|]+|[0-9]?>.*")
 _SCRIPT = re.compile(r"\S+\.(?:ba)?sh|\S*(?:entrypoint|start)[\w-]*")
+_START_SCRIPT = re.compile(r"(?:start(?:up)?|run|boot|entrypoint)\.sh")
 # These name a server without starting it.
 _MENTIONS = frozenset({"echo", "pip", "pip3", "install", "add", "pkill", "pgrep", "killall", "which", "command", "log"})
 # After these, a server's name is that of a user or a directory.
@@ -86,6 +87,7 @@ class Commands:
         used = {command.span.source.path for command in self.all}
         own = (path for path in start_files(self._catalogue.files, project.root) if path not in used)
         self.all += (command for path in own for command in self._of_file(path))
+        self.all += self._of_loose_scripts()
         self._by_service = grouped((command.service, command) for command in self.all)
 
     def _of_container(self, service: Service) -> list[Command]:
@@ -125,6 +127,14 @@ class Commands:
                 yield replace(command, service=catalogue.source(min(named or near, key=len)))
             else:
                 yield command
+
+    def _of_loose_scripts(self) -> list[Command]:
+        """A hosting platform's dashboard can name a start script, so one counts where no file starts the program."""
+        catalogue, found = self._catalogue, []
+        for root in catalogue.programs.roots if not (self.all or catalogue.services) else ():
+            for name in filter(_START_SCRIPT.fullmatch, catalogue.programs.files_in.get(root, ())):
+                found += _in_script(self._project, catalogue.source(root), os.path.join(root, name), 0)
+        return found
 
     @cached_property
     def _modules(self) -> dict[str, list[str]]:

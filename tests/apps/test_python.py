@@ -219,3 +219,17 @@ def test_flask_hooks_that_read_the_body(workspace, hook, expected):
 )
 def test_what_blocks_the_loop(workspace, replacing, expected):
     assert severity(workspace, "gunicorn-blocked-loop", replacing) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("app.yml", "uwsgi:\r\n  master: true\r\n  harakiri: 30 # short\r\n", "error"),
+        ("app.yml", "other:\n  harakiri: 30\nuwsgi:\n  master: true\n", None),
+        ("app.xml", "<uwsgi><master/><harakiri>30</harakiri></uwsgi>", "error"),
+        ("app.xml", "<uwsgi><!-- <harakiri>30</harakiri> --></uwsgi>", None),
+    ],
+)
+def test_uwsgi_yaml_and_xml(workspace, name, text, expected):
+    files = {"Procfile": f"web: uwsgi {name}", "uwsgi.ini": "", name: text}
+    assert severity(workspace, "uwsgi-harakiri", files=files) == expected

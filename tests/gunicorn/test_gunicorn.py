@@ -61,7 +61,13 @@ def test_start_commands(workspace, start, expected):
         ("workers = 2\ndef hook(server):\n    threads = 4", "error"),
         ("import os\nN = 4\nthreads = int(os.environ.get('THREADS', N))", None),
         ("import os\nif os.cpu_count() > 1:\n    threads = 4", "note"),
-        ("threads = cpu_count() * 2", "note"),
+        ("threads = cpu_count() * 2", None),
+        ("threads = how_many() * 2", "note"),
+        ("threads = max(1, int(os.getenv('THREADS') or 1))", "error"),
+        ("threads = int(os.getenv('THREADS', default='4'))", None),
+        ("threads = os.environ['THREADS']", "note"),
+        ("timeout = 2 * 60", "error"),
+        ("timeout = 60 * 60", None),
         ("from shared import *", "note"),
         ("def broken(:", "note"),
     ],
@@ -115,3 +121,8 @@ def test_the_finding_shows_only_the_flag_and_a_comment_suppresses_it(workspace):
     output = workspace.write(APP | {"Dockerfile": IMAGE + start}).run("check").stdout
     assert "Dockerfile:4" in output and "hunter2" not in output
     assert severity(workspace, {"Dockerfile": f"{IMAGE}# sselint: ignore[{RULE.id}] short\n{start}"}) is None
+
+
+@pytest.mark.parametrize(("others", "expected"), [({}, "error"), ({"Procfile": "web: gunicorn -t 0 app:app"}, None)])
+def test_a_start_script_counts_where_nothing_else_starts_the_app(workspace, others, expected):
+    assert severity(workspace, {"start.sh": "exec gunicorn app:app\n", **others}) == expected

@@ -1,6 +1,7 @@
 """The settings that decide whether gunicorn limits a response. Flags beat GUNICORN_CMD_ARGS, which beats the file."""
 
 import ast
+import operator
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,6 +29,11 @@ _FLAGS = {
 }
 _ARGUMENTS = "GUNICORN_CMD_ARGS"
 _SYNC = ("sync", "gunicorn.workers.sync.SyncWorker", "egg:gunicorn#sync")
+
+_ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+# Whoever gives each core a thread means more than one.
+_CORES = "2"
+_NUMBER = re.compile("[0-9]{1,9}")
 
 
 class Given(NamedTuple):
@@ -63,7 +69,7 @@ def timeout_of(name: str, given: Mapping[str, Given], command: Command) -> Setti
         why = "--timeout is not set, so the default applies"
         return Setting(name, int(_DEFAULTS["timeout"]), Origin.DEFAULT, command.place, why)
     text, span, written = given["timeout"]
-    if text and re.fullmatch("[0-9]{1,9}", text):
+    if text and _NUMBER.fullmatch(text):
         return Setting(name, int(text), Origin.EXPLICIT, span, "", written)
     return Setting(name, None, Origin.UNKNOWN, span, "not a number")
 
@@ -122,21 +128,31 @@ def _assigned(source: Source, environment: Variables) -> Iterator[tuple[str, Giv
             written = next(
                 (written_at(one.span) or one.span for one in asked if one is not None and one.text == value), None
             )
-            yield from ((name, Given(value, place, written)) for name in names if name in _DEFAULTS)
+            yield from ((name, Given(value or None, place, written)) for name in names if name in _DEFAULTS)
 
 
 def _constant(node: ast.expr | None, known: Mapping[str, str | None], variables: Variables) -> str | None:
+    """As text, which is empty for a variable that is not set."""
     if isinstance(node, ast.Constant):
         return None if node.value is None else str(node.value)
     if isinstance(node, ast.Name):
         return known.get(node.id)
-    if not (isinstance(node, ast.Call) and node.args):
+    if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or):
+        return next((text for one in node.values if (text := _constant(one, known, variables)) != ""), "")
+    if isinstance(node, ast.BinOp) and type(node.op) in _ARITHMETIC:
+        sides = [_constant(one, known, variables) or "" for one in (node.left, node.right)]
+        return str(_ARITHMETIC[type(node.op)](*map(int, sides))) if all(map(_NUMBER.fullmatch, sides)) else None
+    if isinstance(node, ast.Subscript) and ast.unparse(node.value).endswith("environ"):
+        name = _constant(node.slice, known, variables) or ""
+        return variables[name].text if name in variables else None
+    if not isinstance(node, ast.Call):
         return None
-    function, first = ast.unparse(node.func).removeprefix("os."), _constant(node.args[0], known, variables)
-    if function in ("getenv", "environ.get") and first:
-        return (
-            variables[first].text
-            if first in variables
-            else _constant(next(iter(node.args[1:]), None), known, variables)
-        )
-    return first if function in ("int", "str") else None
+    function = ast.unparse(node.func).removeprefix("os.")
+    given = [_constant(one, known, variables) or "" for one in (*node.args, *(it.value for it in node.keywords))]
+    if function.endswith("cpu_count") or not given:
+        return _CORES if function.endswith("cpu_count") else None
+    if function in ("getenv", "environ.get") and given[0]:
+        return variables[given[0]].text if given[0] in variables else given[1] or None if given[1:] else ""
+    if function in ("max", "min") and all(map(_NUMBER.fullmatch, given)):
+        return (max if function == "max" else min)(given, key=int)
+    return given[0] or None if function in ("int", "str") else None

@@ -57,6 +57,10 @@ def _definition(app: App, node: Node) -> Node | None:
     holder = node.enclosing(CLASSES) if owner and owner.text == "self" else None
     named = syntax_of(node.file).named(name.text) if holder else []
     own = [one for one in named if holder and holder.holds(one) and (value := value_of(one)) and value.text != "None"]
+    # Starlette's `app.state` is filled at startup, in whichever file.
+    for file in app.files(PYTHON, f"state.{name.text} =".encode()) if owner and owner.text.endswith("state") else ():
+        kept = syntax_of(file).named(name.text, after="state.")
+        own += (one for one in kept if (value := value_of(one)) and value.text != "None")
     if found := own[0] if own else app.symbols.definition(node):
         return found
     files = app.files(PYTHON, f"def {name.text}(".encode()) if owner and is_distinctive(name.text) else []

@@ -16,9 +16,13 @@ from sselint.topology.commands import Command, allowed_by, commands_of, variable
 _HTTP_TIMEOUT = 60
 _ROUTERS = ("http", "https", "https2")
 _SHORT = {"-t": "harakiri", "-x": "xml", "-y": "yaml", "-j": "json"}
-# Formats that are not read.
-_OTHER_FILES = ("xml", "xmlconfig", "yaml", "yml", "json", "js", "emperor")
-_ENTRY = re.compile(r"(?m)^[ \t]*(?:\[(.*)\]|([\w-]+)[ \t]*(?:=[ \t]*(\S*)(.*))?)")
+# By the option that loads a file, a section or an entry of it. uWSGI reads YAML line by line too.
+_ENTRIES = {
+    "ini": r"(?m)^[ \t]*(?:\[(.*)\]|([\w-]+)[ \t]*(?:=[ \t]*(\S*).*)?)",
+    **dict.fromkeys(("yaml", "yml"), r"(?m)^(?:([\w-]+):|[ \t]+([\w-]+):[ \t]*(\S*))"),
+    **dict.fromkeys(("xml", "xmlconfig"), r"(?s)<!--.*?(?:-->|\Z)|<(uwsgi)\b|<([\w-]+)[^<>]*>([^<\s]*)"),
+}
+_UNREAD = ("json", "js", "emperor")
 _REFERENCE = re.compile(r"([$%])\((\w[\w-]*)\)")
 _BRANCH = re.compile(r"if-.*|for(?:-.*)?")
 _MAX_FILES = 10
@@ -61,8 +65,8 @@ class Options:
         yield from files
 
     def _apply(self, option: Option, home: str = "") -> None:
-        if option.name in ("ini", *_OTHER_FILES):
-            is_read = option.name == "ini" and self._include(option, home)
+        if option.name in (*_ENTRIES, *_UNREAD):
+            is_read = option.name in _ENTRIES and self._include(option, home)
             self.hidden = self.hidden if is_read else option.span
             self.given = self.given if is_read else {k: v._replace(text=None) for k, v in self.given.items()}
         else:
@@ -75,14 +79,14 @@ class Options:
         self._opened += 1
         with suppress(InputError):
             if path and self._opened <= _MAX_FILES:
-                for entry in self._entries(path, section or "uwsgi"):
+                for entry in self._entries(_ENTRIES[option.name], path, section or "uwsgi"):
                     self._apply(entry, path)
                 return True
         return False
 
-    def _entries(self, path: str, wanted: str) -> Iterator[Option]:
+    def _entries(self, pattern: str, path: str, wanted: str) -> Iterator[Option]:
         source, section, is_branch = self._app.project.read(path), "", False
-        for found in _ENTRY.finditer(source.text):
+        for found in re.finditer(pattern, source.text):
             section, name = found[1] or section, found[2]
             if name and section == wanted:
                 is_branch = bool(_BRANCH.fullmatch(name)) or (is_branch and name not in ("endif", "endfor"))

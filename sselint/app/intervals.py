@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.constants import Constants
-from sselint.app.files import CSHARP, ELIXIR, GO, JAVA, JVM, KOTLIN, PHP, PYTHON, RUBY, RUST, SCRIPT, TRANSLATED
+from sselint.app.files import CSHARP, ELIXIR, GO, JVM, KOTLIN, PHP, PYTHON, RUBY, RUST
 from sselint.app.options import calls_in, resolved
 from sselint.app.symbols import Symbols, name_of
-from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
+from sselint.app.syntax import FUNCTIONS, Call, Node, syntax_of
+from sselint.app.times import Times
 
 # Calls that run a callback again and again, with the place of the time among their arguments.
 _REPEATS = {"setInterval": 1, "scheduleAtFixedRate": 2, "scheduleWithFixedDelay": 2}
@@ -37,11 +38,9 @@ _OWN_TIMERS: dict[str, dict[str, int | None]] = {
 }
 # They make a timer before the loop that waits for it.
 _TICKERS = {GO: tuple(_TIMERS), CSHARP: ("PeriodicTimer",), RUST: ("interval", "interval_at")}
-_IN_MILLISECONDS = (SCRIPT, JAVA, KOTLIN, CSHARP, ELIXIR)
 # The head of a loop that turns only when an item comes.
 _AWAITS_ITEM = re.compile(r"WaitToReadAsync|MoveNextAsync|ReadLineAsync|\.(?:recv|next)\(\)\s*\.await")
 _LOOPS = ("while_statement", "for_statement", "for_in_statement", "enhanced_for_statement")
-_UNITS = {"milli": 0.001, "millisecond": 0.001, "sec": 1, "second": 1, "min": 60, "minute": 60, "hour": 3600}
 _COUNTS = re.compile(r"[<>%]|==\s*[0-9A-Z]")
 _MEASURES_TIME = re.compile(r"(?i)time|now|elapsed|monotonic")
 _MAX_CALLS = 2
@@ -57,7 +56,7 @@ class Beat(NamedTuple):
 class Intervals:
     def __init__(self, symbols: Symbols, constants: Constants) -> None:
         self._symbols = symbols
-        self._constants = constants
+        self.seconds = Times(symbols, constants).seconds
         self._known: dict[tuple[Node, int], list[Beat]] = {}
         self._waits: dict[Node, list[float | None]] = {}
 
@@ -73,7 +72,7 @@ class Intervals:
         for outer in ping.ancestors():
             call, name = outer.call, name_of(outer)
             if call and call.name in _REPEATS:
-                yield outer, self._argument(call, _REPEATS[call.name])
+                yield outer, self._argument(call, min(_REPEATS[call.name], max(len(call.args) - 1, 1)))
                 return
             if call and (place := _OWN_REPEATS.get((outer.file.language, call.name))) is not None:
                 yield outer, self._argument(call, place)
@@ -135,7 +134,7 @@ class Intervals:
         for call in method.decorators:
             if call.name == "Interval" and call.args:
                 return self.seconds(call.args[-1])
-            time = call.keyword("fixedRate", "fixedDelay", "fixedRateString", "fixedDelayString")
+            time = call.keyword("fixedRate", "fixedDelay", "fixedRateString", "fixedDelayString", "cron")
             enabling = file.codebase.holding(file.language, b"@EnableScheduling") if call.name == "Scheduled" else []
             if time and any(other.service == file.service for other in enabling):
                 return self.seconds(time, call.keyword("timeUnit"))
@@ -179,32 +178,8 @@ class Intervals:
     def _argument(self, call: Call, place: int) -> float | None:
         """Java gives the unit in the next one."""
         given = call.args[place:][:2]
-        return (
-            self.seconds(*given[: 1 + (call.callee.file.language in JVM and given[-1].kind not in FUNCTIONS)])
-            if given
-            else None
-        )
-
-    def seconds(self, time: Node, unit: Node | None = None) -> float | None:
-        value = resolved(self._symbols, time)
-        scale = 0.001 if time.file.language in _IN_MILLISECONDS else 1
-        if value.call and value.call.name == "Some" and value.call.args:
-            return self.seconds(value.call.args[0])
-        if value.call and value.call.args and (own := _unit(value.call.name)):
-            time, scale = value.call.args[0], own
-        elif value.member and time.file.language in TRANSLATED and (own := _unit(value.member[1].text)):
-            time, scale = value.member[0], own
-        elif unit:
-            scale = _unit(unit.text.rpartition(".")[2])
-        # Spring's "15000" and "${sse.ping:15000}".
-        quoted = re.fullmatch(r'"(?:\\?\$\{[\w.-]+:)?(\d{1,12})\}?"', value.text) if value.kind in STRINGS else None
-        number = float(quoted[1]) if quoted else self._constants.number(time)
-        return round(number * scale, 3) or None if number else None
-
-
-def _unit(word: str) -> float:
-    """As in `ofSeconds(n)`, `from_secs(n)`, `n.seconds` and `SECONDS`. 0 for any other word."""
-    return _UNITS.get(re.sub(r"^(?:of|from_?)|s$", "", word.lower()), 0)
+        has_unit = call.callee.file.language in JVM and given[1:] and given[1].kind not in FUNCTIONS
+        return self.seconds(given[0], given[1] if has_unit else None) if given else None
 
 
 def _is_called_in(code: Node, user: Node) -> bool:
@@ -222,6 +197,8 @@ def _recurs(clause: Node) -> bool:
 def _interval_behind(call: Call) -> Call | None:
     """The start of `Flux.interval(time).map(...)` or RxJS's `interval(time)` and `timer(first, time)`."""
     source = call.receiver.call if call.receiver and call.name in ("map", "pipe", "subscribe") else None
+    # Tokio's is wrapped in a stream.
+    source = source.args[0].call if source and source.name == "new" and source.args else source
     is_repeating = source and (source.name == "interval" or (source.name == "timer" and source.args[1:]))
     return source if is_repeating else None
 

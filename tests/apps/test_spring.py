@@ -93,3 +93,9 @@ def test_kotlin(workspace, body, expected):
     source = f'@RestController\nclass Chat {{\n    @GetMapping("/chat")\n    fun chat(){body}\n}}\n'
     report = workspace.write({"build.gradle.kts": "", "Chat.kt": source}).report("check")
     assert report["streams"] and report["rules"].get(RULE) == expected
+
+
+def test_a_package_that_is_named_example_is_no_example(workspace):
+    text = 'class Feed { @GetMapping("/feed") SseEmitter feed() { return new SseEmitter(); } }'
+    workspace.write({"pom.xml": "", "src/main/java/com/example/demo/Feed.java": text})
+    assert workspace.report("check")["rules"] == {"spring-async-timeout": "error"}

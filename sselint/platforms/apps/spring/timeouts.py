@@ -8,25 +8,19 @@ from functools import cache
 
 from sselint.app.files import JVM, SourceFile
 from sselint.app.options import call_of, resolved
+from sselint.app.spring import PLACEHOLDER, SETTINGS_FILE, relaxed, seconds_in, values_in
 from sselint.app.syntax import Node, syntax_of
 from sselint.model import InputError, Origin, Setting, Span
-from sselint.model.duration import parse_go_duration
 from sselint.model.index import grouped
 from sselint.platforms.apps.app import App
-from sselint.sources.documents import Node as Document
-from sselint.sources.documents import read_documents
 from sselint.topology.commands import word_in
 
 # The default of the Servlet API's AsyncContext.setTimeout, and of Tomcat's asyncTimeout.
 _CONTAINERS_TIMEOUT = 30
 _NAME = "Spring MVC's async timeout"
-# Boot takes a name in any case, with or without dashes.
-_KEY = "springmvcasyncrequesttimeout"
-_SETTINGS_FILE = re.compile(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)")
-_IN_PROPERTIES = re.compile(r"(?i)(?<![^\r\n])[ \t]*spring\.mvc\.async\.request[-_]?timeout[ \t]*[=: ][ \t]*(\S*)")
+_KEY = "spring.mvc.async.request-timeout"
 _IN_XML = re.compile(r"""async-support\b[^<>]{0,300}?default-timeout=["']([^"']*)""")
 _CONFIG_SERVER = re.compile(r"configserver:|nacos:|nacos\.config|cloud\.config|apollo[.:]|consul:")
-_UNITS = {"millis": 0.001, "milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _YEAR = 365 * 86400
 
 
@@ -58,17 +52,9 @@ def sources(app: App, needle: bytes) -> list[SourceFile]:
 def seconds_of(app: App, milliseconds: Node) -> float | None:
     """0 for no limit, and None where it is not known."""
     value = resolved(app.symbols, milliseconds)
-    call, seconds = value.call, None
-    if value.text.startswith("-") or value.text.endswith("MAX_VALUE"):
+    if value.text.startswith("-") or value.text.endswith("MAX_VALUE") or app.constants.number(value) == 0:
         return 0
-    if call and call.name == "toMillis" and call.receiver:
-        duration = resolved(app.symbols, call.receiver).call
-        unit, amount = (duration.name[2:], duration.args) if duration else (call.receiver.text, call.args)
-        number = app.constants.number(amount[0]) if amount else None
-        scale = _UNITS.get(unit.rpartition(".")[2].lower())
-        seconds = number * scale if number is not None and scale else None
-    elif (number := app.constants.number(value)) is not None:
-        seconds = number / 1000
+    seconds = app.traits.intervals.seconds(value)
     return 0 if seconds and seconds > _YEAR else seconds
 
 
@@ -102,33 +88,22 @@ def _in_code(app: App) -> Iterator[tuple[float | None, Span | None]]:
 
 def _in_environment(app: App) -> Iterator[tuple[float | None, Span | None]]:
     for name, text in app.environment.items():
-        if _plain(name) == _KEY:
+        if relaxed(name) == relaxed(_KEY):
             yield _duration(app, text or "$"), None
     for service in app.containers:
         stage = app.catalogue.stage(service)
         said = " ".join([*service.command, *(stage.command if stage else ()), *filter(None, app.environment.values())])
-        yield from (
-            (_duration(app, text), None) for text in re.findall(r"spring\.mvc\.async\.request-timeout=(\S*)", said)
-        )
+        yield from ((_duration(app, text), None) for text in re.findall(rf"{_KEY}=(\S*)", said))
 
 
 def _in_files(app: App, is_boot: bool) -> Iterator[tuple[float | None, Span | None]]:
     top = _builds(app).top(app.root)
     paths = _builds(app).settings.get(top, [])
-    settings = [path for path in paths if is_boot and _SETTINGS_FILE.fullmatch(os.path.basename(path))]
+    settings = [path for path in paths if is_boot and SETTINGS_FILE.fullmatch(os.path.basename(path))]
     for path in [path for path in settings if app.holds(path)] or settings:
         with suppress(InputError):
             source = app.project.read(path)
-            spans = [Span(source, *one.span(1)) for one in _IN_PROPERTIES.finditer(source.text)]
-            if not path.endswith(".properties") and re.search("(?i)request[-_]?timeout", source.text):
-                try:
-                    spans = [span for document in read_documents(source) for span in _in_yaml(document, _KEY)]
-                except InputError:
-                    # Maven fills in @names@ first.
-                    spans = [
-                        Span(source, *one.span(1))
-                        for one in re.finditer(r"async:\s+request-timeout: *(\S+)", source.text)
-                    ]
+            spans = values_in(source, path, _KEY)
             yield from ((_duration(app, span.text), span) for span in spans)
             if not spans and _CONFIG_SERVER.search(source.text):
                 yield None, word_in(Span(source, 0, len(source.text)), _CONFIG_SERVER.pattern)
@@ -139,23 +114,9 @@ def _in_files(app: App, is_boot: bool) -> Iterator[tuple[float | None, Span | No
             yield _duration(app, found[1]), Span(app.project.read(path), *found.span(1))
 
 
-def _in_yaml(node: Document, wanted: str) -> Iterator[Span]:
-    for key, value in node.entries.items():
-        if _plain(key) == wanted and value.text:
-            yield value.span
-        elif _plain(key) and wanted.startswith(_plain(key)):
-            yield from _in_yaml(value, wanted.removeprefix(_plain(key)))
-
-
-def _plain(name: str) -> str:
-    return re.sub("[-_.]", "", name).lower()
-
-
 def _duration(app: App, written: str) -> float | None:
-    """Milliseconds, `30s` or `PT30S`."""
     text = written.strip("\"'")
-    if found := re.fullmatch(r"\$\{([\w.-]+)(?::(.*))?\}", text):
+    if found := PLACEHOLDER.fullmatch(text):
         text = app.environment.get(found[1], found[2]) or ""
-    text = text.lower().removeprefix("pt")
-    seconds = parse_go_duration(text + "ms" * text[-1:].isdigit())
+    seconds = seconds_in(text)
     return None if seconds is None else 0 if not 0 < seconds < _YEAR else seconds

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from sselint.app.constants import assigned_to
-from sselint.app.files import GO, JAVA, PYTHON, SCRIPT, SourceFile
+from sselint.app.files import GO, JAVA, PYTHON, SCRIPT, TRANSLATED, SourceFile
 from sselint.app.handlers import Code
+from sselint.app.routers import Router
 from sselint.app.routes import file_route
 from sselint.app.search import searched_in
 from sselint.app.served import Servers, servers_of
-from sselint.app.syntax import FUNCTIONS, NAMES, Node, syntax_of
+from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, Node, syntax_of
 from sselint.model import Endpoint, Evidence, Request
 from sselint.model.endpoint import Address, same_route
 from sselint.sources.project import Project
 
-_MAX_FILES = 40
+_MAX_FILES = 100
 _MAX_LITERALS = 40
 # Calls whose path stands for all that lies below it.
 _TAKES_SUBTREE = ("use", "mount")
@@ -31,22 +31,23 @@ def answering(
     def allows(one: Endpoint) -> bool:
         return may_answer(one.file) and (not request.method or one.method in (None, request.method))
 
-    if found := [one for one in streams if one.takes(path) and allows(one)]:
-        return sorted([one for one in found if one.whole] or found, key=lambda one: not one.code)
     servers, steps = servers_of(searched_in(project)), [step for step in path.split("/") if step]
+    if found := [one for one in streams if one.takes(path) and allows(one)]:
+        whole = [one for one in found if one.whole]
+        fitted = whole or [servers.for_request(one, path) if one.code else one for one in found]
+        return sorted(fitted, key=lambda one: not one.code)
     # The longest route wins, so the search starts with the last word.
     for word in (step for step in reversed(steps) if "{" not in step):
-        files = (file for language in (GO, PYTHON, SCRIPT, JAVA) for file in _spelling(servers, language, word))
-        routes = (one for file in files if may_answer(file.path) for one in _routes(servers, file, word))
+        files = (
+            file for language in (GO, PYTHON, SCRIPT, JAVA, *TRANSLATED) for file in _spelling(servers, language, word)
+        )
+        own = islice((file for file in files if may_answer(file.path)), _MAX_FILES)
+        routes = (one for file in own for one in _routes(servers, file, word))
         if found := [
             one for one, subtree in routes if allows(one) and (one.takes(path) or _is_above(one, subtree, path))
         ]:
-            return [_with_headers(servers, max(found, key=lambda one: (one.whole, len(one.path or ""))))]
+            return [servers.for_request(max(found, key=lambda one: (one.whole, len(one.path or ""))), path)]
     return []
-
-
-def _with_headers(servers: Servers, endpoint: Endpoint) -> Endpoint:
-    return replace(endpoint, headers=servers.traits.headers(endpoint.code.trail, endpoint, endpoint.code.route))
 
 
 def _is_above(route: Endpoint, takes_subtree: bool, path: str) -> bool:
@@ -58,13 +59,15 @@ def _is_above(route: Endpoint, takes_subtree: bool, path: str) -> bool:
 def _spelling(servers: Servers, language: str, word: str) -> list[SourceFile]:
     codebase = servers.symbols.codebase
     named = [file for file in codebase.files(SCRIPT) if word in file.path] if language == SCRIPT else []
-    return list(dict.fromkeys([*named, *codebase.holding(language, f"/{word}".encode(), f"{word}/".encode())]))[
-        :_MAX_FILES
-    ]
+    spellings = (word, word.title(), f"{word.title()}Async") if language in TRANSLATED else (f"/{word}", f"{word}/")
+    return list(dict.fromkeys([*named, *codebase.holding(language, *map(str.encode, spellings))]))
 
 
 def _routes(servers: Servers, file: SourceFile, word: str) -> Iterator[tuple[Endpoint, bool]]:
     """Those that spell a word, each with whether it also takes the paths below its own."""
+    if router := servers.routes.router_of(file):
+        yield from ((_endpoint(address, code), False) for address, code in _translated(servers, router, file, word))
+        return
     if address := file_route(file):
         root = syntax_of(file).root
         yield _endpoint(address, Code(root, (root,), None)), "[..." in file.path
@@ -81,6 +84,22 @@ def _routes(servers: Servers, file: SourceFile, word: str) -> Iterator[tuple[End
             for one in servers.routes.registered(node, handler):
                 is_open = re.search(r"\*\w*$|\.\.\.\}$", one.path) or (file.language == GO and one.path.endswith("/"))
                 yield _endpoint(one, code), bool(is_open) or node.call.name.lower() in _TAKES_SUBTREE
+
+
+def _translated(servers: Servers, router: Router, file: SourceFile, word: str) -> Iterator[tuple[Address, Code]]:
+    """The word can be in a table of routes, in a call or an attribute, or be the name of a method."""
+    for (address, place, _), controller, name in router.entries(file) if router.is_table(file) else ():
+        actions = router.actions(file, controller, name) if word in address.path else ()
+        yield from ((address, Code(action, (action,), place)) for action in actions)
+    for found in islice(re.finditer(rb"(?i)\b%s(?:Async)?\b" % re.escape(word.encode()), file.data), _MAX_LITERALS):
+        around = list(islice(syntax_of(file).at(found.start()).ancestors(), 5))
+        members = [one for outer in around if outer.kind in CLASSES for one in outer.children]
+        for outer in (one for one in (*around, *members[:_MAX_LITERALS]) if one.call or one.kind in FUNCTIONS):
+            handler = outer.call.args[-1] if outer.call and outer.call.args else outer
+            # In `get(handler)`, what is around the handler gives the method.
+            inside = handler.call.args[-1] if handler.call and handler.call.args else handler
+            for address, place, _ in servers.routes.given(outer, inside):
+                yield address, Code(handler, tuple(router.with_named(handler))[::-1], place)
 
 
 def _decorated_by(call: Node) -> Node | None:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.constants import arguments_for
-from sselint.app.files import GO, JVM, PYTHON, SCRIPT
+from sselint.app.files import GO, JAVA, JVM, PYTHON, SCRIPT
 from sselint.app.frameworks import MOUNTS, VERBS
 from sselint.app.imports import DEFAULT
+from sselint.app.mounts import looks_like_path
 from sselint.app.options import resolved
+from sselint.app.routers import global_prefix
 from sselint.app.routes import Routes
 from sselint.app.symbols import Symbols, function_taking, is_default_export, name_of
-from sselint.app.syntax import CLASSES, FUNCTIONS, STRINGS, Node, syntax_of
+from sselint.app.syntax import CLASSES, FUNCTIONS, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Endpoint, joined
 
 _HOOKS = {"use", "Use", "addHook", "after_request", "middleware", "add_middleware", "on_response"}
@@ -22,6 +24,9 @@ _FILTER = re.compile(r"\b(?:extends\b|implements\b|class \w+(?:\([^{]{0,300}\))?
 _REGISTERS_IN_SPRING = re.compile(r"^(?:addInterceptor$|setFilter$|FilterRegistrationBean)")
 _SKIPS = re.compile(r"shouldNotFilter\([^{=]{0,200}(?:\{\s*return|=)\s([^;}]{1,300}?)(?:[;}]|\n\s*(?:\n|override))")
 _PATH = re.compile(r"""["'`](/[^"'`\s]*)["'`]""")
+_MEDIA_TYPE = re.compile(r"""["'`]((?:text|application)/[\w.+-]+)""")
+# A short `if` that ends in a return.
+_LEAVES = re.compile(r"if\b(?:(?!\b(?:if|else|elif)\b)[\s\S]){1,400}\breturn\b[^\n]*[\s}]*")
 _APP = re.compile(r"(?i)(?:\w+\.)?_?(?:\w*app|application|server|fastify|engine)")
 _MAX_STEPS = 4
 _MAX_HOOKS = 50
@@ -35,6 +40,7 @@ class Hook(NamedTuple):
     paths: tuple[str, ...] = ("",)
     # It is given to the route at `place` alone.
     is_route: bool = False
+    excluded: tuple[str, ...] = ()
 
 
 class Middleware:
@@ -43,12 +49,6 @@ class Middleware:
         self._routes = routes
         self._known: dict[Node, list[Hook]] = {}
 
-    def is_registered(self, code: Node) -> bool:
-        return bool(self._hooks(code, 0))
-
-    def hooks(self, code: Node) -> list[Hook]:
-        return self._hooks(code, 0)
-
     def routers_above(self, route: Node) -> list[Node]:
         """The calls that make a route's router, and those that it is mounted in."""
         return [made for made, _ in self._routers(route, 0) if not isinstance(made, str)]
@@ -56,9 +56,9 @@ class Middleware:
     def covers(self, code: Node, endpoint: Endpoint, route: Node | None) -> bool:
         if not guards_allow(code, endpoint):
             return False
-        return any(self.applies(hook, endpoint, route) for hook in self._hooks(code, 0))
+        return any(self.applies(hook, endpoint, route) for hook in self.hooks(code))
 
-    def _hooks(self, code: Node, depth: int) -> list[Hook]:
+    def hooks(self, code: Node, depth: int = 0) -> list[Hook]:
         if code not in self._known and depth < _MAX_STEPS:
             self._known[code] = []
             self._known[code] = list(dict.fromkeys(self._find_hooks(code, depth)))[:_MAX_HOOKS]
@@ -72,7 +72,7 @@ class Middleware:
                 if call.name in _FOR_WHOLE_APP or (call.name in _HOOKS and call.receiver):
                     first = self._routes.constants.strings(call.args[0]) if call.args[1:] else []
                     paths = tuple(path for path in first if path.startswith(("/", UNKNOWN + "/"))) or ("",)
-                    if first == [UNKNOWN] and _is_path(call.args[0]) and not call.args[0].holds(code):
+                    if first == [UNKNOWN] and looks_like_path(call.args[0]) and not call.args[0].holds(code):
                         paths = (UNKNOWN,)
                     yield Hook(outer, call.receiver if call.name in _HOOKS else None, paths)
                     return
@@ -80,7 +80,8 @@ class Middleware:
                     yield Hook(outer, outer)
                     return
                 if _REGISTERS_IN_SPRING.search(call.name or call.callee.text):
-                    yield Hook(outer, None, _paths_in((outer.enclosing(FUNCTIONS) or outer).text.split(".exclude")[0]))
+                    added, _, rest = (outer.enclosing(FUNCTIONS) or outer).text.partition(".exclude")
+                    yield Hook(outer, None, _paths_in(added), excluded=tuple(_PATH.findall(rest.partition(")")[0])))
                     return
                 if any(self._routes.registered(outer, code)):
                     if not any(arg.holds(code) for arg in call.args[-1:] if arg.kind in FUNCTIONS):
@@ -93,9 +94,9 @@ class Middleware:
                 return
             if (name := name_of(outer)) and (outer.kind in FUNCTIONS | CLASSES or not outer.enclosing(FUNCTIONS)):
                 for use in self._uses(name, outer)[:_MAX_HOOKS]:
-                    yield from self._hooks(use, depth + 1)
+                    yield from self.hooks(use, depth + 1)
             for use in self._script_uses(outer, code)[:_MAX_HOOKS] if code.file.language == SCRIPT else ():
-                yield from self._hooks(use, depth + 1)
+                yield from self.hooks(use, depth + 1)
         if code.file.language == GO and (field := code.enclosing(frozenset({"keyed_element"}))):
             yield from [Hook(field)] if field.text.startswith("Handler:") else []
 
@@ -132,6 +133,8 @@ class Middleware:
             for call in definition.decorators:
                 if call.name in ("Component", "Configuration", "Provider", "WebFilter") and call.callee.parent:
                     yield Hook(definition, None, _paths_in(call.callee.parent.text))
+        elif file.language in JVM and definition.field_text("type").endswith("Filter"):
+            yield from [Hook(definition)] if any(call.name == "Bean" for call in definition.decorators) else []
         elif file.language == PYTHON and parent is syntax_of(file).root and (own := name_of(definition)):
             listed = re.compile(rb"""(?m)^[^#\n]{0,200}["'][\w.]{1,200}\.%s["']""" % re.escape(own.text.encode()))
             settings = (one for one in file.codebase.holding(PYTHON, b"MIDDLEWARE") if one.service == file.service)
@@ -142,7 +145,13 @@ class Middleware:
         if hook.is_route:
             return hook.place is route
         if hook.router is None:
-            return any(_is_under(endpoint, path if path.endswith("*") else path + "/") for path in hook.paths)
+            # A filter's patterns leave out the context path.
+            bases = {"", global_prefix(hook.place.file, JAVA) if hook.place.file.language in JVM else ""}
+            added, excluded = (
+                any(_is_under(endpoint, base + path + "/" * (path[-1:] != "*")) for base in bases for path in paths)
+                for paths in (hook.paths, [one for one in hook.excluded if "*" not in one.rstrip("*")])
+            )
+            return added and not excluded
         router = self._identity(hook.router)
         joins = [at for one, at in self._routers(route, 0) if one == router] if route else []
         if joins and all(_comes_after(hook.place, at) for at in joins):
@@ -210,11 +219,6 @@ def _given_to(parameter: Node) -> Node | None:
     return outer if outer and outer.call and outer.call.name in ("Group", "Route", "register") else None
 
 
-def _is_path(argument: Node) -> bool:
-    """Whether a first argument that cannot be read is a path, and not more middleware."""
-    return argument.kind in STRINGS or bool(re.search(r"(?i)(?:path|prefix|url|base|route|root)\W*$", argument.text))
-
-
 def _spells_same_path(hook: Node, join: Node) -> bool:
     """Whether a route or a mount starts with the same unknown expression as the middleware's path."""
     if not (hook.call and join.call and join.call.args):
@@ -234,33 +238,44 @@ def _paths_in(text: str) -> tuple[str, ...]:
 
 
 def _is_under(endpoint: Endpoint, prefix: str) -> bool:
-    """True too where a part that is not known could make it so."""
+    """Of a path whose start is not known, the rest has to show it: by holding the prefix, or going on from its end."""
     known = re.sub(r"[:{<][^/]*", "\2", prefix.rpartition(UNKNOWN)[2].partition("*")[0])
     pattern = re.escape(known).replace("\2", "[^/]+")
     if endpoint.path is None:
         return not known.strip("/")
-    found = (re.search if UNKNOWN in prefix else re.match)(pattern, endpoint.path + "/")
-    return bool(found) or not endpoint.whole
+    path = endpoint.path + "/"
+    if endpoint.whole:
+        return bool((re.search if UNKNOWN in prefix else re.match)(pattern, path))
+    return bool(re.search(pattern, path)) or known.rstrip("/").endswith("/" + path.split("/")[1])
 
 
 def guards_allow(code: Node, endpoint: Endpoint) -> bool:
-    """Middleware for every route may itself ask for a path."""
-    if endpoint.path is None or not endpoint.whole:
-        return True
-    path, holder = endpoint.path + "/", code.enclosing(CLASSES)
+    """Middleware for every route may itself test the path or the media type."""
+    holder = code.enclosing(CLASSES)
     skipped = _SKIPS.search(holder.text) if holder and code.file.language in JVM else None
-    if skipped and _holds(skipped[1], path):
+    if skipped and _holds(skipped[1], endpoint):
         return False
-    for branch in code.ancestors():
-        body = branch.field("consequence") if branch.kind == "if_statement" else None
-        if body and body.holds(code) and _holds(branch.field_text("condition"), path) is False:
+    function = code.enclosing(FUNCTIONS)
+    for outer in code.ancestors():
+        body = outer.field("consequence") if outer.kind == "if_statement" else None
+        if body and body.holds(code) and _holds(outer.field_text("condition"), endpoint) is False:
+            return False
+        earlier = (one for one in outer.children if one.end <= code.start) if function and function.holds(outer) else ()
+        if any(_LEAVES.fullmatch(one.text) and _holds(one.field_text("condition"), endpoint) for one in earlier):
             return False
     return True
 
 
-def _holds(condition: str, path: str) -> bool | None:
-    """What a plain test of a request's path gives. None for any other condition."""
-    asked = _PATH.findall(condition)
-    if not asked or re.search(r"\|\||&&|\b(?:or|and)\b", condition):
+def _holds(condition: str, endpoint: Endpoint) -> bool | None:
+    """What a plain test of the request's path or the response's media type gives. None for any other condition."""
+    paths, types = _PATH.findall(condition), _MEDIA_TYPE.findall(condition)
+    if re.search(r"\|\||&&|\b(?:or|and)\b", condition):
         return None
-    return any(one.rstrip("*") in path for one in asked) != bool(re.search(r"!|\bnot\b", condition))
+    if paths and endpoint.path and endpoint.whole:
+        is_exact = re.search(r"[=!]=|[eE]quals| in [\[({]", condition) or paths == ["/"]
+        holds = endpoint.path in paths if is_exact else any(one.rstrip("*") in endpoint.path + "/" for one in paths)
+    elif types and re.search(r"(?i)content.?type|media.?type|mimetype", condition):
+        holds = endpoint.content_type in types
+    else:
+        return None
+    return holds != bool(re.search(r"!|\bnot\b", condition))

@@ -174,7 +174,7 @@ class Mounts:
         written = call.keyword(*PREFIX_KEYWORDS, "path")
         if written is None and len(call.args) + len(call.keywords) > 1 and not call.args[0].holds(argument):
             first = call.args[0]
-            is_path = first.kind in STRINGS or self._constants.strings(first)[0].startswith("/")
+            is_path = looks_like_path(first) or self._constants.strings(first)[0].startswith("/")
             written = first if is_path or (first.kind in NAMES and first.text.isupper()) else None
         has_hidden_options = any(arg.kind == "dictionary_splat" for arg in call.args)
         own = self._constants.strings(written) if written else [UNKNOWN if has_hidden_options else ""]
@@ -196,6 +196,11 @@ class Mounts:
             for found in re.finditer(rb"""include\(\s*\(?\s*["']([\w.]+)["']""", other.data):
                 if self._symbols.modules.resolve(other, found[1].decode()) is file:
                     yield from self._of_all(filter(None, [syntax_of(other).at(found.start(1)).enclosing(STRINGS)]))
+
+
+def looks_like_path(argument: Node) -> bool:
+    """Whether a first argument that cannot be read is a path, and not middleware."""
+    return argument.kind in STRINGS or bool(re.search(r"(?i)(?:path|prefix|url|base|root)\W*$", argument.text))
 
 
 def _is_typed_as_root(name: Node) -> bool:

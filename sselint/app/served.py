@@ -33,11 +33,11 @@ def servers_of(codebase: Codebase) -> "Servers":
 
 class Servers:
     def __init__(self, symbols: Symbols) -> None:
-        self._symbols = self.symbols = symbols
+        self.symbols = symbols
         self._handlers = Handlers(symbols)
         self.routes = self._handlers.routes
         self.constants = self.routes.constants
-        self._traits = self.traits = Traits(symbols, self.routes)
+        self.traits = Traits(symbols, self.routes)
         self._libraries = LibraryUse(symbols, self.constants)
 
     def endpoints(self, sighting: Sighting) -> Iterator[Endpoint]:
@@ -56,7 +56,7 @@ class Servers:
         if not signal.pattern:
             last = syntax_of(file).at(sighting.end - 1)
             literal = string or (last.parent if last.owner else None) or last
-            for use in given_to_responses(self._symbols, literal):
+            for use in given_to_responses(self.symbols, literal):
                 seen = sighting if use is literal else Sighting(use.file, use.start, use.end, signal)
                 yield from self._routed(seen, use)
         elif signal.weak:
@@ -84,7 +84,7 @@ class Servers:
         if not re.search(rb"(?i)mcp|flask_sse", sighting.file.data):
             return
         written = call.keyword("path", "mount_path", "url_prefix", "streamable_http_path", "sse_path")
-        server = self._symbols.definition(call.receiver)
+        server = self.symbols.definition(call.receiver)
         made = server.parent.assignment if server and server.parent else None
         runs_alone = call.name.startswith("run")
         port = call.keyword("port")
@@ -92,7 +92,7 @@ class Servers:
             port = port or made[1].call.keyword("port")
             written = written or made[1].call.keyword("sse_path" if "sse" in call.name else "streamable_http_path")
         path = self.constants.strings(written)[0] if written else sighting.signal.serves or ""
-        mounts = self._handlers.routes.mounts
+        mounts = self.routes.mounts
         router = call.keyword("router") or next(iter(call.args), None) if call.name.startswith("mount") else None
         for prefix in mounts.of_router(router) if router else mounts.of_value(node) or ["/"]:
             endpoint = self._endpoint(sighting, name, Handler(Address(joined(prefix, path)), node, ()))
@@ -113,7 +113,7 @@ class Servers:
         if FILE_WORDS.search((node.enclosing(FUNCTIONS) or node).text):
             return
         for handler in self._handlers.reaching(node, 1):
-            if media_type := token_type(self._symbols, self.constants, sighting.signal, node, handler):
+            if media_type := token_type(self.symbols, self.constants, sighting.signal, node, handler):
                 yield replace(self._endpoint(sighting, node, handler), content_type=media_type)
 
     def _endpoint(self, sighting: Sighting, node: Node, handler: Handler) -> Endpoint:
@@ -126,23 +126,31 @@ class Servers:
             endpoint = replace(endpoint, evidence=tuple(evidence), file=handler.place.file.path)
         return self._described(endpoint, sighting, node, handler.trail, handler.place)
 
+    def for_request(self, endpoint: Endpoint, path: str) -> Endpoint:
+        """With the traits of its code and middleware. The request shows the prefix that the source may not."""
+        _, trail, route = endpoint.code
+        asked = endpoint if endpoint.whole else endpoint.at(Address(path, endpoint.method))
+        header = None if UNBUFFERED.keys() <= endpoint.headers.keys() else self.traits.header(trail, asked, route)
+        endpoint = replace(endpoint, headers={**self.traits.headers(trail, asked, route), **endpoint.headers})
+        return _with_traits(endpoint, header, None if endpoint.heartbeat else self.traits.heartbeat(trail))
+
     def _described(
         self, endpoint: Endpoint, sighting: Sighting, node: Node, trail: Sequence[Node], route: Node | None = None
     ) -> Endpoint:
         span = sighting.file.span(sighting.start, sighting.end)
         library = self._libraries.as_used(sighting.signal.libraries, node, route)
-        header = Trait(span) if library and library.header else self._traits.header(trail, endpoint, route)
+        header = Trait(span) if library and library.header else self.traits.header(trail, endpoint, route)
         seconds = library.heartbeat if library and library.pings_on in ("", endpoint.method) else None
         if library and node.file.language in TRANSLATED:
-            seconds = kept_alive(self._symbols, self._traits.intervals, library, self._traits.reach(trail))
-        headers = self._traits.headers(trail, endpoint, route)
+            seconds = kept_alive(self.symbols, self.traits.intervals, library, self.traits.reach(trail))
+        headers = self.traits.headers(trail, endpoint, route)
         headers |= {"Content-Encoding": library.encoding} if library and library.encoding else {}
         # A release from before the header and the heartbeat says `no-transform` all the same.
         earlier = (one for one in sighting.signal.libraries if one.since)
         if any(one.no_transform for one in ([library] if library else earlier)):
             headers["Cache-Control"] = "no-cache, no-transform"
         endpoint = replace(endpoint, code=Code(node, trail, route), headers=headers)
-        return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self._traits.heartbeat(trail))
+        return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self.traits.heartbeat(trail))
 
 
 def _quoted(sighting: Sighting) -> str:

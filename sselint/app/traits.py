@@ -17,7 +17,7 @@ from sselint.model.endpoint import Endpoint
 
 _BEAT = rb"\b(?:ping|heart-?beat|keep[-_ ]?alive)"
 # What a function calls, and the constants that it names.
-_NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b)")
+_NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b|(?<=headers=)\w+)")
 # Ruby and Elixir call without parentheses.
 _WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
@@ -54,7 +54,7 @@ _NO_TRANSFORM = Deed(
     (b"no-transform", b"NoTransform"),
 )
 _NOT_ENCODED = Deed(
-    re.compile(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity|none)\b"""),
+    re.compile(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity\b|none\b|["'])"""),
     (b"ontent-Encoding", b"ontent-encoding", b"CONTENT_ENCODING", b"ContentEncoding"),
 )
 _OTHER_HEADERS = re.compile(
@@ -118,8 +118,8 @@ class Traits:
     def __init__(self, symbols: Symbols, routes: Routes) -> None:
         self._symbols = symbols
         self._routes = routes
-        self._intervals = self.intervals = Intervals(symbols, routes.constants)
-        self._middleware = self.middleware = Middleware(symbols, routes)
+        self.intervals = Intervals(symbols, routes.constants)
+        self.middleware = Middleware(symbols, routes)
         self._indexes: dict[tuple[Deed, str], Sites] = {}
         self._hooks: dict[tuple[Deed, str, str], list[Site]] = {}
         self._reach: dict[Node, list[Node]] = {}
@@ -161,13 +161,13 @@ class Traits:
                 yield from (one for one in self._find(deed, [code]) if guards_allow(one.code, endpoint))
         if router is None or file.language in JVM:
             hooks = self._in_middleware(deed, file)
-            yield from (one for one in hooks if self._middleware.covers(one.code, endpoint, route))
+            yield from (one for one in hooks if self.middleware.covers(one.code, endpoint, route))
 
     def _in_middleware(self, deed: Deed, near: SourceFile) -> list[Site]:
         key = deed, near.language, near.service
         if key not in self._hooks:
             sites = self._index(deed, near.language).by_service.get(near.service, [])
-            registered = (site for site in sites if self._middleware.is_registered(site.code))
+            registered = (site for site in sites if self.middleware.hooks(site.code))
             self._hooks[key] = list(islice(registered, _MAX_MIDDLEWARE))
         return self._hooks[key]
 
@@ -182,16 +182,17 @@ class Traits:
         elif mark.file.language == SCRIPT and not _is_sent(mark):
             return
         elif not any(outer.call and _LOGS.search(outer.call.callee.text) for outer in islice(mark.ancestors(), 6)):
-            yield from (Site(timer, mark, seconds) for timer, seconds in self._intervals.beats(mark))
+            yield from (Site(timer, mark, seconds) for timer, seconds in self.intervals.beats(mark))
 
     def _joins(self, beats: list[Site]) -> Iterator[Site]:
         """Where a client is put into a collection that a shared timer goes through."""
         collections: dict[tuple[SourceFile, str], Site] = {}
         for timer, beat in {beat.code: beat for beat in beats}.items():
-            for pair in (pair for code in self._with_callees(timer) for pair in _ITERATED.findall(code.text)):
-                collections.setdefault((timer.file, "".join(pair)), beat)
+            for code in (*self._with_callees(timer), *filter(None, [_named_function(beat.mark, timer)])):
+                for pair in _ITERATED.findall(code.text):
+                    collections.setdefault((code.file, "".join(pair)), beat)
         for (file, word), beat in collections.items():
-            shared = self._symbols.exported(file, word)
+            shared = self._symbols.exported(file, word) or next(iter(self._symbols.defined_in(file, word)), None)
             for use in (*syntax_of(file).named(word), *(self._symbols.uses(shared) if shared else ())):
                 if _JOINS.match(use.file.data, use.end) and not self._is_local(use):
                     yield beat._replace(code=use)
@@ -288,6 +289,12 @@ def _is_sent(mark: Node) -> bool:
         chain = mark.file.data[nodes[1].start : nodes[1].end + len(".subscribe")]
         return not re.search(rb"\b(?:take|first)\(|\.subscribe$", chain)
     return names[:1] == ["next"] or "write" in names[:2]
+
+
+def _named_function(ping: Node, timer: Node) -> Node | None:
+    """The one that sends a ping, where the timer is in another file."""
+    around = (outer for outer in ping.ancestors() if outer.kind in FUNCTIONS and name_of(outer))
+    return next(around, None) if ping.file is not timer.file else None
 
 
 def _named_in(code: Node) -> list[str]:

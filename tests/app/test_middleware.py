@@ -122,3 +122,41 @@ WRAPPED = "def wrap(app):\n    app.add_middleware(Hook)\nclass Hook:\n    def di
 def test_covers(endpoints, files, sends):
     [found] = endpoints(files)
     assert bool(found.headers) == sends
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_sent"),
+    [
+        ('not request.path.startswith("/files")', False),
+        ('not request.path.startswith("/a/")', True),
+        ('request.path == "/"', True),
+        ('request.path in ("/a", "/health")', True),
+        ('r.mimetype != "text/csv"', False),
+        ('r.mimetype != "text/event-stream"', True),
+        ("is_quiet()", True),
+    ],
+)
+def test_middleware_that_returns_first(endpoints, condition, is_sent):
+    [found] = endpoints(flask(f"@app.after_request\ndef hook(r):\n    if {condition}:\n        return r\n    {SET}\n"))
+    assert ("X-Accel-Buffering" in found.headers) is is_sent
+
+
+@pytest.mark.parametrize(
+    ("config", "is_sent"),
+    [
+        ("@Bean Filter raw() { return (q, r, next) -> { %s }; }", True),
+        ("Filter raw() { return (q, r, next) -> { %s }; }", False),
+        ('void add(Registry all) { all.addInterceptor(r -> { %s }).addPathPatterns("/feed/**"); }', True),
+        ('void add(Registry all) { all.addInterceptor(r -> { %s }).excludePathPatterns("/feed/**"); }', False),
+        ('void add(Registry all) { all.addInterceptor(r -> { %s }).excludePathPatterns("/**/*.js"); }', True),
+    ],
+)
+def test_springs_filters_under_a_context_path(endpoints, config, is_sent):
+    files = {
+        "pom.xml": "",
+        "application.properties": "server.servlet.context-path=/shop",
+        "Feed.java": 'class Feed { @GetMapping("/feed/all") SseEmitter all() { return new SseEmitter(0L); } }',
+        "Web.java": "class Web { %s }" % (config % 'r.setHeader("X-Accel-Buffering", "no");'),
+    }
+    [found] = endpoints(files)
+    assert (found.path, "X-Accel-Buffering" in found.headers) == ("/shop/feed/all", is_sent)

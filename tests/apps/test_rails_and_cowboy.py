@@ -70,3 +70,13 @@ def test_cowboy_with_a_heartbeat(workspace, locked, options, expected):
     }
     findings = workspace.write(files).report("check", "--stream", "/chat", "--heartbeat", "15s")["findings"]
     assert next(((one["severity"], one["kind"]) for one in findings), None) == expected
+
+
+@pytest.mark.parametrize(("hook", "expected"), [("", None), (", only: :other", "error")])
+def test_a_filter_spares_only_its_own_actions(workspace, hook, expected):
+    live = "include ActionController::Live"
+    added = f'{live}\n  before_action :fresh{hook}\n  def fresh\n    headers["Last-Modified"] = "0"\n  end'
+    assert (
+        workspace.write(example("rails-etag", "bad", {live: added})).report("check")["rules"].get("rails-etag")
+        == expected
+    )

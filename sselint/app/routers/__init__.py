@@ -69,6 +69,7 @@ class Router:
         # One file can hold every route, so nothing is searched for in it once for each stream.
         self.calls = cache(lambda code, *names: list(calls_in(code, names)))
         self._by_action = cache(self._index_entries)
+        self._is_table = cache(self.is_table)
         self._by_base = cache(_index_heirs)
         self._nestings: dict[Node, list[Nesting] | None] = {}
         self._includes = 0
@@ -88,6 +89,10 @@ class Router:
     def included_at(self, outer: Node) -> list[Node] | None:
         """The places at which a block, a class or a file of routes is included. None if it just stands where it is."""
         return None
+
+    def is_table(self, file: SourceFile) -> bool:
+        """Whether a file may have `entries`."""
+        return False
 
     def entries(self, file: SourceFile) -> Iterable[Entry]:
         """The routes in a file that name their handler."""
@@ -118,9 +123,17 @@ class Router:
     def listed(self, tables: Iterable[SourceFile], holder: Node, action: str) -> Iterator[Route]:
         """The routes to a method of a class."""
         own = class_path(holder)
-        for file in tables:
+        for file in filter(self._is_table, tables):
             entries = self._by_action(file).get((own.rpartition("/")[2], action), ())
             yield from (entry.route for entry in entries if own.endswith(entry.controller))
+
+    def actions(self, table: SourceFile, controller: str, name: str) -> Iterator[Node]:
+        """The methods that an entry names."""
+        for file in self.codebase.mentioning(table.language, name):
+            is_named = controller.rpartition("/")[2].encode() in file.data.lower()
+            for action in filter(None, map(value_of, self.symbols.defined_in(file, name) if is_named else ())):
+                holder = action.enclosing(CLASSES)
+                yield from [action] if holder and class_path(holder).endswith(controller) else []
 
     def _index_entries(self, file: SourceFile) -> dict[tuple[str, str], list[Entry]]:
         return grouped(((entry.controller.rpartition("/")[2], entry.action), entry) for entry in self.entries(file))

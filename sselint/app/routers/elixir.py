@@ -33,9 +33,10 @@ class Elixir(Router):
                 yield Route(Address(joined(self._scope(nesting)[0], self.text(call.args[0])), verb(call.name)), node)
 
     def _tables(self, holder: Node) -> list[SourceFile]:
-        return [
-            file for file in self.codebase.mentioning(ELIXIR, holder.field_text("name")) if _ROUTER.search(file.data)
-        ]
+        return list(filter(self.is_table, self.codebase.mentioning(ELIXIR, holder.field_text("name"))))
+
+    def is_table(self, file: SourceFile) -> bool:
+        return bool(_ROUTER.search(file.data))
 
     def entries(self, file: SourceFile) -> Iterator[Entry]:
         aliased = {word.decode() for names in _ALIASES.findall(file.data) for word in re.findall(rb"\w+", names)}

@@ -44,7 +44,7 @@ class Php(Router):
         yield from self._symfony.of_definition(definition)
         for heir in self.heirs(holder, name, "extends|use"):
             files = self.codebase.mentioning(PHP, heir.field_text("name"))
-            yield from self.listed((file for file in files if _TABLE.search(file.data)), heir, name)
+            yield from self.listed(files, heir, name)
 
     def of_call(self, node: Node, inside: Node) -> Iterator[Route]:
         call, file = node.call, node.file
@@ -55,6 +55,9 @@ class Php(Router):
             yield Route(Address(below[1] if below else f"{UNKNOWN}/{file.name}"), node)
         elif call and _is_route(node) and call.args[-1].holds(inside) and call.args[-1].kind in FUNCTIONS:
             yield from (Route(self._address(nesting, node), node) for nesting in self.nestings(node))
+
+    def is_table(self, file: SourceFile) -> bool:
+        return bool(_TABLE.search(file.data))
 
     def entries(self, file: SourceFile) -> Iterator[Entry]:
         for node in filter(_is_route, calls_in(syntax_of(file).root, _ROUTES)):

@@ -63,7 +63,10 @@ class Ruby(Router):
 
     @cached_property
     def _tables(self) -> list[SourceFile]:
-        return [file for file in self.codebase.files(RUBY) if _TABLE.search(file.path.replace(os.sep, "/"))]
+        return list(filter(self.is_table, self.codebase.files(RUBY)))
+
+    def is_table(self, file: SourceFile) -> bool:
+        return bool(_TABLE.search(file.path.replace(os.sep, "/")))
 
     def entries(self, file: SourceFile) -> Iterator[Entry]:
         # An engine's controllers are in its own namespace.
@@ -120,7 +123,7 @@ class Ruby(Router):
             if call.name == "mount":
                 at = self.text(call.keyword("at") or next(iter(call.keywords.values()), None))
                 scope = Scope(joined(scope.path, at), shallow_path=joined(scope.path, at))
-            elif not _TABLE.search(node.file.path.replace(os.sep, "/")):
+            elif not self.is_table(node.file):
                 scope = scope._replace(path=joined(scope.path, first if call.name in _GROUPS else ""))
             elif call.name in _RESOURCES:
                 scope = self._resource(scope, call, first)

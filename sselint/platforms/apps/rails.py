@@ -34,18 +34,24 @@ def _has_etag(app: App) -> bool:
 
 
 def _is_spared(app: App) -> bool:
-    """By the action, or by a method that may run before it. Another action that streams speaks only for itself."""
+    """By the action and its filters, or by any method that controllers share, other than an action that streams."""
+    assert app.code and app.endpoint
+    router, (_, trail, route) = app.routes.router_of(app.code.start.file), app.code
+    own = app.traits.reach([*trail, *(router.middleware(route, trail, app.endpoint) if router and route else ())])
     shared = (file for file in app.files(RUBY, b"odified", b"ETag", b"etag") if _SHARED.search(file.path))
-    for file in dict.fromkeys([*(code.file for code in app.reach), *shared]):
+    for file in dict.fromkeys([*(code.file for code in own), *shared]):
         for mark in _marks(file, _SPARES):
             method = mark.enclosing(FUNCTIONS)
-            if any(code.holds(mark) for code in app.reach) or not (method and _STREAMS.search(method.text)):
+            may_run = (_SHARED.search(file.path) or not route) and not (method and _STREAMS.search(method.text))
+            if may_run or any(code.holds(mark) for code in own):
                 return True
     return False
 
 
 def hops(app: App) -> Iterator[AppHop]:
-    if not (app.code and app.shared(_has_etag)) or _is_spared(app):
+    # An action that a declared stream leads to may only hand the request over.
+    writes = any(re.search(r"(?:\b|_)stream|response_body|SSE", code.text) for code in app.reach)
+    if not (app.code and writes and app.shared(_has_etag)) or _is_spared(app):
         return
     start = app.code.start
     rack = release_of(start.file, "rack")

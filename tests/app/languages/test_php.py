@@ -104,3 +104,10 @@ def test_header(endpoints, chain, middleware, body, is_sent):
     files["app/Bare.php"] = "<?php class Bare { function handle($r) { $r->headers->set('X-Accel-Buffering', 'no'); } }"
     [found] = endpoints(files)
     assert ("X-Accel-Buffering" in found.headers) == is_sent
+
+
+def test_slim_hands_a_group_over_under_any_name(routes):
+    text = """<?php $app->group('/v1', function ($inner) {
+        $inner->get('/feed', fn ($request, $reply) => $reply->withHeader('Content-Type', 'text/event-stream'));
+    });"""
+    assert routes({"public/index.php": text}) == ["GET /v1/feed"]

@@ -227,8 +227,10 @@ def _turns_by_itself(loop: Node) -> bool:
 def _is_over_clients(loop: Node, ping: Node) -> bool:
     """Whether the ping is sent to each of a loop's items."""
     data, variables = loop.file.data, re.split(r"\b(?:in|of|range)\b|:", _head(loop))[0]
-    line = data[max(data.rfind(b"\n", 0, ping.start), loop.start + len(_head(loop)), ping.start - 200) : ping.start]
-    receivers = re.findall(r"(\w+)(?:\.|,| <-)", line.decode("utf-8", "replace"))
+    # A call that sends it may begin on an earlier line.
+    start = min((outer.start for outer in ping.ancestors() if outer.call and loop.holds(outer)), default=ping.start)
+    line = data[max(data.rfind(b"\n", 0, start), loop.start + len(_head(loop)), ping.start - 200) : ping.start]
+    receivers = re.findall(r"(\w+)(?:\s*\.|,| <-)", line.decode("utf-8", "replace"))
     return not _turns_by_itself(loop) and not set(receivers).isdisjoint(re.findall(r"\w+", variables))
 
 

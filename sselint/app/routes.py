@@ -89,7 +89,12 @@ class Routes:
 
     def _paths(self, call: Call) -> list[str]:
         written = call.keyword(*PATH_KEYWORDS) or next((arg for arg in call.args if arg.kind != "object"), None)
-        return self.constants.strings(written) if written else [""]
+        paths = self.constants.strings(written) if written else [""]
+        if call.callee.file.language in JVM and any("${" in path for path in paths):
+            from sselint.app.spring import filled_in
+
+            return [one for path in paths for one in filled_in(path, call.callee.file)]
+        return paths
 
     def decorated(self, definition: Node) -> Iterator[Address]:
         """The routes that a function's or a class's own decorators give it."""

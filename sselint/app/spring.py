@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from sselint.app.files import SourceFile
+from sselint.app.files import Codebase, SourceFile
 from sselint.model import InputError, Source, Span
 from sselint.model.duration import parse_go_duration
+from sselint.model.endpoint import UNKNOWN
 from sselint.sources.documents import Node, read_documents
 
 SETTINGS_FILE = re.compile(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)")
 # Kotlin escapes the dollar.
-PLACEHOLDER = re.compile(r"\\?\$\{([\w.-]+)(?::(.*))?\}")
+PLACEHOLDER = re.compile(r"\\?\$\{([\w.-]+)(?::([^{}]*))?\}")
 _PROPERTY = re.compile(r"(?<![^\r\n])[ \t]*([\w.-]+)[ \t]*[=: ][ \t]*(\S*)")
+_RESOURCES = os.path.join(os.sep, "src", "main", "resources")
 _CRON = re.compile(r"(?:[*0]/(\d\d?) \*|0 (?:[*0]/(\d\d?)|\*))(?: [*?]){4}")
 
 
@@ -54,14 +56,23 @@ def seconds_in(text: str, scale: float = 0.001) -> float | None:
     return parse_go_duration(text.lower().removeprefix("pt"))
 
 
+def _settings_in(codebase: Codebase, homes: Iterable[str]) -> list[str]:
+    names = ((home, name) for home in homes for name in codebase.by_directory.get(home, ()))
+    return [os.path.join(home, name) for home, name in names if SETTINGS_FILE.fullmatch(name)]
+
+
 def filled_in(text: str, near: SourceFile) -> list[str]:
     """A string, or else the values that the program's profiles give its placeholder."""
-    found = PLACEHOLDER.fullmatch(text)
+    found = PLACEHOLDER.search(text)
     if found is None:
         return [text]
-    directory, values = os.path.join(near.service, "src", "main", "resources"), []
-    for name in filter(SETTINGS_FILE.fullmatch, near.codebase.by_directory.get(directory, ())):
+    codebase, values = near.codebase, []
+    # A module with no settings of its own is part of another's program.
+    own = _settings_in(codebase, [near.service + _RESOURCES])
+    for path in own or _settings_in(codebase, (one for one in codebase.by_directory if one.endswith(_RESOURCES))):
         with suppress(InputError):
-            source = near.codebase.project.read(os.path.join(directory, name))
-            values += [PLACEHOLDER.sub(r"\2", span.text.strip("\"'")) for span in values_in(source, name, found[1])]
-    return values or [found[2] or ""]
+            spans = values_in(codebase.project.read(path), path, found[1])
+            values += [PLACEHOLDER.sub(r"\2", span.text.strip("\"'")) for span in spans]
+    return [
+        text[: found.start()] + value + text[found.end() :] for value in dict.fromkeys(values or [found[2] or UNKNOWN])
+    ]

@@ -20,7 +20,7 @@ _UNITS = {
     "day": 86400,
 }
 _CONVERSIONS = ("int", "float", "Number", "parseInt", "Some")
-_WITH_DEFAULT = re.compile(r"(?:\bgetenv|\benviron\.get|^env|^config|ENV\.fetch)$")
+_WITH_DEFAULT = re.compile(r"(?:\bgetenv|\benviron\.get|^env|^config|^Field|^getattr|ENV\.fetch)$")
 _MAX_DEPTH = 6
 _MAX_CALLERS = 20
 
@@ -54,8 +54,9 @@ class Times:
         if call and call.name == "toMillis" and call.receiver:
             own = unit_of(call.receiver.text.rpartition(".")[2])
             return self._scaled(call.args[0] if call.args else call.receiver, own, depth)
-        if call and call.args[1:] and _WITH_DEFAULT.search(call.callee.text):
-            return self._scaled(call.args[1], scale, depth)
+        if call and _WITH_DEFAULT.search(call.callee.text):
+            default = call.keyword("default") or next(iter(call.args[-1:]), None)
+            return self._scaled(default, scale, depth) if default else 0
         if value.member and value.file.language in TRANSLATED and (own := unit_of(value.member[1].text)):
             return self._scaled(value.member[0], own, depth)
         sign, sides = value.field_text("operator"), value.children

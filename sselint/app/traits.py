@@ -22,11 +22,11 @@ _NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b|(?<=headers=)\
 _WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
 _ITERATED = re.compile(
-    r"\b(\w+)(?:\.\w+\(\))?\.(?:forEach|removeIf|each)\b|\bthis\.(\w+)\$?\.next\("
+    r"\b(\w+)(?:\s*\.\w+\(\))?\s*\.(?:forEach|removeIf|each|(?:parallelS|s)tream(?=\(\)))\b|\bthis\.(\w+)\$?\.next\("
     r"|\bfor(?:each)?\b[^\n]{0,80}?(?:\b(?:of|in|range)|:) +(?:list\(|\[\.{3})?(?:\w+\.){0,4}?(\w+)(?=\.\w+\(|[^.\w])"
 )
 _JOINS = re.compile(
-    rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent))\w*\("
+    rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent|save))\w*\("
     rb"| \+= | << |\.(?:asObservable|pipe)\(|\[[^\n]{1,80}\] = | = append\("
 )
 _IS_NO = re.compile(rb"""\]?\s*[:=,]\s*["'`]no\b""")
@@ -193,7 +193,11 @@ class Traits:
                     collections.setdefault((code.file, "".join(pair)), beat)
         for (file, word), beat in collections.items():
             shared = self._symbols.exported(file, word) or next(iter(self._symbols.defined_in(file, word)), None)
-            for use in (*syntax_of(file).named(word), *(self._symbols.uses(shared) if shared else ())):
+            # Spring injects a store under the same name everywhere.
+            is_injected = file.language in JVM and is_distinctive(word) and not shared
+            files = file.codebase.mentioning(file.language, word)[:_MAX_NAMESAKES] if is_injected else [file]
+            named = (use for one in files if one.service == file.service for use in syntax_of(one).named(word))
+            for use in (*named, *(self._symbols.uses(shared) if shared else ())):
                 if _JOINS.match(use.file.data, use.end) and not self._is_local(use):
                     yield beat._replace(code=use)
 

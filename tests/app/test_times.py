@@ -93,3 +93,25 @@ async fn feed() -> impl IntoResponse {
     Sse::new(events().merge(idle))
 }"""
     assert [found.heartbeat for found in endpoints({"main.rs": text})] == [9]
+
+
+@pytest.mark.parametrize(
+    "sends",
+    [
+        'for (var one : open) {\n one.send(SseEmitter.event()\n .comment("idle"));\n }',
+        'open.values()\n .stream().filter(Feed::isOpen).forEach(one -> one.send(SseEmitter.event().comment("idle")));',
+    ],
+)
+def test_ways_to_go_through_the_emitters(endpoints, sends):
+    [found] = endpoints(spring(f"@Scheduled(fixedRate = 8000) void tick() {{ {sends} }}"))
+    assert found.heartbeat == 8
+
+
+def test_a_store_that_is_injected_and_a_path_from_the_settings(endpoints):
+    feed = """class Feed { @GetMapping("${feed.base}/all") SseEmitter all() {
+        var one = new SseEmitter(0L); emitterStore.save(one); return one; } }"""
+    job = f"""@EnableScheduling class Job {{
+        @Scheduled(fixedRate = 8000) void run() {{ {SEND.replace("open", "emitterStore.findAll()")} }} }}"""
+    settings = {RESOURCES + "application.properties": "feed.base=/news"}
+    [found] = endpoints({"pom.xml": "", "Feed.java": feed, "Job.java": job, **settings})
+    assert (found.path, found.heartbeat) == ("/news/all", 8)

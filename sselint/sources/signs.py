@@ -27,7 +27,7 @@ PATH_WORDS = re.compile(r"(?<![a-z])(?:sse|streaming|completions)(?![a-z])", re.
 _MCP_MESSAGES = re.compile(r"(?:/mcp)?/messages?/?")
 # Each is right less than half of the time, or says only that someone tried. The likeliest come first.
 _WEAK_PATH_WORDS = re.compile(r"(chat|mcp)|(stream|events?\b)|(llm|ollama|agent|generate|/v1\b)|(api)", re.IGNORECASE)
-_HINT_WORDS = ("sse", "sent", "event", "stream", "流式", "completions")
+_HINT_WORDS = ("sse", "sent", "event", "stream", "流式")
 _STREAM_NAME = re.compile(r"(?i)/(?:mcp|events|stream|event-stream)/?$")
 _ONLY_STREAMS = re.compile(r"(?i)(?:^|[-_/])(?:sse|mcp|stream(?:s|ing)?|events)/?$")
 
@@ -48,10 +48,10 @@ def signs_in(comments: Iterable[Span], path: str, place: Span) -> tuple[Certaint
 
 
 @lru_cache(maxsize=8)
-def may_show_signs(source: Source) -> bool:
+def has_telling_comment(source: Source) -> bool:
     """A quick look at a whole file, which clears most routes of a large config."""
-    text = source.text.lower().replace("upstream", "")
-    return any(word in text for word in _HINT_WORDS)
+    comments = "\n".join(re.findall("#.*", source.text)).lower().replace("upstream", "")
+    return any(map(comments.__contains__, _HINT_WORDS))
 
 
 def comments_in(regions: Iterable[Span]) -> Iterator[Span]:

@@ -71,7 +71,8 @@ class Graph:
         samples: list[Leg] = []
         for proxy in (proxy for proxy in self.platform_of if proxy.tier > Tier.APP):
             with self.project.reading():
-                samples += [Leg(at, sample) for sample in proxy.samples() for at in self.instances(proxy)]
+                instances = self.instances(proxy)
+                samples += [Leg(at, sample) for sample in proxy.samples() for at in instances]
         return samples
 
     def route(self, proxy: Proxy, request: Request) -> Sequence[Forward[Hop]]:

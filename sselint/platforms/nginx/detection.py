@@ -8,7 +8,7 @@ from sselint.model.http import ACCEL
 from sselint.platforms.nginx.reading.syntax import Directive
 from sselint.platforms.nginx.route import Route, TcpRoute, split_target
 from sselint.platforms.nginx.tree import Tree
-from sselint.sources.signs import comments_in, may_show_signs, signs_in
+from sselint.sources.signs import comments_in, has_telling_comment, signs_in
 
 _OLLAMA_PORT = ":11434"
 _OLLAMA_SHORT = re.compile(r"/(?:tags|version|show|ps|embed\w*|models|health\w*)/?$")
@@ -16,11 +16,9 @@ _OBJECT_STORE = re.compile(r"minio|s3|registry|bucket|(?<![a-z])oss(?![a-z])|sto
 
 
 def evidence_for(route: Route) -> tuple[Certainty, list[Evidence]]:
-    certainty, found = Certainty.DETECTED, list[Evidence]()
     header = route.block.directive or route.pass_directive
-    if may_show_signs(header.document.source):
-        path = route.selector.path if route.block.directive else header.raw
-        certainty, found = signs_in(comments_in(route.regions()), path, header.span)
+    comments = comments_in(route.regions()) if has_telling_comment(header.document.source) else ()
+    certainty, found = signs_in(comments, route.selector.path if route.block.directive else header.raw, route.span)
     if certainty is Certainty.DECLARED or isinstance(route, TcpRoute):
         return certainty, found if certainty is Certainty.DECLARED else []
     telling = [one for one in route.block.entries if _is_telling(one.name, one.raw)]

@@ -28,6 +28,7 @@ class NginxForward(Forward[Route]):
         self.request = request
         self._resolve = resolve
         self._outcome = outcome
+        self._targets: Sequence[Target] | None = None
         # nginx answers 301 to the stream's path with a slash added.
         self.slash_redirect = outcome is not None and outcome.slash_redirect
 
@@ -52,7 +53,9 @@ class NginxForward(Forward[Route]):
 
     @property
     def targets(self) -> Sequence[Target]:  # type: ignore[override]
-        return self._resolve(self.hop, self._address)
+        if self._targets is None:
+            self._targets = self._resolve(self.hop, self._address)
+        return self._targets
 
     @property
     def listens(self) -> Sequence[Listen]:

@@ -59,12 +59,12 @@ class Route(Hop):
     is_named_by_path = True
 
     def __init__(self, block: Block, server: Server, pass_directive: Directive) -> None:
-        # Hop's name and span are computed on demand: most routes of a large config are never shown.
         self.block = block
         self.server = server
         self.pass_directive = pass_directive
         self.family = PASSES[pass_directive.name]
         self.selector = selector_of(block)
+        self.span = (block.directive or pass_directive).span
 
     @cached_property
     def name(self) -> str:  # type: ignore[override]
@@ -72,10 +72,6 @@ class Route(Hop):
         name = " ".join([directive.name, *(placeholders(directive) or directive.args)])
         # An address can hold a password or a key.
         return name if self.block.directive else re.sub(r"(?<=//)[^/]*@|\?.*", "", name)
-
-    @cached_property
-    def span(self) -> Span:  # type: ignore[override]
-        return (self.block.directive or self.pass_directive).span
 
     @property
     def context(self) -> str:

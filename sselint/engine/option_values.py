@@ -129,6 +129,5 @@ _READERS: Mapping[str, Callable[[Any], Any]] = {
     "include_map": lambda value: {text(there): text(here) for there, here in _of(Mapping, "a mapping", value).items()},
     "vars": lambda value: {text(name): _node(one) for name, one in _of(Mapping, "a mapping", value).items()},
     "app_paths": texts,
-    "lists_streams": _flag,
     "confine_to": text,
 }

@@ -46,8 +46,6 @@ class Options:
     vars: Mapping[str, Any] = field(default_factory=dict)
     # Application source to search for streams, beyond the paths that are judged.
     app_paths: Sequence[str] = ()
-    # Has no effect, since the source is always searched. Callers may still pass it.
-    lists_streams: bool = False
     # The files are not trusted: read nothing outside this directory, and run nothing.
     confine_to: str | None = None
 

@@ -59,7 +59,8 @@ class Harm(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.method} {self.host}{self.path}".strip() or "a stream"
+        address = f"{self.host}{self.path}" or ("/..." if self.method else "a stream")
+        return f"{self.method} {address}".strip()
 
 
 @dataclass(slots=True, eq=False)

@@ -51,7 +51,7 @@ def config_text(report: Report) -> str:
         lines.append("# These streams are found again at each run, with their heartbeats, so they need no entry:")
         lines += [
             *(f"#   {_one_line(stream.label)}  {_place(stream)}" for stream in placed[:_NAMED]),
-            *_rest(placed),
+            *_rest(placed, "#  "),
             "",
         ]
     if unsure:
@@ -67,8 +67,9 @@ def _entry(stream: Stream) -> Iterator[str]:
         yield f"#     method: {_scalar(stream.method)}"
 
 
-def _rest(streams: Sequence[Stream]) -> list[str]:
-    return [f"#   # and {len(streams) - _NAMED:,} more, which `sselint routes` lists"] if streams[_NAMED:] else []
+def _rest(streams: Sequence[Stream], margin: str = "#   #") -> list[str]:
+    """By default it stays a comment when the entries above it are uncommented."""
+    return [f"{margin} and {len(streams) - _NAMED:,} more, which `sselint routes` lists"] if streams[_NAMED:] else []
 
 
 def _place(stream: Stream) -> str:

@@ -28,9 +28,14 @@ def render(report: Report, *, verbose: bool = False) -> str:
     tree = _Tree(report.hops)
     for traces in alike(report.traces):
         lines += _stream_lines([trace.stream for trace in traces], verbose)
-        lines += tree.lines([path for trace in traces for path in trace.paths])
+        paths = [path for trace in traces for path in trace.paths]
+        # Without this, hops that stand side by side read as if they stood in a row.
+        if (entries := len({(path[0].hop, path[0].verdict) for path in paths})) > 1:
+            lines.append(f"  {entries} separate ways in:")
+        lines += tree.lines(paths)
         lines += [*(f"  {printable(line)}" for line in _conclusions(traces[0])), ""]
-    lines += [_HOW_TO_CORRECT] * any(trace.paths for trace in report.traces)
+    links = (step.link for trace in report.traces for step in trace.steps if step.link)
+    lines += [_HOW_TO_CORRECT] * any(link.certainty < LinkCertainty.STATED for link in links)
     return "\n".join([*lines, *closing_lines(report, verbose), ""])
 
 
@@ -104,7 +109,8 @@ def _conclusions(trace: Trace) -> Iterator[str]:
     summary = summary_of(trace)
     if summary.cuts_first:
         yield f"cuts first: {summary.cuts_first.title}, after {format_duration(summary.cut_after)}"
-    if summary.heartbeat:
+    is_safe = trace.stream.heartbeat and all(step.verdict is Verdict.STREAMS for step in steps)
+    if summary.heartbeat and not is_safe:
         proviso = " whose limit is known" if any(step.verdict is Verdict.UNKNOWN for step in steps) else ""
         if summary.holder:
             proviso += f", once {summary.holder.title} stops holding bytes"

@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from sselint.model import Evidence, Finding, Report, Severity, Span, Verdict
+from sselint.model.index import grouped
 from sselint.report.faults import faults_in, streams_of
 from sselint.report.terminal import BLUE, BOLD, DIM, RED, SEVERITY_STYLE, styled
-from sselint.report.wording import counted, printable, summary, unjudged_count
+from sselint.report.wording import counted, printable, some_of, summary, unjudged_count
 from sselint.sources.quoting import key_before, quote
 
 _ASSUMED_IN_FULL = 4
 _PLACES_SHOWN = 10
 _ASSUMED_PLACES_SHOWN = 3
 _NOTICES_SHOWN = 10
+_FILES_SHOWN = 2
 _HOW_TO_DECLARE = 'declare a stream with --stream /path, a "# sselint: stream" comment, or .sselint.yaml'
 
 
@@ -43,6 +45,8 @@ def closing_lines(report: Report, verbose: bool) -> Iterator[str]:
     told = {(problem.file, problem.line) for problem in report.problems}
     repeats = {str(skipped) for skipped in report.skipped if (skipped.file, skipped.line) in told}
     notices = [notice for notice in report.notices if notice not in repeats]
+    if len(notices) > _NOTICES_SHOWN and not verbose:
+        notices = _merged(notices, report)
     for notice in notices if verbose else notices[:_NOTICES_SHOWN]:
         yield styled(f"info: {notice}", DIM)
     if len(notices) > _NOTICES_SHOWN and not verbose:
@@ -55,6 +59,16 @@ def closing_lines(report: Report, verbose: bool) -> Iterator[str]:
     elif report.all_assumed and report.hops:
         yield f'No stream is known, so every route was judged as one; {_HOW_TO_DECLARE} ("streams: []" for none).'
     yield styled(summary(report), BOLD)
+
+
+def _merged(notices: Sequence[str], report: Report) -> list[str]:
+    """Inputs that were skipped for one reason take one line, which leaves room for the other reasons."""
+    skipped = {str(entry): entry for entry in report.skipped if entry.file}
+    alike = grouped((skipped[notice].message if notice in skipped else notice, notice) for notice in notices)
+    return [
+        f"{some_of([one.removesuffix(f': {reason}') for one in own], _FILES_SHOWN)}: {reason}" if own[1:] else own[0]
+        for reason, own in alike.items()
+    ]
 
 
 def _heading(finding: Finding) -> str:

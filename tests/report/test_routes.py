@@ -60,3 +60,16 @@ def test_declaring_a_stream_confirms_a_guess(workspace):
     assert "guessed: nothing says what stands behind it" in workspace.run("routes").stdout
     assert worst(workspace.report("check")) == {"/": "note"}
     assert worst(workspace.report("check", "--stream", "POST http://a.example/talk")) == {"/": "error"}
+
+
+def test_hops_side_by_side_are_not_shown_as_a_row(workspace):
+    workspace.write({f"{name}.conf": site({"/sse": "app"}, f"server_name {name}.example;") for name in "ab"})
+    assert "  2 separate ways in:\n" in workspace.run("routes", "--stream", "/sse").stdout
+    assert "ways in" not in workspace.run("routes", "--stream", "http://a.example/sse").stdout
+
+
+def test_no_advice_is_given_where_none_is_needed(workspace):
+    workspace.write({"nginx.conf": site({"/sse": f"app {TUNED}"})})
+    output = workspace.run("routes", "--stream", "/sse", "--heartbeat", "5s").stdout
+    assert ("survives" in output, "To correct" in output) == (False, False)
+    assert "To correct" in workspace.write({"main.tf": BALANCER}).run("routes").stdout

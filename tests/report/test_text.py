@@ -82,3 +82,11 @@ def test_quiet_keeps_what_fails_and_what_could_not_be_read(workspace):
     assert json.loads(workspace.run("check", "-q", "--format", "sarif").output)["runs"][0]["results"] == []
     result = workspace.run("check", "-q", ".", "missing.conf")
     assert (result.exit_code, result.output) == (2, "cannot check: missing.conf: no such file or directory\n")
+
+
+def test_many_inputs_skipped_for_one_reason_take_one_line(workspace):
+    workspace.write({f"{n:02}.conf": site({"/sse": f"app {TUNED}"}) for n in range(12)})
+    workspace.write({f"{n:02}.conf.bak": site({"/sse": "app"}) for n in range(12)})
+    output = workspace.run("check").stdout
+    assert (output.count(": not checked"), "00.conf.bak, 01.conf.bak and 10 more: not checked" in output) == (1, True)
+    assert workspace.run("check", "--verbose").stdout.count(": not checked") == 12

@@ -16,7 +16,10 @@ from sselint.sources.project import Project
 @click.argument("directory", default=".", type=click.Path(exists=True, file_okay=False))
 @click.option("--print", "to_stdout", is_flag=True, help="Print the file and write nothing.")
 def command(directory: str, to_stdout: bool) -> None:
-    """Write a short .sselint.yaml with what is left for you to decide. Never overwrites one."""
+    """Write a first .sselint.yaml.
+
+    It holds only what is left for you to decide. An existing file is never overwritten.
+    """
     paths = [os.path.normpath(os.path.join(directory, name)) for name in CONFIG_NAMES]
     for path in filter(os.path.lexists, () if to_stdout else paths):
         raise InputError(

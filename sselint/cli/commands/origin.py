@@ -24,7 +24,7 @@ _SECONDS = Parsed("duration", read_seconds)
 def command(
     silence: float, ping: float | None, events: int, delay: float, headers: tuple[str, ...], host: str, port: int
 ) -> None:
-    """Be an upstream that thinks: an event, a silence, then the last event.
+    """Serve a test stream: an event, a silence, a last event.
 
     Put it behind a load balancer or CDN and run `sselint probe` against that. Any path streams, except /healthz, which
     answers at once. A query such as ?silence=90s&ping=15s overrides the options for one request.

@@ -24,7 +24,7 @@ from sselint.report.wording import printable
 def command(
     paths: tuple[str, ...], base: str | None, head: str | None, dry_run: bool, number: int | None, **values: Any
 ) -> None:
-    """Review a GitHub pull request: report only what the change broke.
+    """Report what a GitHub pull request broke.
 
     It compares commits, so changes that are not committed are not seen. It reads GITHUB_TOKEN, GITHUB_REPOSITORY,
     GITHUB_EVENT_PATH and GITHUB_API_URL.

@@ -18,9 +18,9 @@ from sselint.report import json_report, mermaid, routes, text
 )
 @verbose_option
 def command(paths: tuple[str, ...], **values: Any) -> None:
-    """List the streams, the hops that they pass, and why each link is believed.
+    """List the streams and the hops that they pass.
 
-    This is a listing, so findings do not change the exit status.
+    Each link says why it is believed. This is a listing, so findings do not change the exit status.
     """
     # The process ends with the listing, so nothing needs collecting.
     gc.disable()

@@ -1,5 +1,6 @@
 """Time limits: idle against a silence, and total and draining against a duration."""
 
+from functools import cache
 from math import ceil, inf
 from typing import Any
 
@@ -24,6 +25,7 @@ def raised_within(seconds: float, ceiling: float | None) -> int | None:
     return int(min(raised_limit(seconds), ceiling or inf)) if seconds < (ceiling or inf) else None
 
 
+@cache
 def heartbeat_within(limit: float) -> float:
     """A heartbeat interval that fits twice into an idle limit."""
     return next((interval for interval in _HEARTBEATS if interval * 2 <= limit), limit / 2)

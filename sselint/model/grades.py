@@ -1,6 +1,6 @@
 """The scales on which findings, hops and links are graded."""
 
-from enum import Enum, IntEnum, auto
+from enum import IntEnum, StrEnum, auto
 
 
 class _Scale(IntEnum):
@@ -41,7 +41,7 @@ class LinkCertainty(_Scale):
     STATED = 3
 
 
-class Kind(Enum):
+class Kind(StrEnum):
     """What a finding is about."""
 
     IDLE = auto()
@@ -50,6 +50,3 @@ class Kind(Enum):
     COMPRESSION = auto()
     CACHE = auto()
     OTHER = auto()
-
-    def __str__(self) -> str:
-        return self._name_.lower()

@@ -84,6 +84,12 @@ class Span(NamedTuple):
         return self.in_file.position[1]
 
     @property
+    def where(self) -> tuple[str, int, int]:
+        """Its file, line and column."""
+        source, start, _ = self.in_file
+        return source.name, *source.position(start)
+
+    @property
     def position(self) -> tuple[int, int]:
         """Line and column in `source.text`, which for rendered text are not those in the file."""
         return self.source.position(self.start)
@@ -98,7 +104,7 @@ class Span(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}"
+        return "{}:{}".format(*self.where)
 
     def with_comments(self) -> "Span":
         """Widened to the end of its last line, and over the comment lines directly above it."""

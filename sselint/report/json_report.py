@@ -3,7 +3,7 @@
 import json
 from functools import lru_cache
 
-from sselint.model import Finding, Hop, Problem, Report, Trace
+from sselint.model import Finding, Hop, Kind, Problem, Report, Severity, Trace
 from sselint.model.report import Judgement
 from sselint.report.summary import links_of, summary_of
 
@@ -11,59 +11,51 @@ VERSION = 1
 
 
 @lru_cache(maxsize=4096)
-def _members(**values: object) -> str:
-    """Part of an object. A fleet's findings say the same few things, so each is encoded once."""
-    return json.dumps(values)[1:-1]
+def _words(rule: str, kind: Kind, severity: Severity, *texts: str) -> str:
+    """The start of a finding's object. A fleet's findings say the same few things, so each is encoded once."""
+    keys = "rule", "kind", "severity", "message", "consequence", "advice", "fix_note"
+    return json.dumps(dict(zip(keys, (rule, kind, str(severity), *texts), strict=True)))[:-1]
 
 
-def _hop(hop: Hop, judged: Judgement) -> str:
-    span = hop.span
-    return json.dumps(
-        {
-            "platform": hop.platform,
-            "name": hop.name,
-            "context": hop.context,
-            "file": span.file,
-            "line": span.line,
-            "certainty": str(judged.certainty),
-            "evidence": list(map(str, judged.evidence)),
-            "verdict": str(judged.verdict),
-        }
-    )
+_quoted = lru_cache(maxsize=64)(json.dumps)
 
 
-def _finding(finding: Finding, index: dict[Hop, int]) -> str:
-    words = _members(
-        rule=finding.rule,
-        kind=str(finding.kind),
-        severity=str(finding.severity),
-        message=finding.message,
-        consequence=finding.consequence,
-        advice=finding.advice,
-        fix_note=finding.fix_note,
-    )
-    hop, file, (line, column) = index[finding.hop] if finding.hop else "null", finding.span.file, finding.span.position
-    place = f'"hop": {hop}, "file": {json.dumps(file)}, "line": {line}, "column": {column}'
-    return f'{{{words}, {place}, "fingerprint": "{finding.fingerprint}"}}'
+def _hop(hop: Hop, judged: Judgement) -> dict[str, object]:
+    file, line, _ = hop.span.where
+    return {
+        "platform": hop.platform,
+        "name": hop.name,
+        "context": hop.context,
+        "file": file,
+        "line": line,
+        "certainty": str(judged.certainty),
+        "evidence": list(map(str, judged.evidence)),
+        "verdict": str(judged.verdict),
+    }
 
 
-def _stream(trace: Trace, index: dict[Hop, int]) -> str:
+def _finding(one: Finding, index: dict[Hop, int]) -> str:
+    words = _words(one.rule, one.kind, one.severity, one.message, one.consequence, one.advice, one.fix_note)
+    hop, (file, line, column) = index[one.hop] if one.hop else "null", one.span.where
+    place = f'"hop": {hop}, "file": {_quoted(file)}, "line": {line}, "column": {column}'
+    return f'{words}, {place}, "fingerprint": "{one.fingerprint}"}}'
+
+
+def _stream(trace: Trace, index: dict[Hop, int]) -> dict[str, object]:
     stream, summary = trace.stream, summary_of(trace)
-    return json.dumps(
-        {
-            "url": stream.label.split()[-1],
-            "method": stream.method,
-            "certainty": str(stream.certainty),
-            "hops": list(dict.fromkeys(index[step.hop] for step in trace.steps)),
-            "order_known": summary.order_known,
-            "cuts_first": index[summary.cuts_first] if summary.cuts_first else None,
-            "surviving_heartbeat": summary.heartbeat,
-            "links": [
-                {"from": outer, "to": inner, "certainty": str(link.certainty), "why": link.why}
-                for outer, inner, link in links_of(trace)
-            ],
-        }
-    )
+    return {
+        "url": stream.label.split()[-1],
+        "method": stream.method,
+        "certainty": str(stream.certainty),
+        "hops": list(dict.fromkeys([index[step.hop] for step in trace.steps])),
+        "order_known": summary.order_known,
+        "cuts_first": index[summary.cuts_first] if summary.cuts_first else None,
+        "surviving_heartbeat": summary.heartbeat,
+        "links": [
+            {"from": outer, "to": inner, "certainty": str(link.certainty), "why": link.why}
+            for outer, inner, link in links_of(trace)
+        ],
+    }
 
 
 def _skipped(entry: Problem) -> dict[str, object]:
@@ -73,7 +65,9 @@ def _skipped(entry: Problem) -> dict[str, object]:
 def render(report: Report) -> str:
     index = {hop: position for position, hop in enumerate(report.hops)}
     skipped = set(map(str, report.skipped))
+    first = {"version": VERSION, "hops": [_hop(hop, report.of(hop)) for hop in report.hops]}
     rest = {
+        "streams": [_stream(trace, index) for trace in report.traces],
         "problems": [problem._asdict() for problem in report.problems],
         "skipped": [_skipped(entry) for entry in report.skipped],
         "notices": [notice for notice in report.notices if notice not in skipped],
@@ -81,11 +75,6 @@ def render(report: Report) -> str:
         "suppressed": len(report.suppressed),
         "baselined": len(report.baselined),
     }
-    lists = {
-        "hops": (_hop(hop, report.of(hop)) for hop in report.hops),
-        "findings": (_finding(finding, index) for finding in report.findings),
-        "streams": (_stream(trace, index) for trace in report.traces),
-    }
-    # One item at a time, since a fleet's would take more memory as objects than all the rest of the run.
-    members = (f'"{key}": [{", ".join(items)}]' for key, items in lists.items())
-    return ", ".join([f'{{"version": {VERSION}', *members, json.dumps(rest)[1:] + "\n"])
+    # As objects, a fleet's findings would take more memory than all the rest of the run.
+    findings = ", ".join([_finding(finding, index) for finding in report.findings])
+    return f'{json.dumps(first)[:-1]}, "findings": [{findings}], {json.dumps(rest)[1:]}\n'

@@ -72,6 +72,9 @@ SIGNALS = (
     Signal(SCRIPT, b"StreamableHTTP", rb"new \w*StreamableHTTP\w+(?<!Client)Transport\(", _MCP_TRANSPORTS),
     Signal(SCRIPT, b"StreamableHTTP", rb"new StreamableHTTPTransport\(", (lib.HONO_MCP,)),
     Signal(SCRIPT, b"better-sse", rb"create(?:Session|Response)\(", (lib.BETTER_SSE,)),
+    # use-next-sse 0.2.3 and remix-utils 9.3.1 send neither the header nor a heartbeat.
+    Signal(SCRIPT, b"use-next-sse", rb"createSSEHandler\("),
+    Signal(SCRIPT, b"remix-utils", rb"eventStream\("),
     Signal(SCRIPT, b"hono/streaming", rb"stream(?:Text)?\((?=\s*\w+\s*,)", content_type=_TEXT, weak=True),
     Signal(SCRIPT, b"createMcpHandler", rb"createMcpHandler\(", (lib.MCP_HANDLER, lib.MCP_SERVER_HANDLER)),
     Signal(SCRIPT, b"createEventStream", rb"createEventStream\((?=event\b)", (lib.H3,)),

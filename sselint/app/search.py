@@ -9,7 +9,7 @@ from sselint.app.files import NOT_SEARCHED, SCRIPT, Codebase, codebase_of
 from sselint.app.frameworks import BROWSER_CLIENTS
 from sselint.app.signals import sightings
 from sselint.model import InputError
-from sselint.model.endpoint import Endpoint, ends_alike
+from sselint.model.endpoint import Address, Endpoint, ends_alike
 from sselint.model.http import EVENT_STREAM
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, opening_bytes
 from sselint.sources.project import Project
@@ -43,6 +43,10 @@ def find_endpoints(codebase: Codebase) -> list[Endpoint]:
         served = _distinct(codebase, [endpoint for sighting in seen for endpoint in servers.endpoints(sighting)])
         opened = _distinct(codebase, [endpoint for file in pages for endpoint in opened_in(file, servers.constants)])
     index = _ByLastWord(served)
+    for relay in (one for one in served if one.pipes and not one.heartbeat):
+        origins = index.like(relay.at(Address(re.sub(r"^\w+://[^/]*|\?.*", "", relay.pipes))))
+        beats = [one.heartbeat or 0 for one in origins if one is not relay]
+        relay.heartbeat = max(beats) if beats and all(beats) else None
     served += [endpoint for endpoint in _distinct(codebase, list(_documented(codebase))) if not index.like(endpoint)]
     return _joined_with_browsers(served, opened)
 

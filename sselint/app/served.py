@@ -9,6 +9,7 @@ from sselint.app.files import JAVA, OTHER, SCRIPT, Codebase
 from sselint.app.handlers import Code, Handler, Handlers
 from sselint.app.library_use import LibraryUse
 from sselint.app.media_type import given_to_responses
+from sselint.app.piping import UNLABELLED, piped_url
 from sselint.app.signals import FILE_WORDS, Sighting
 from sselint.app.symbols import Symbols, name_of
 from sselint.app.syntax import COMMENTS, DECORATORS, FUNCTIONS, STRINGS, Call, Node, syntax_of
@@ -110,8 +111,11 @@ class Servers:
         # A helper for downloads has many callers, and following them is slow.
         if FILE_WORDS.search((node.enclosing(FUNCTIONS) or node).text):
             return
+        url = piped_url(self._symbols, self.constants, node) if node.text == "pipe" else None
         for handler in self._handlers.reaching(node, 1):
-            if media_type := token_type(self._symbols, self.constants, sighting.signal, node, handler):
+            if url is not None:
+                yield replace(self._endpoint(sighting, node, handler), content_type=UNLABELLED, pipes=url)
+            elif media_type := token_type(self._symbols, self.constants, sighting.signal, node, handler):
                 yield replace(self._endpoint(sighting, node, handler), content_type=media_type)
 
     def _endpoint(self, sighting: Sighting, node: Node, handler: Handler) -> Endpoint:

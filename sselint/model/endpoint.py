@@ -40,6 +40,8 @@ class Endpoint:
     content_type: str = EVENT_STREAM
     headers: Mapping[str, str] = field(default_factory=dict)
     heartbeat: float | None = None
+    # The URL of another service's stream whose body it passes on, heartbeats and all.
+    pipes: str = ""
     # Its file speaks of MCP.
     is_mcp: bool = False
     # An MCP server that is started by itself, not mounted in an app, and the port that it is given.

@@ -18,6 +18,7 @@ _NO_STREAM = re.compile(
 _BACK_END = frozenset({"api", "apiserver", "backend", "gateway", "django", "fastapi", "flask", "gunicorn", "uvicorn"})
 _FRONT_END = frozenset({"frontend", "front", "ui", "webui", "client", "next", "nextjs", "nuxt", "vite", "react", "vue"})
 _PERHAPS_FRONT_END = frozenset({"web", "webapp", "www", "dashboard", "console", "3000", "5173"})
+_WEB_SITE = frozenset({"web", "webapp", "frontend"})
 _PUBLIC_HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|ai|co|cn)")
 
 
@@ -63,6 +64,8 @@ class Question(NamedTuple):
     own_upstreams: set[object]
     is_web_app: bool
     is_only_program: bool
+    # The routes of sites that are named after another program.
+    for_others: Sequence[Option] = ()
 
 
 def spells_the_path(asked: Question) -> list[Option]:
@@ -80,7 +83,8 @@ def is_the_only_upstream(asked: Question) -> list[Option]:
 
 def is_the_only_back_end(asked: Question) -> list[Option]:
     if asked.is_web_app:
-        return _if_one_upstream([one for one in asked.options if one.words & (_FRONT_END | _PERHAPS_FRONT_END)])
+        named = [one for one in asked.options if one.words & (_FRONT_END | _PERHAPS_FRONT_END)]
+        return _if_one_upstream(named or [one for one in asked.options if one.site_words & _WEB_SITE])
     under_api = [one for one in asked.options if any(map(_API.fullmatch, one.leg.forward.prefixes))]
     on_api_host = [one for one in asked.options if "api" in one.site_words]
     named = _if_one_upstream([one for one in asked.options if one.words & _BACK_END]) or _if_one_upstream(under_api)
@@ -106,7 +110,10 @@ def infer(asked: Question) -> tuple[list[Option], LinkCertainty, str]:
         if chosen := rule(asked):
             return chosen, LinkCertainty.INFERRED, why
     is_elsewhere = asked.own_upstreams or len({option.upstream for option in asked.options}) > MAX_GUESSES
-    return [] if is_elsewhere else list(asked.options), LinkCertainty.GUESSED, "nothing says what stands behind it"
+    pages = [] if asked.is_web_app else [one for one in asked.options if one.site_words & _WEB_SITE]
+    taken = {one.upstream for one in (*asked.for_others, *pages)}
+    guesses = [] if is_elsewhere else [one for one in asked.options if one.upstream not in taken]
+    return guesses, LinkCertainty.GUESSED, "nothing says what stands behind it"
 
 
 def _plausible(asked: Question) -> list[Option]:

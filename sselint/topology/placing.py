@@ -1,5 +1,6 @@
 """From the streams that source and images show to the paths that carry them."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
@@ -8,7 +9,7 @@ from itertools import takewhile
 from sselint.model import Endpoint, Hop, Link, Request, Service, Tier
 from sselint.model.endpoint import sample_of
 from sselint.model.index import grouped
-from sselint.sources.walk import ancestors
+from sselint.sources.walk import ancestors, is_within
 from sselint.topology.graph import GUESSED, INFERRED, STATED, Destination, Leg
 from sselint.topology.images import carries_no_stream, endpoints_of, known_image, other_program_in, words_of
 from sselint.topology.inference import Option, Question, infer, is_for_something_else
@@ -199,6 +200,10 @@ class Placer:
     def _shows(self, endpoint: Endpoint, option: Option) -> bool:
         """Whether a route is made for a stream whose path is not known."""
         hop, words = option.leg.forward.hop, option.words | words_of(" ".join(option.leg.forward.prefixes))
+        # As `/api/stream/` is for the handler in `stream.py`.
+        own = words_of(os.path.basename(endpoint.file)) & {"stream", "events", "sse"}
+        if any(prefix.rstrip("/").rpartition("/")[2] in own for prefix in option.leg.forward.prefixes):
+            return True
         return hop in self._streaming or hop.span.source.path == endpoint.file or (endpoint.is_mcp and "mcp" in words)
 
     def _paths(
@@ -230,13 +235,19 @@ class Placer:
             chosen, certainty, why = named, BY_ORDER.certainty, BY_ORDER.why
         else:
             is_web_app, is_only = self._catalogue.programs.is_web_app(root), self._is_only_program(root)
+            others = [one for one in options if self._is_named_for_another(one, root)]
             chosen, certainty, why = infer(
-                Question(endpoint, options, self._upstreams[group], own, is_web_app, is_only)
+                Question(endpoint, options, self._upstreams[group], own, is_web_app, is_only, others)
             )
         source = self._catalogue.source(root)
         return [
             one._replace(leg=one.leg._replace(link=Link(certainty, why, one.container or source))) for one in chosen
         ]
+
+    def _is_named_for_another(self, option: Option, root: str) -> bool:
+        """Whether its site has the name of another program, as `billing.example.com` has that of `billing/`."""
+        named = [one for word in option.site_words for one in self._catalogue.programs.by_name.get(word, ())]
+        return bool(named) and not any(is_within(root, one) for one in named)
 
     def _is_only_program(self, root: str) -> bool:
         programs, projects = self._catalogue.programs, self._graph.projects

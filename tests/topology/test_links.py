@@ -110,3 +110,27 @@ def test_an_ingress_leads_through_its_service_to_the_image(workspace):
         WORKLOAD.format("a", "acme/two") + WORKLOAD.format("b", "acme/one") + WORKLOAD.format("c", "grafana/grafana")
     )
     assert worst(check(workspace, TWO_PROGRAMS | {"k8s.yaml": manifests})) == {"Ingress b": "error"}
+
+
+def sites(**ports):
+    heads = {port: f"listen 80; server_name {name}.example.com;" for name, port in ports.items()}
+    return "".join(site({"/": f"127.0.0.1:{port}"}, head) for port, head in heads.items())
+
+
+def test_a_site_that_is_named_for_another_program_is_no_guess(workspace):
+    report = check(workspace, TWO_PROGRAMS | {"nginx.conf": sites(two=7001, web=7002, other=7003)})
+    assert [link["from"] for link in report["streams"][0]["links"]] == ["location / on other.example.com"]
+
+
+def test_a_web_app_is_behind_the_site_that_is_named_web(workspace):
+    handler = 'export const GET = () => new Response(feed, { headers: { "Content-Type": "text/event-stream" } });'
+    files = {"site/app/api/feed/route.ts": handler, "site/package.json": '{"dependencies": {"next": "15"}}'}
+    report = check(workspace, files | {"two/requirements.txt": "", "nginx.conf": sites(web=7001, other=7002)})
+    assert links(report)[0][0] == "inferred"
+    assert report["streams"][0]["links"][0]["from"] == "location / on web.example.com"
+
+
+def test_a_stream_with_no_path_takes_the_route_that_is_named_like_its_file(workspace):
+    handler = 'def get_all(self):\n    return Response(content_type="text/event-stream", app_iter=feed())\n'
+    files = {"stream.py": handler, "requirements.txt": "", "nginx.conf": site({"/x/": "a", "/x/stream/": "b"})}
+    assert worst(check(workspace, files)) == {"/x/stream/": "error"}

@@ -121,7 +121,9 @@ def test_two_deployments_give_one_finding(workspace):
     assert (len(report["hops"]), [finding["severity"] for finding in report["findings"]]) == (1, ["error"])
 
 
-@pytest.mark.parametrize(("tag", "holds"), [("2.6.12", True), ("2.8.0-alpine", True), ("2.6", False), ("lts", False)])
+@pytest.mark.parametrize(
+    ("tag", "holds"), [("2.6.12", True), ("2.8.0-alpine", True), ("2.4.30", True), ("2.6", False), ("lts", False)]
+)
 def test_the_version_comes_from_the_image(workspace, tag, holds):
     text = config(time="1h", front="compression algo gzip")
     assert (

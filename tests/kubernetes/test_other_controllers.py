@@ -72,6 +72,7 @@ CUT = {
         [route({"timeout": "1m"}, tls=PASSTHROUGH)],
         [route({"timeout": "1h", "timeout-tunnel": "1m"}, tls=PASSTHROUGH)],
         [route(), route({"timeout": "1h"}, "other", path="/mc")],
+        [route(), route({"timeout": "1h"}, "other", path="/mcp/")],
         [ingress(cls="openshift-default")],
     ],
     "kubernetes-istio-timeout": [
@@ -89,13 +90,20 @@ CUT = {
         [contour(ENDLESS, includes=[{"name": "inner", **AT_MCP}]), contour({}, name="inner", root=False)],
         [ingress(cls="contour")],
         [ingress("projectcontour.io/response-timeout: 1m", cls=None)],
+        [ingress('projectcontour.io/response-timeout: "3600"', cls="contour")],
+        [ingress("projectcontour.io/request-timeout: 1m", cls="contour")],
     ],
     "kubernetes-gke-timeout": [
         gke({"default": "long", "ports": {"http": "short"}}, long=3600, short=60),
         gke({"default": "long", "ports": {"80": "short"}}, long=3600, short=60),
         gke({"default": "bare"}, bare=None),
     ],
-    "kubernetes-route-timeout": [[ai_route()], [ai_route(timeouts={"request": "2m"})]],
+    "kubernetes-route-timeout": [
+        [ai_route()],
+        [ai_route(timeouts={"request": "2m"})],
+        [ai_route(timeouts={"backendRequest": "30s"})],
+        [ai_route(timeouts={"request": "1h"}, streamIdleTimeout="30s")],
+    ],
 }
 FIXABLE = [(rule, documents) for rule, own in CUT.items() for documents in own]
 BY_HAND = [
@@ -141,7 +149,8 @@ def test_fix_lifts_the_limit(workspace, rule, documents):
         [contour(AT_MCP, {"conditions": [{"exact": "/mcp"}]} | ENDLESS)],
         [contour(ENDLESS, includes=[{"name": "mcp"}, {"name": "mcp"}])],
         gke({"default": "short", "ports": {"http": "long"}}, long=3600, short=60),
-        [ai_route(timeouts={"request": "1h"})],
+        [ai_route(timeouts={"request": "1h"}, streamIdleTimeout="10m")],
+        [ingress("projectcontour.io/request-timeout: infinity", cls="contour")],
         [ingress(cls="traefik")],
         [LIMIT, traefik(through("PathPrefix(`/`)", "body-limit"), through("PathPrefix(`/mcp`)"))],
         [LIMIT, traefik(through("HostRegexp(`.+`)", "body-limit"), through("HostRegexp(`.+`) && Path(`/mcp`)"))],
@@ -217,3 +226,23 @@ def answer():
 def test_a_detected_stream_is_followed_through_a_rewrite(workspace, documents):
     workspace.write({"main.py": APP, "k8s.yaml": "---\n".join(documents).encode()})
     assert [one["url"].removeprefix("a.test") for one in workspace.report("check")["streams"]] == ["/api/answer"]
+
+
+@pytest.mark.parametrize(("model", "status"), [("llama-3-70b", 1), ("text-embedding-3-small", 0)])
+def test_an_ai_route_carries_a_stream_unless_its_model_has_no_tokens_to_send(workspace, model, status):
+    document = ai_route(matches=[{"headers": [{"name": "x-ai-eg-model", "value": model}]}])
+    assert workspace.write({"k8s.yaml": document.encode()}).report("check")["status"] == status
+
+
+def test_an_ai_route_leads_through_its_backends_to_the_image(workspace):
+    pod = {"metadata": {"labels": {"app": "llm"}}, "spec": {"containers": [{"image": "vllm/vllm-openai"}]}}
+    documents = [
+        ai_route(),
+        described("AIServiceBackend", backendRef={"kind": "Backend", "name": "own"}),
+        described("Backend", "own", endpoints=[{"fqdn": {"hostname": "llm.ai.svc.cluster.local", "port": 80}}]),
+        described("Service", "llm", selector={"app": "llm"}, ports=[{"port": 80}]),
+        described("Deployment", "llm", template=pod),
+    ]
+    report = workspace.write({"k8s.yaml": "---\n".join(documents).encode()}).report("check")
+    assert {one["url"] for one in report["streams"]} == {"/v1/chat/completions", "/v1/completions"}
+    assert report["rules"] == {"kubernetes-route-timeout": "error"}

@@ -32,13 +32,17 @@ class Gateway(Router):
         addresses = (one["public_ip_address_id"] for one in resource["frontend_ip_configuration"].items)
         self.names = resource.aliases.union(*(address.links for address in addresses))
         sites: list[Site] = []
-        for rule in sorted(resource["request_routing_rule"].items, key=lambda rule: rule["priority"].number or 0):
+        routing = resource["request_routing_rule"].items
+        for rule in sorted(routing, key=lambda rule: rule["priority"].number or 0):
             listener, rules = self._named("http_listener", rule["http_listener_name"]), self._rules(rule)
             port = self._named("frontend_port", listener["frontend_port_name"])["port"].number
             hosts = [one.partial for key in ("host_name", "host_names") for one in listener[key].items if one.partial]
             sites += [Site(host, rules, port) for host in hosts or ["*"]]
-        # A listener without a host name gets what the others leave.
-        super().__init__(resource.span, resource.scope, sorted(sites, key=lambda site: site.host == "*"))
+        # Priority alone decides (learn.microsoft.com/azure/application-gateway/configuration-listeners). Where it is
+        # not known, the listeners without a host name are taken to come last, as Microsoft advises.
+        if not all(rule["priority"].number for rule in routing):
+            sites.sort(key=lambda site: site.host == "*")
+        super().__init__(resource.span, resource.scope, sites)
 
     def _named(self, kind: str, name: Value) -> Value:
         blocks = self._blocks(kind)

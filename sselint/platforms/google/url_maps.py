@@ -1,4 +1,4 @@
-"""A URL map's host rules, path rules and route rules."""
+"""A URL map's host rules, path rules and route rules. google-cloud-compute 1.59.0 on PyPI: compute_v1/types."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -11,9 +11,9 @@ from sselint.platforms.haproxy.sections import Section
 from sselint.platforms.haproxy.syntax import UNKNOWN, Line
 from sselint.platforms.haproxy.timeouts import parse_time, value_at
 
-# The branches that compress with SLZ, each with its first release after the commit that flushes it:
-# github.com/haproxy/haproxy, commit 56f15298d.
-_FLUSHES_FROM = {(2, 4): 24, (2, 5): None, (2, 6): 15, (2, 7): 10, (2, 8): 1}
+# The branches that compress with SLZ, each with its first release that flushes: github.com/haproxy/haproxy, commit
+# 56f15298d. The changelogs list it for 2.6.15 and 2.8.1, and not for 2.4.23 to 2.4.30. That of 2.7 was not checked.
+_FLUSHES_FROM = {(2, 4): None, (2, 5): None, (2, 6): 15, (2, 7): 10, (2, 8): 1}
 
 
 def findings_at(step: Step[HAProxyForward]) -> list[Finding]:

@@ -29,7 +29,7 @@ _SUPPORTING = (
     ),
     *(b"ingress-nginx", b"nginx-ingress", b"proxy-", b"use-gzip", b"enable-brotli", b"-snippet", b"worker-shutdown"),
     *(b"Snippet", b"ssl-passthrough", b"annotations-risk-level", b"strict-validate", b"ListenerSet"),
-    *(b"BackendConfig", b"backend-config", b"Middleware"),
+    *(b"Backend", b"backend-config", b"Middleware"),
 )
 _TERRAFORM_ROUTING = (
     *("kubernetes_ingress*", "kubernetes_service", "kubernetes_service_v1"),

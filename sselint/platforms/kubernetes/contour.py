@@ -1,4 +1,8 @@
-"""Contour's HTTPProxies and annotation. github.com/projectcontour/contour: site/content/docs/main/config."""
+"""Contour's HTTPProxies and annotations.
+
+github.com/projectcontour/contour at 31c4bb3: internal/dag/policy.go, internal/dag/conditions.go,
+internal/timeout/timeout.go and internal/sorter/sorter.go.
+"""
 
 import re
 from collections import Counter
@@ -18,6 +22,8 @@ from sselint.sources.values import Value
 _RULE = "kubernetes-contour-timeout"
 _DEFAULTS = {Kind.TOTAL: 15, Kind.IDLE: 300}
 _MATCHES = {"exact": Match.EXACT, "regex": Match.REGEX, "prefix": Match.START}
+# The second is an older name of the first.
+_ANNOTATIONS = ("projectcontour.io/response-timeout", "projectcontour.io/request-timeout")
 _MAX_INCLUSIONS = 32
 _LONGEST_PATH = 2048
 
@@ -92,7 +98,10 @@ def _rules(root: Manifest, hop: TimedRoute, route: Value, conditions: _Condition
 
 
 def contour_hop(ingress: Manifest) -> TimedRoute:
-    hop, key = TimedRoute(ingress), "projectcontour.io/response-timeout"
+    hop, key = (
+        TimedRoute(ingress),
+        next((key for key in _ANNOTATIONS if ingress.annotations[key].partial), _ANNOTATIONS[0]),
+    )
     idle = default("stream-idle-timeout", _DEFAULTS[Kind.IDLE], "Contour")
     hop.timers = [
         _timer(Kind.TOTAL, ingress.annotations, key, key),
@@ -110,6 +119,10 @@ def _timer(kind: Kind, mapping: Value, key: str, name: str) -> Timer:
         setting = default(name, _DEFAULTS[kind], "Contour")
     elif seconds == 0:
         setting = written(name, value, _DEFAULTS[kind], "to Contour 0s means the default, not no limit")
+    elif seconds is None and value.known and key in _ANNOTATIONS:
+        setting = written(
+            name, value, _DEFAULTS[kind], "Contour takes the default for what is not a number with a unit"
+        )
     else:
         setting = written(name, value, seconds)
     advice = f"set {name}: {{seconds}}s, or infinity for no limit"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sselint.checks.limits import raised_limit
 from sselint.model import Behaviour, Finding, Forward, Hop, Kind, Limit, Origin, Response, Setting, Span, Step
 from sselint.model.duration import format_duration, parse_duration, parse_go_duration
+from sselint.platforms.kubernetes.ai_gateway import AI_ROUTE, destination
 from sselint.platforms.kubernetes.balancers import Balancers
 from sselint.platforms.kubernetes.changes import UNCLEAR, Change, Remedy
 from sselint.platforms.kubernetes.controllers import (
@@ -29,28 +30,28 @@ _LONGEST_IN_SECONDS = 99_999
 _TIMEOUTS = ("request", "backendRequest")
 _MATCHES = {"Exact": Match.EXACT, "RegularExpression": Match.REGEX}
 _RULE = "kubernetes-route-timeout"
-# github.com/envoyproxy/ai-gateway at 00cacfe: api/v1alpha1/ai_gateway_route.go. It becomes an HTTPRoute of its name.
-_AI_ROUTE = "AIGatewayRoute"
+# github.com/envoyproxy/ai-gateway at c217da8: api/v1beta1/ai_gateway_route_helper.go.
 _AI_TIMEOUT = default("timeouts.request", 60, "Envoy AI Gateway")
 _NO_LIMIT = "{seconds}s, or 0s for no limit"
 
 
 class _PolicyLimit(NamedTuple):
-    """A key under `timeout.http` in one of Envoy Gateway's policies."""
+    """A key under `timeout.http` in one of Envoy Gateway's policies, or in the `rule` of an AIGatewayRoute."""
 
     policy: Manifest
     key: str
+    rule: Value | None = None
 
     @property
     def mapping(self) -> Value:
-        return self.policy.spec["timeout"]["http"]
+        return self.rule or self.policy.spec["timeout"]["http"]
 
     @property
     def setting(self) -> Setting[float]:
         limit = _timeout(self.key, self.mapping[self.key])
         return (
             limit
-            if limit.unknown
+            if limit.unknown or self.rule
             else limit._replace(origin=Origin.INHERITED, provenance=f"set by {self.policy.title}")
         )
 
@@ -80,7 +81,10 @@ class HttpRule(KubernetesHop):
         self._limits = {
             key: _timeout(f"timeouts.{key}", self._timeouts[key]) for key in _TIMEOUTS if self._timeouts[key]
         }
-        limits = sorted(self._limits.values(), key=lambda limit: (limit.value is None, limit.value, not limit.unknown))
+        # An AIGatewayRoute gets its `request` filled in whatever else it sets.
+        self._has_default_request = manifest.kind == AI_ROUTE and "request" not in self._limits
+        limits = [*self._limits.values(), *[inherited.request] * self._has_default_request]
+        limits.sort(key=lambda limit: (limit.value is None, limit.value, not limit.unknown))
         self._limit = limits[0] if limits else inherited.request
         self._duration, self._idle = inherited.duration, inherited.idle
         self.refusals = list(self._refusals())
@@ -131,7 +135,8 @@ class HttpRule(KubernetesHop):
         wanted = raised_limit(duration)
         if (self._limit.value or inf) <= duration:
             # backendRequest may not exceed request, so both go up together.
-            keys = [key for key, own in self._limits.items() if own.value and own.value < wanted] or ["request"]
+            keys = [key for key, own in self._limits.items() if own.value and own.value < wanted]
+            keys += ["request"] if self._has_default_request or not keys else []
             changes = [self._change(key, wanted) for key in keys]
         if self._duration and (self._duration.setting.value or inf) <= duration:
             changes.append(self._duration.change(wanted))
@@ -163,7 +168,7 @@ class Gateways:
         self._client = Policies(cluster, "ClientTrafficPolicy")
 
     def rules(self) -> Iterator[Rule]:
-        for route in self._cluster.all("HTTPRoute", _AI_ROUTE):
+        for route in self._cluster.all("HTTPRoute", AI_ROUTE):
             if route.in_input:
                 yield from self._rules(route)
 
@@ -182,14 +187,15 @@ class Gateways:
                 continue
             matches = rule["matches"].items or [Value(None, rule.span)]
             name = matches[0]["path"]["value"].partial or "/"
-            if route.kind == _AI_ROUTE:
+            if route.kind == AI_ROUTE:
                 name = matches[0]["headers"]["value"].partial or name
             hop = balancer or HttpRule(route, rule, name, self._inherited(route, rule, implementation))
-            yield from (_rule(hop, table, host, rule, match) for host in hosts for match in matches)
+            to = destination(self._cluster, route, rule["backendRefs"])
+            yield from (_rule(hop, table, host, rule, match, to) for host in hosts for match in matches)
 
     def _inherited(self, route: Manifest, rule: Value, implementation: GatewayImplementation | None) -> _Inherited:
         """Envoy Gateway's order is in internal/xds/translator/route.go. Its default idle limit never cuts first."""
-        if implementation not in (None, ENVOY_GATEWAY) and route.kind != _AI_ROUTE:
+        if implementation not in (None, ENVOY_GATEWAY) and route.kind != AI_ROUTE:
             return _Inherited(_default(implementation))
         chains = self._backend.reaching(route, rule)
         requests = []
@@ -199,7 +205,11 @@ class Gateways:
             own = _set_by([chain], "requestTimeout")
             requests.append(own.setting if own else _default(ENVOY_GATEWAY if is_whole else implementation))
         idle = _set_by(chains, "streamIdleTimeout") or _set_by(self._client.reaching(route, rule), "streamIdleTimeout")
-        request = _AI_TIMEOUT if route.kind == _AI_ROUTE else min(requests, key=_tightness)
+        request = _AI_TIMEOUT if route.kind == AI_ROUTE else min(requests, key=_tightness)
+        if rule["streamIdleTimeout"]:
+            # It is Envoy's per_try_idle_timeout, which runs beside the policies' limit.
+            both = filter(None, (_PolicyLimit(route, "streamIdleTimeout", rule), idle))
+            idle = min(both, key=lambda one: _tightness(one.setting))
         return _Inherited(request, _set_by(chains, "maxStreamDuration"), idle)
 
 
@@ -224,14 +234,16 @@ def _implementation(identifier: str | None, class_name: str) -> GatewayImplement
     return None
 
 
-def _rule(hop: KubernetesHop, table: tuple[object, ...], host: str | None, rule: Value, match: Value) -> Rule:
+def _rule(
+    hop: KubernetesHop, table: tuple[object, ...], host: str | None, rule: Value, match: Value, to: tuple[Value, Value]
+) -> Rule:
     written, method = match["path"]["value"], match["method"].text
     path = None if written.unknown else written.text or "/"
     kind = _MATCHES.get(match["path"]["type"].text or "", Match.SEGMENTS)
     rank = (kind is Match.EXACT, len(path or ""), bool(method))
     path = f"^(?:{path})$" if kind is Match.REGEX and path else path
-    found = Rule(hop, table, host, path, kind, match.span, rule["backendRefs"]["name"], rank, method)
+    found = Rule(hop, table, host, path, kind, match.span, to[0], rank, method)
     found.conditional = bool(match["headers"] or match["queryParams"])
     rewrites = (one.get("urlRewrite", "path", "replacePrefixMatch") for one in rule["filters"].items)
-    found.port, found.rewrite = rule["backendRefs"]["port"], next(filter(None, rewrites), None)
+    found.port, found.rewrite = to[1], next(filter(None, rewrites), None)
     return found

@@ -1,4 +1,7 @@
-"""GKE's Ingress, whose limit is that of each backend. github.com/kubernetes/ingress-gce: pkg/backendconfig."""
+"""GKE's Ingress, whose limit is that of each backend.
+
+github.com/kubernetes/ingress-gce at acbcf5d: pkg/backendconfig.
+"""
 
 from collections.abc import Sequence
 from functools import cache

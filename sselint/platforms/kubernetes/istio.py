@@ -1,4 +1,4 @@
-"""Istio's VirtualServices. github.com/istio/api: networking/v1alpha3/virtual_service.proto."""
+"""Istio's VirtualServices. github.com/istio/api at b8f8791: networking/v1alpha3/virtual_service.proto."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from sselint.model import Kind, Limit
 from sselint.model.duration import parse_go_duration
 from sselint.platforms.kubernetes.hops import Match, Rule
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest
-from sselint.platforms.kubernetes.routing import host_of
+from sselint.platforms.kubernetes.routing import host_of, service_named
 from sselint.platforms.kubernetes.timers import TimedRoute, Timer, written
 from sselint.sources.project import Project
 from sselint.sources.values import Value, unknown
@@ -16,7 +16,6 @@ from sselint.sources.values import Value, unknown
 _MATCHES = {"exact": Match.EXACT, "prefix": Match.START, "regex": Match.REGEX}
 _UNCONDITIONAL = {"name", "uri", "ignoreUriCase", "method", "statPrefix"}
 _MAX_DELEGATIONS = 32
-_SERVICE = re.compile(r"([\w-]+)\.[\w-]+\.svc(?:\..*)?")
 
 
 def istio_rules(project: Project, cluster: Cluster, *, has_other_routes: bool) -> Iterator[Rule]:
@@ -83,8 +82,9 @@ def _rules(project: Project, cluster: Cluster, service: Manifest, delegates: Cou
             elif path and match["ignoreUriCase"].flag:
                 path, kind = f"^{re.escape(path)}{'$' * (kind is Match.EXACT)}", Match.REGEX_ANY_CASE
             for to in (one["destination"] for one in route["route"].items):
+                name = service_named(to["host"])
                 for host, site in hosts.items():
-                    rule = Rule(hop, table, "" if host == "*" else host, path, kind, match.span, _service(to["host"]))
+                    rule = Rule(hop, table, "" if host == "*" else host, path, kind, match.span, name)
                     # Where several objects share a host, the routes that take every request go last.
                     rule.rank, rule.method, rule.conditional = (not takes_all, -index), method, is_conditional
                     rule.port, rule.rewrite, rule.site = to["port"]["number"], _rewrite(route["rewrite"], kind), site
@@ -102,8 +102,3 @@ def _rewrite(rewrite: Value, kind: Match) -> Value:
     if rewrite["uriRegexRewrite"] or (rewrite["uri"] and kind is Match.REGEX_ANY_CASE):
         return unknown(rewrite.span, "a regex rewrites the path")
     return rewrite["uri"]
-
-
-def _service(host: Value) -> Value:
-    found = _SERVICE.fullmatch(host.text or "")
-    return host.but(data=found[1]) if found else host

@@ -27,9 +27,11 @@ def openshift_rules(cluster: Cluster) -> Iterator[Rule]:
         host, path = host_of(spec["host"]) or None, None if spec["path"].unknown else spec["path"].text or "/"
         if host and spec["wildcardPolicy"].text == "Subdomain":
             host = "*." + host.partition(".")[2]
+        # pkg/router/template/util/util.go: /mcp takes /mcp/, but /mcp/ does not take /mcp.
+        match = Match.START if (path or "").endswith("/") else Match.SEGMENTS
         for backend in (spec["to"], *spec["alternateBackends"].items):
-            rule = Rule(hop, ("openshift", route.overlay), host, path, Match.SEGMENTS, route.span, backend["name"])
-            rule.rank, rule.site = (False, len((path or "").rstrip("/"))), spec["host"].partial
+            rule = Rule(hop, ("openshift", route.overlay), host, path, match, route.span, backend["name"])
+            rule.rank, rule.site = (False, len(path or "")), spec["host"].partial
             rule.port, rule.rewrite = spec["port"]["targetPort"], route.annotations[REWRITE]
             yield rule
 

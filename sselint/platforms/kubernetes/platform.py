@@ -6,6 +6,7 @@ from typing import Any
 
 from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign, Snippet, Step, Target
 from sselint.model.index import grouped
+from sselint.platforms.kubernetes.ai_gateway import model_signs
 from sselint.platforms.kubernetes.balancers import Balancer, Balancers
 from sselint.platforms.kubernetes.changes import Remedy, plan_edits
 from sselint.platforms.kubernetes.contour import contour_rules
@@ -33,9 +34,6 @@ _CONTROLLER_SERVICE = re.compile("ingress-nginx|nginx-ingress")
 def _skip_unread(project: Project, cluster: Cluster) -> None:
     for route in cluster.all("MCPRoute"):
         project.skip(f"the limits of {route.title} are not read", route.span)
-    for route in cluster.all("AIGatewayRoute"):
-        for value in filter(None, (rule["streamIdleTimeout"] for rule in route.spec["rules"].items)):
-            project.skip(f"streamIdleTimeout in {route.title} is not read", value.span)
 
 
 class Kubernetes(Platform):
@@ -82,7 +80,8 @@ class Kubernetes(Platform):
         return [host for host in self._router.serving(request) if among is None or host in among]
 
     def signs(self, samples: Sequence[tuple[Proxy, Forward[Hop]]]) -> Iterator[Sign]:
-        return shown_by_routes(samples)
+        yield from shown_by_routes(samples)
+        yield from model_signs(samples)
 
     def check(self, step: Step[Any]) -> list[Finding]:
         findings: list[Finding] = step.forward.hop.check(step)

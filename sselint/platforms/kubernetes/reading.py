@@ -26,7 +26,7 @@ _ROUTES = (
 )
 _OTHERS = (
     *("IngressClass", "IngressClassParams", "ConfigMap", "Service", *WORKLOAD_KINDS),
-    *("BackendConfig", "Middleware", "IngressController"),
+    *("BackendConfig", "Middleware", "IngressController", "AIServiceBackend", "Backend"),
     *(
         "Gateway",
         "GatewayClass",

@@ -1,5 +1,6 @@
 """Which rule takes a request."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
@@ -12,6 +13,12 @@ from sselint.sources.values import Value
 
 def host_of(value: Value) -> str | None:
     return None if value.unknown else (value.text or "").lower()
+
+
+def service_named(host: Value) -> Value:
+    """`api.prod.svc.cluster.local` is the Service `api`."""
+    found = re.fullmatch(r"([\w-]+)\.[\w-]+\.svc(?:\..*)?", host.text or "")
+    return host.but(data=found[1]) if found else host
 
 
 def host_matches(pattern: str | None, host: str) -> bool:

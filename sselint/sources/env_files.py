@@ -23,6 +23,11 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _SAMPLES = ("{}.example", "{}.sample", "{}.template", "{}.dist", "{}-example", "{}_example", "example{}", "sample{}")
 # In a sample, these are there to be replaced.
 _ADDRESS = re.compile(r"(?i)host|domain|server_?name|url|address|fqdn")
+_BLANK = re.compile(r"(?i)^$|<|your|change|replace|xxx|todo|\.\.\.")
+
+
+def _is_to_be_replaced(name: str, text: str) -> bool:
+    return bool(_BLANK.search(text) or (_ADDRESS.search(name) and "timeout" not in name.lower()))
 
 
 def assignments(source: Source) -> Iterator[tuple[str, Value | None, bool]]:
@@ -41,8 +46,11 @@ def assignments(source: Source) -> Iterator[tuple[str, Value | None, bool]]:
             yield found["name"], value, found["single"] is None
 
 
-def read_env_file(project: Project, path: str, outer: Variables) -> Variables:
-    """A file that is not committed has no say, and its sample stands in. `outer` fill in what it does not set."""
+def read_env_file(project: Project, path: str, outer: Variables, earlier: Variables | None = None) -> Variables:
+    """A file that is not committed has no say, and its sample stands in.
+
+    A name in a value is looked up in `outer`, then in its own lines above, then in the `earlier` files.
+    """
     directory, name = os.path.split(path)
     stem, ending = os.path.splitext(name)
     names = [name, *(one.format(name) for one in _SAMPLES), name.lstrip(".") + ".example", f"{stem}.example{ending}"]
@@ -52,12 +60,14 @@ def read_env_file(project: Project, path: str, outer: Variables) -> Variables:
         return variables
     try:
         source = project.read(real)
-        substitution = Substitution(Dialect.COMPOSE, ChainMap(variables, outer), Budget(project, source.name))  # type: ignore[arg-type]
+        substitution = Substitution(
+            Dialect.COMPOSE, ChainMap(dict(outer), variables, dict(earlier or {})), Budget(project, source.name)
+        )
         for name, value, expands in assignments(source):
             if value is None:
                 with suppress(KeyError):
                     variables[name] = outer[name]
-            elif real == path or (value.text and not (_ADDRESS.search(name) and "timeout" not in name.lower())):
+            elif real == path or not _is_to_be_replaced(name, value.partial):
                 variables[name] = substitution.value(value) if expands else value
     except InputError as error:
         project.skip_for(error, ", so not all of its values were used")

@@ -27,6 +27,10 @@ class Library(NamedTuple):
     is_plugin: bool = False
     # It does nothing for a handler that returns its response.
     needs_yield: bool = False
+    # It pings only once this is called, and `option` is then set in what the call is given.
+    switch: str = ""
+    # The `Content-Encoding` that it sends.
+    encoding: str = ""
 
 
 SSE_STARLETTE = Library("sse_starlette", "5.0.1 sse.py", True, 15, "ping")

@@ -134,3 +134,8 @@ def test_a_stream_with_no_path_takes_the_route_that_is_named_like_its_file(works
     handler = 'def get_all(self):\n    return Response(content_type="text/event-stream", app_iter=feed())\n'
     files = {"stream.py": handler, "requirements.txt": "", "nginx.conf": site({"/x/": "a", "/x/stream/": "b"})}
     assert worst(check(workspace, files)) == {"/x/stream/": "error"}
+
+
+def test_a_variable_for_the_scheme_does_not_hide_the_upstream(workspace):
+    text = site({"/": "one"}).replace("http://", "$scheme://")
+    assert worst(check(workspace, TWO_PROGRAMS | {"nginx.conf": text})) == {"/": "error"}

@@ -24,7 +24,8 @@ HTTP_1_1_BY_DEFAULT = (1, 29, 7)
 DEFAULT_READ_TIMEOUT = 60.0
 DEFAULT_TCP_TIMEOUT = 600.0
 DEFAULT_KEEP_ALIVE = 75.0
-_TARGET = re.compile(r"(?:(\w+)://)?(unix:[^:]*|[^/]*):?(/.*)?", re.DOTALL)
+# A variable may give the scheme.
+_TARGET = re.compile(rf"(?:([\w${{}}{HOLE}]+)://)?(unix:[^:]*|[^/]*):?(/.*)?", re.DOTALL)
 
 
 class Address(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cache
 from sselint.model import Buffering, Limit, Target
 from sselint.model.behaviour import Cause
 from sselint.platforms.aws.spelling import block, heading
-from sselint.platforms.azure.defaults import REQUEST_TIMEOUT, RESPONSE_BUFFERING
+from sselint.platforms.azure.defaults import ARM_REQUEST_TIMEOUT, REQUEST_TIMEOUT, RESPONSE_BUFFERING
 from sselint.platforms.hosted.routing import Route, Router, Rule, Site, rewrite_to
 from sselint.sources.resource import Resource
 from sselint.sources.values import UNKNOWN_PART, Value, unknown
@@ -26,7 +26,7 @@ def targets_of(hosts: Sequence[Value], name: str, port: float | None = None) -> 
 
 class Gateway(Router):
     def __init__(self, resource: Resource) -> None:
-        self._resource = resource
+        self._resource, self._is_arm = resource, resource.format == "arm"
         self._blocks = cache(lambda kind: {_identity(one["name"]): one for one in resource[kind].items})
         self._buffers = resource["global"]["response_buffering_enabled"]
         addresses = (one["public_ip_address_id"] for one in resource["frontend_ip_configuration"].items)
@@ -43,6 +43,11 @@ class Gateway(Router):
         if not all(rule["priority"].number for rule in routing):
             sites.sort(key=lambda site: site.host == "*")
         super().__init__(resource.span, resource.scope, sites)
+
+    @property
+    def group(self) -> object:
+        """A Bicep file and the JSON that is compiled from it are one gateway twice."""
+        return self._resource.scope if self._is_arm else Gateway
 
     def _named(self, kind: str, name: Value) -> Value:
         blocks = self._blocks(kind)
@@ -74,7 +79,8 @@ class Gateway(Router):
         if not (targets and rule[f"{prefix}backend_http_settings_name"].partial):
             return None
         timeout = settings["request_timeout"]
-        limit = timeout.setting("request_timeout", REQUEST_TIMEOUT.value)
+        key, default = ("requestTimeout", ARM_REQUEST_TIMEOUT) if self._is_arm else ("request_timeout", REQUEST_TIMEOUT)
+        limit = timeout.setting(key, default.value)
         is_rewritten = any(one["url"]["path"].partial for one in rewrites["rewrite_rule"].items)
         return Route(
             "azure",
@@ -84,7 +90,7 @@ class Gateway(Router):
             [heading(rule) if prefix else block(rule), block(settings), self._resource.span],
             targets,
             None if is_rewritten else rewrite_to(settings["path"]),
-            Limit(_TIMEOUT, limit._replace(span=limit.span or heading(settings)), "set request_timeout to {seconds}"),
+            Limit(_TIMEOUT, limit._replace(span=limit.span or heading(settings)), f"set {key} to {{seconds}}"),
             buffering=self._buffering(),
             editable={_TIMEOUT: timeout, _BUFFERING: self._buffers},
         )
@@ -93,14 +99,17 @@ class Gateway(Router):
         # Microsoft documents the buffers for v2 only.
         if self._resource["sku"]["tier"].text in ("Standard", "WAF"):
             return None
-        setting = self._buffers.text_setting("response_buffering_enabled", RESPONSE_BUFFERING.value)
+        key = "enableResponseBuffering" if self._is_arm else "response_buffering_enabled"
+        setting = self._buffers.text_setting(key, RESPONSE_BUFFERING.value)
         on = True if self._buffers.absent else self._buffers.flag
         return Buffering(
             _BUFFERING,
             setting._replace(span=setting.span or self._resource.span),
             on,
             "response buffering is on" if on else "",
-            "set response_buffering_enabled = false in the global block, which also needs request_buffering_enabled",
+            f"set {key} to false in the gateway's globalConfiguration"
+            if self._is_arm
+            else f"set {key} = false in the global block, which also needs request_buffering_enabled",
             [Cause("the gateway collects the response before it sends it")],
         )
 

@@ -14,6 +14,8 @@ class Source:
     # For text that a template printed: see `sources/rendering.py`.
     is_rendered = False
     deployment = ""
+    # For a config that is written as a YAML string: that string.
+    within: "Span | None" = None
 
     def __init__(self, name: str, text: str, path: str | None = None, encoding: str = "utf-8") -> None:
         self.name = name

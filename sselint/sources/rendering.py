@@ -32,13 +32,13 @@ class Piece(NamedTuple):
 class Rendered(Source):
     """It has its template's name and path. Offsets and `position` are its own; a span's `place` is in a file."""
 
-    __slots__ = ("_starts", "deployment", "pieces", "template")
+    __slots__ = ("_starts", "deployment", "pieces", "template", "within")
     is_rendered = True
 
     def __init__(self, template: Source, text: str, pieces: Sequence[Piece], deployment: str = "") -> None:
         super().__init__(template.name, text, template.path, template.encoding)
         self.template: Source = template.template if isinstance(template, Rendered) else template
-        self.pieces = pieces
+        self.pieces, self.within = pieces, template.within
         self.deployment = deployment
         self._starts = [piece.start for piece in pieces]
 

@@ -22,6 +22,8 @@ _OTHER_MEANING = re.compile(
 _OTHER_STREAMING = re.compile(
     r"video|audio|media|hls|rtmp|mp[34]|radio|webcam|camera|upload|download|\bfiles?\b|grpc|web ?socket", re.IGNORECASE
 )
+# The settings whose variables are filled in. Other values end up in the names of hops, which show no env file.
+SETTING_WORDS = re.compile(r"(?i)timeout|duration|buffer|flush")
 PATH_WORDS = re.compile(r"(?<![a-z])(?:sse|streaming|completions)(?![a-z])", re.IGNORECASE)
 # Where clients of MCP's older SSE transport post to. Its comment names SSE, but its answers are short.
 _MCP_MESSAGES = re.compile(r"(?:/mcp)?/messages?/?")

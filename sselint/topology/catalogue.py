@@ -222,9 +222,9 @@ class Catalogue:
     def _among(self, holders: Mapping[str, list[Service]], config: Span, program: str) -> list[Service]:
         if not (holders and program):
             return []
-        source, found = config.source, []
+        source, place, found = config.source, config.source.within or config, []
         for service in holders.get(source.name, ()):
-            places = ((span, one) for span in service.embedded for one in (config, config.in_file))
+            places = ((span, one) for span in service.embedded for one in (place, place.in_file))
             if any(span.source is one.source and span.start <= one.start < span.end for span, one in places):
                 found.append(service)
         for origin in ancestors(source.path) if source.path else ():
@@ -237,7 +237,8 @@ class Catalogue:
     def tags_for(self, config: Span, program: str) -> list[Tag]:
         """The images of a program in the containers that run a config, else in those beside or above it."""
         near = map(self._by_directory.get, self._project.upwards(os.path.dirname(config.source.path or "")))
-        for services in chain([self.running(config, program)], near):
+        own = self.holding(config, program) if config.source.within else self.running(config, program)
+        for services in chain([own], near):
             images = (self.base_image(service) for service in services or ())
             named = ((re.fullmatch(rf"(?:\S*/)?({program})(?::([^@]*))?(@.*)?", image), at) for image, at in images)
             if tags := [Tag(found[1], found[2] or "", bool(found[3]), at) for found, at in named if found and at]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from sselint.model import Service, Source, Span
 from sselint.model.index import grouped
 from sselint.sources.project import Project
+from sselint.sources.signs import SETTING_WORDS
 from sselint.topology.catalogue import catalogue_of
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 
 MAX_VARIANTS = 100
 _JINJA_NAME = re.compile(r"\.(?:j2|jinja2?)(?:\.\w+)?$")
-# Other values are left to each reader. They end up in the names of hops, which show no part of an env file.
-_SETTING = re.compile(r"(?i)timeout|duration|buffer|flush")
 _PLAIN_WORD = re.compile(r"[\w.-]+")
 # `$NAME` or `${NAME}`, as a `placeholder`.
 DOLLAR = r"\$(\{)?(?P<name>[A-Za-z_]\w*+)(?(1)(?::?-(?P<default>[^{}\n\"]*+))?\})"
@@ -137,14 +136,14 @@ def proxy_variants(project: Project, sources: Sequence[Source], program: str, pl
 def containers_of(project: Project, sources: Sequence[Source], program: str, placeholder: str) -> list[Service]:
     """Workloads are read only for a config that needs their values."""
     places = (Span(one, *found.span()) for one in sources for found in _in_settings(one, placeholder))
-    catalogue, place = catalogue_of(project), next(places, None)
+    catalogue, place = catalogue_of(project), next(places, sources[0].within)
     return catalogue.holding(place, program) if place else catalogue.running(Span(sources[0]), program)
 
 
 def _in_settings(source: Source, placeholder: str) -> Iterator[re.Match[str]]:
     for found in re.finditer(placeholder, source.text) if "$" in source.text else ():
         before = source.text[max(0, found.start() - 100) : found.start()].rpartition("\n")[2]
-        if _SETTING.search(" ".join(before.split()[-3:])) and not before.lstrip().startswith("#"):
+        if SETTING_WORDS.search(" ".join(before.split()[-3:])) and not before.lstrip().startswith("#"):
             yield found
 
 

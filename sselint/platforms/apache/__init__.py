@@ -5,6 +5,7 @@ import re
 
 from sselint.model import InputError, Platform
 from sselint.sources.candidates import is_yaml
+from sselint.sources.embedded import embedded_configs
 from sselint.sources.project import Project
 
 _NAME = re.compile(
@@ -40,11 +41,12 @@ def read(project: Project) -> Platform:
             configs.append(path)
         elif _SETTINGS.search(start):
             settings.append(path)
-    if not configs:
+    embedded = embedded_configs(project, "an Apache config", "ProxyPass(?:Match)?|SetHandler(?= +.?proxy:)")
+    if not (configs or embedded):
         return Platform()
     from sselint.platforms.apache.platform import Apache
 
-    return Apache(project, configs, settings)
+    return Apache(project, configs, settings, embedded)
 
 
 def _may_be_config(path: str) -> bool:

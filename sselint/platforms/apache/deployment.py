@@ -120,8 +120,8 @@ def parts(project: Project, sites: Sequence[Source], settings: Sequence[Source])
     """Files go together if one container holds them, or if they lie in the drop-in directories of one place."""
 
     def homes(source: Source) -> Sequence[object]:
-        services = [one for one in _containers(source, project) if _place(source, one, project)]
-        return services or [_DROP_IN.sub("", source.path or source.name)]
+        services = [one for one in _containers(source, project) if source.within or _place(source, one, project)]
+        return services or [source.within or _DROP_IN.sub("", source.path or source.name)]
 
     shared = grouped((home, source) for source in settings for home in homes(source))
     for home, own in grouped((home, source) for source in sites for home in homes(source)).items():

@@ -36,11 +36,13 @@ from sselint.topology.deployments import is_jinja
 
 
 class Apache(Platform):
-    def __init__(self, project: Project, paths: Sequence[str], settings: Sequence[str]) -> None:
+    def __init__(
+        self, project: Project, paths: Sequence[str], settings: Sequence[str], embedded: Sequence[Source]
+    ) -> None:
         """`settings` are files that may be httpd's, and count only beside one that is."""
         self._project = project
         self._servers: list[Server] = []
-        sources = self._parsed(paths)
+        sources = self._parsed([*paths, *embedded])
         configs = self._read(main_configs(project, sources))
         reached = {one for config in configs for one in (*config.deployment.sources, *config.included)}
         homes = {os.path.dirname(config.deployment.sources[0].path or "") for config in configs}
@@ -70,12 +72,13 @@ class Apache(Platform):
         )
         self.findings = list({fault.span: fault for scope in scopes for fault in _refusals(scope)}.values())
 
-    def _parsed(self, paths: Sequence[str], *, quietly: bool = False) -> list[Source]:
+    def _parsed(self, paths: Sequence[str | Source], *, quietly: bool = False) -> list[Source]:
         """One bad file does not hide those that are read together with it."""
         sources = []
         for path in paths:
             with suppress(InputError) if quietly else self._project.reading():
-                if not is_jinja(source := self._project.read(path)):
+                source = self._project.read(path) if isinstance(path, str) else path
+                if not is_jinja(source):
                     parse(source)
                 sources.append(source)
         return list(dict.fromkeys(sources))

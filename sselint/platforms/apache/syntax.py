@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sselint.model import InputError, Source, Span
-from sselint.model.problem import SkippedInputError
 from sselint.sources.nodes import MAX_NESTING
+from sselint.sources.unread import unrendered
 
 # Stands on both sides of the name of a variable whose value no file gives.
 UNKNOWN = "\0"
@@ -57,7 +57,7 @@ def parse(source: Source) -> list[Directive]:
             continue
         span = Span(source, line.start(), line.start() + len(text))
         if _TEMPLATE_LOGIC.search(text):
-            raise SkippedInputError("this is an unrendered template", span)
+            raise unrendered(span)
         is_section = text[0] == "<" and text[1:2] != "%"
         if is_section and ">" not in text:
             raise InputError('this section has no closing ">"', span)

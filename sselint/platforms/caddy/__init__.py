@@ -4,6 +4,7 @@ import os
 import re
 
 from sselint.model import Platform
+from sselint.sources.embedded import embedded_configs
 from sselint.sources.project import Project
 
 _NAME = re.compile(
@@ -14,8 +15,9 @@ _NAME = re.compile(
 def read(project: Project) -> Platform:
     paths = [path for path in project.named + project.found if "addy" in path[-60:].lower()]
     paths = [path for path in paths if _NAME.fullmatch(os.path.basename(path))]
-    if not paths:
+    embedded = embedded_configs(project, "a Caddyfile", "reverse_proxy", r"(?m)\A\s*[^\s]*[:.$]|\{[ \t\r]*$")
+    if not (paths or embedded):
         return Platform()
     from sselint.platforms.caddy.platform import Caddy
 
-    return Caddy(project, paths)
+    return Caddy(project, paths, embedded)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from sselint.model import Finding, Forward, Hop, InputError, Platform, Proxy, Request, Sign, Source, Span, Step
+from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign, Source, Span, Step
 from sselint.model.hop import shown_once
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
@@ -17,20 +17,20 @@ from sselint.platforms.caddy.syntax import VARIABLE
 from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
+from sselint.sources.unread import unless_template
 from sselint.topology.catalogue import catalogue_of
 from sselint.topology.deployments import proxy_variants
 
-_TEMPLATE = re.compile(r"(?m)^[ \t]*(?:\{%|\{\{|<%|%\{)|(?<![\"`\w])\{\{ ")
 _VERSION_1 = re.compile(r"(?m)^[ \t]*proxy[ \t]+/")
 
 
 class Caddy(Platform):
-    def __init__(self, project: Project, paths: Sequence[str]) -> None:
+    def __init__(self, project: Project, paths: Sequence[str], embedded: Sequence[Source]) -> None:
         self._project = project
         read: dict[Source, list[tuple[Caddyfile, list[Site]]]] = {}
-        for path in paths:
+        for path in (*paths, *embedded):
             with project.reading():
-                source = project.read(path)
+                source = project.read(path) if isinstance(path, str) else path
                 read[source] = read.get(source) or list(self._deployments(source))
         imported = {
             one for source, own in read.items() for file, _ in own for one in file.imported if one is not source
@@ -56,15 +56,10 @@ class Caddy(Platform):
         project, catalogue = self._project, catalogue_of(self._project)
         tag = catalogue.oldest_tag(Span(source), PROGRAM)
         for render, own, graphs in proxy_variants(project, [source], PROGRAM, VARIABLE.pattern):
-            try:
+            with unless_template([render(source)]):
                 variables, mounts = (catalogue.environment(own[0]), catalogue.mounts(own[0])) if own else ({}, {})
                 file = Caddyfile(project, source, variables, mounts, render)
                 sites = sites_of(file, tag)
-            except InputError:
-                if found := _TEMPLATE.search(render(source).text):
-                    place = Span(render(source), found.end(), found.end())
-                    raise SkippedInputError("this is an unrendered template", place) from None
-                raise
             for site in sites:
                 site.graphs = graphs
             yield file, sites

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from sselint.model import InputError, Source, Span
+from sselint.model import Source, Span
 from sselint.model.problem import SkippedInputError
 from sselint.platforms.envoy.fields import field
 from sselint.platforms.kubernetes.templates import is_chart_template, is_templated, manifest_value
 from sselint.sources.documents import Node, read_documents
+from sselint.sources.embedded import config_at, strings_in
 from sselint.sources.project import Project
+from sselint.sources.unread import TEMPLATE_TAG, unless_template, unrendered
 from sselint.sources.values import Value, document_value
-from sselint.sources.yaml_nodes import YamlNode, read_yaml
 from sselint.topology.catalogue import catalogue_of
 
 PROGRAM = "envoy"
@@ -18,7 +19,7 @@ _ROOT_KEY = re.compile(r"""(?m)(?:^[ \t]*|[{,"'] ?|\\n)["']?(?:static|dynamic)(?
 _ENVOY_WORD = re.compile(r"envoy\.filters|filter(?:_c|C)hain|lds(?:_c|C)onfig")
 # A file that the user names may have any suffix, but prose and programs only quote configs.
 _CONFIG_NAME = re.compile(r"(?i)\.(?:ya?ml|json|j2|jinja|tpl|tmpl|template|tftpl|erb|conf|cfg)\b|(?:^|/)[^./]*$")
-_TAG = re.compile(r"(?m)^[^#\n]*?(?:\{\{|\{%|<%|[$%]\{|: +[@%]{1,2}[A-Z_]+[@%])|^[ \t]*\$[A-Z_]")
+_TAG = rf"{TEMPLATE_TAG}|^[^#\n]*?(?:[$%]\{{|: +[@%]{{1,2}}[A-Z_]+[@%])|^[ \t]*\$[A-Z_]"
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 
 
@@ -28,67 +29,27 @@ def bootstraps_in(project: Project, source: Source) -> list[Value]:
     if not (key and _ENVOY_WORD.search(source.text) and _CONFIG_NAME.search(source.name.rpartition("/")[2])):
         return []
     place = Span(source, key.end(), key.end())
-    template = SkippedInputError("this is an unrendered template; render it, and pipe it to sselint check -", place)
     if is_chart_template(source):
-        raise template
-    try:
+        raise unrendered(place)
+    with unless_template([source], _TAG):
         found = [one for node in read_documents(source) for one in _in_document(project, node)]
-    except InputError:
-        if _TAG.search(source.text):
-            raise template from None
-        raise
     if found:
         return found
     if is_templated(source):
-        raise template
+        raise unrendered(place)
     raise SkippedInputError("an Envoy config is read only as a file, in a ConfigMap or in Compose's configs", place)
 
 
-def _in_document(project: Project, node: Node) -> Iterator[Value]:
-    if _is_bootstrap(document_value(node)):
-        yield _filled(node, _environment(project, node.span))
-    for item in node.items or node.items_at("items"):
-        yield from _in_document(project, item) if item.get("kind") else ()
-    data, configs = node.get("data") if node.text_at("kind") == "ConfigMap" else None, node.get("configs")
-    texts = [*data.entries.values()] if data else []
-    texts += filter(None, (config.get("content") for config in configs.entries.values())) if configs else ()
-    for text in (one for one in texts if _ROOT_KEY.search(one.text or "") and _ENVOY_WORD.search(one.text or "")):
-        yield from filter(_is_bootstrap, _in_string(project, text))
+def _in_document(project: Project, document: Node) -> Iterator[Value]:
+    roots = [document]
+    for node, is_compose in strings_in(document):
+        if _ROOT_KEY.search(text := node.text or "") and _ENVOY_WORD.search(text):
+            roots += read_documents(config_at(project, node.span, text, is_compose=is_compose))
+    return (_filled(one, _environment(project, one.span)) for one in roots if _is_bootstrap(document_value(one)))
 
 
 def _is_bootstrap(value: Value) -> bool:
     return value.is_mapping and any(field(value, f"{kind}_resources").is_mapping for kind in ("static", "dynamic"))
-
-
-def _in_string(project: Project, node: Node) -> list[Value]:
-    """A literal block holds the config as it is, and so keeps its lines. Any other string has only its own."""
-    source, start, end = node.span
-    if not source.text.startswith("|", start):
-        value = Value(node.text, Span(source, start, start + 1)).decoded()
-        if value.unknown:
-            raise InputError(value.provenance, node.span)
-        return [value]
-    start = source.text.find("\n", start, end) + 1
-    # A document marker counts only at the margin, which the block's indentation hides.
-    body = re.sub(r"\A((?:[ \t]*(?:#.*|\r)?\n)* +)---(?=\s)", r"\1   ", source.text[start:end])
-    try:
-        roots = read_yaml(Source(source.name, body))
-    except InputError as error:
-        offset = source.line_starts[
-            min(node.span.position[0] + (error.problem.line or 1), len(source.line_starts) - 1) - 1
-        ]
-        raise InputError(error.problem.message, Span(source, offset, offset)) from None
-    for root in roots:
-        _move(root, source, start, is_json=body.lstrip().startswith("{"))
-    return [_filled(root, _environment(project, root.span)) for root in roots]
-
-
-def _move(node: Node, source: Source, offset: int, *, is_json: bool) -> None:
-    """Put the nodes of a block in the file around it. One that an alias leads to again is there already."""
-    if isinstance(node, YamlNode) and node.source is not source:
-        node.source, node.start, node.end, node.is_json = source, node.start + offset, node.end + offset, is_json
-        for child in node.children:
-            _move(child, source, offset, is_json=is_json)
 
 
 def _environment(project: Project, config: Span) -> Mapping[str, str | None]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from sselint.model import InputError, Platform
 from sselint.sources.candidates import opening_bytes
+from sselint.sources.embedded import embedded_configs
 from sselint.sources.project import Project
 
 _NAME = (
@@ -15,16 +16,18 @@ _NAME = (
 # Other programs share these names: logrotate and rsyslog each have a haproxy.conf.
 _SECTION = rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:defaults|frontend|backend|listen)(?:[ \t][^=;\n]*)?\r?$"
 _KEYWORD = rb"(?m)^[ \t]+(?:bind|server|default_backend|use_backend|timeout (?:client|server))[ \t]+[^=\s]"
+_WHOLE = r"(?m)^[ \t]*(?:frontend|listen)[ \t]"
 
 
 def read(project: Project) -> Platform:
     paths = [path for path in project.named + project.found if path.endswith(".cfg") or "haproxy" in path[-60:].lower()]
     paths = [path for path in paths if re.fullmatch(_NAME, os.path.basename(path)) and _is_config(project, path)]
-    if not paths:
+    embedded = embedded_configs(project, "an HAProxy config", "(?:default|use)_backend|timeout server", _WHOLE)
+    if not (paths or embedded):
         return Platform()
     from sselint.platforms.haproxy.platform import HAProxy
 
-    return HAProxy(project, paths)
+    return HAProxy(project, paths, embedded)
 
 
 def _is_config(project: Project, path: str) -> bool:

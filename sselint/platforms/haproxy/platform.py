@@ -9,7 +9,6 @@ from sselint.model import (
     Certainty,
     Evidence,
     Finding,
-    InputError,
     Platform,
     Proxy,
     Request,
@@ -31,16 +30,16 @@ from sselint.platforms.haproxy.syntax import Reader
 from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
+from sselint.sources.unread import unless_template
 from sselint.topology.catalogue import catalogue_of
 from sselint.topology.deployments import DOLLAR, proxy_variants
 
 _IMAGE = r"haproxy(?:-(?:alpine|debian|ubuntu)(?:-quic)?)?"
-_TEMPLATE = re.compile(r"(?m)^[^#\n]*?(?:\{%|\{\{|<%)")
 _WEB_PORTS = (80, 443)
 
 
 class HAProxy(Platform):
-    def __init__(self, project: Project, paths: Sequence[str]) -> None:
+    def __init__(self, project: Project, paths: Sequence[str], embedded: Sequence[Source]) -> None:
         self._project = project
         self._configs: list[Config] = []
         for files in grouped((_whole(path), path) for path in sorted(paths, key=_load_order)).values():
@@ -49,6 +48,10 @@ class HAProxy(Platform):
                 self._configs += list(self._deployments(sources)) if sources else []
                 for source in sources:
                     project.claim(source)
+        for source in embedded:
+            with project.reading():
+                self._configs += list(self._deployments([source]))
+                project.claim(source)
         self.proxies = frontends = [one for config in self._configs for one in config.frontends if one.routes]
         routes = [route for frontend in frontends for route in frontend.routes]
         self.hops = shown_once(
@@ -75,17 +78,11 @@ class HAProxy(Platform):
         tag = catalogue.oldest_tag(span, _IMAGE)
         for render, own, graphs in proxy_variants(self._project, sources, PROGRAM, DOLLAR):
             reader = Reader(catalogue.environment(own[0]) if own else {}, tag.version if tag else ())
-            try:
+            with unless_template(map(render, sources)):
                 config = Config(sections_of(line for one in sources for line in reader.lines(render(one))), span, tag)
                 for section in config.sections:
                     # A faulty condition is reported whether or not a request meets it.
                     _rules = section.request_rules, section.response_rules
-            except InputError:
-                for source in map(render, sources):
-                    if found := _TEMPLATE.search(source.text):
-                        place = Span(source, found.end(), found.end())
-                        raise SkippedInputError("this is an unrendered template", place) from None
-                raise
             if not config.frontends:
                 raise SkippedInputError("this HAProxy config has no frontend or listen section", span)
             for frontend in config.frontends:

@@ -13,6 +13,7 @@ from sselint.platforms.traefik.files import SUFFIXES, read_options
 from sselint.platforms.traefik.options import Option, from_pairs
 from sselint.sources.budget import Budget
 from sselint.sources.dockerfile import Stage
+from sselint.sources.embedded import config_at
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendering
 from sselint.sources.walk import ancestors, is_within
@@ -55,10 +56,11 @@ class Finder:
 
     def _read(self, place: str | Span) -> Option:
         with self._project.reading():
-            if isinstance(place, str):
-                source = self._project.read(place)
-                place = Span(source, 0, len(source.text))
-            return read_options(place)
+            return read_options(
+                self._project.read(place)
+                if isinstance(place, str)
+                else config_at(self._project, place, is_compose=True)
+            )
         return _unread(None)
 
     def _use(self, path: str) -> Option:
@@ -114,7 +116,7 @@ class Finder:
         if provided and not dynamic:
             self._project.skip("the file provider's config is not among these files", provided.span)
         # A container is known to run a proxy by a file that it holds.
-        held = (one.span for one in (static, *dynamic) if one and one.span.source is not service.span.source)
+        held = (one.span for one in (static, *dynamic) if one and one.span.in_file.source is not service.span.source)
         place = next(held, service.span) if service.graph else static.span if static else service.span
         tag = Tag(found[1], found[2] or "", bool(found[3]), at)
         yield Deployment(place, static if static.entries else _unread(place), tag, service, dynamic, labelled)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from sselint.model import Span
+from sselint.model import Source, Span
 from sselint.sources.nodes import Node
 
 # A part of a value that these files do not give.
@@ -75,14 +75,14 @@ def from_pairs(pairs: Iterable[tuple[str, str, Span]], place: Span) -> Option:
     return root
 
 
-def from_node(node: Node, origin: Span, name: str = "") -> Option:
-    """`origin` is where the parsed text stands, which may be a masked copy or a part of the file."""
-    source, shift, key, value = origin.source, origin.start, node.key_span, node.span
+def from_node(node: Node, source: Source, name: str = "") -> Option:
+    """The text that was parsed may be a masked copy of `source`."""
+    key, value = node.key_span, node.span
     # An alias's key can stand after its value.
     key = key if key.start <= value.start else value
-    whole = Span(source, shift + key.start, shift + value.end)
-    option = Option(name, whole if node.text else Span(source, shift + key.start, shift + key.end), node.text)
+    whole = Span(source, key.start, value.end)
+    option = Option(name, whole if node.text else Span(source, key.start, key.end), node.text)
     option.region, option.node = whole, node
-    option.entries = {own.lower(): from_node(inner, origin, own) for own, inner in node.entries.items()}
-    option.listed = [from_node(item, origin) for item in node.items]
+    option.entries = {own.lower(): from_node(inner, source, own) for own, inner in node.entries.items()}
+    option.listed = [from_node(item, source) for item in node.items]
     return option

@@ -19,7 +19,10 @@ _API_DOCUMENT = re.compile(r"(?i)api|swagger|spec")
 
 
 def endpoints_of(project: Project) -> list[Endpoint]:
-    return find_endpoints(searched_in(project))
+    if Endpoint not in project.shared:
+        project.shared[Endpoint] = find_endpoints(searched_in(project))
+    endpoints: list[Endpoint] = project.shared[Endpoint]
+    return endpoints
 
 
 def searched_in(project: Project) -> Codebase:
@@ -42,7 +45,7 @@ def find_endpoints(codebase: Codebase) -> list[Endpoint]:
         servers = servers_of(codebase)
         served = _distinct(codebase, [endpoint for sighting in seen for endpoint in servers.endpoints(sighting)])
         opened = _distinct(codebase, [endpoint for file in pages for endpoint in opened_in(file, servers.constants)])
-    index = _ByLastWord(served)
+    index = ByLastWord(served)
     for relay in (one for one in served if one.pipes and not one.heartbeat):
         origins = index.like(relay.at(Address(re.sub(r"^\w+://[^/]*|\?.*", "", relay.pipes))))
         beats = [one.heartbeat or 0 for one in origins if one is not relay]
@@ -99,7 +102,7 @@ def _known_of(endpoint: Endpoint) -> tuple[bool, int]:
     return endpoint.content_type == EVENT_STREAM, len(endpoint.headers) + bool(endpoint.heartbeat)
 
 
-class _ByLastWord:
+class ByLastWord:
     def __init__(self, endpoints: list[Endpoint]) -> None:
         self._endpoints: dict[str, list[Endpoint]] = {}
         for endpoint in endpoints:
@@ -116,7 +119,7 @@ class _ByLastWord:
 
 def _joined_with_browsers(served: list[Endpoint], opened: list[Endpoint]) -> list[Endpoint]:
     """The browser knows the URL and the server knows the response, so a stream that both show takes from each."""
-    index = _ByLastWord(served)
+    index = ByLastWord(served)
     found = dict.fromkeys(served)
     for call in opened:
         matches = index.like(call)

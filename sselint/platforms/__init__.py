@@ -6,6 +6,8 @@ WORKLOADS = "kubernetes.containers"
 PACKAGES = {
     "gunicorn": "gunicorn",
     "servers": "apps",
+    "nextjs": "nextjs",
+    "http-proxy-middleware": "node_proxy",
     "vercel": "vercel",
     "serverless": "aws.serverless",
     "nginx": "nginx",

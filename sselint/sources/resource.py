@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
-from sselint.model import Source, Span
-from sselint.sources.values import Reference, Value
+from sselint.model import Setting, Source, Span
+from sselint.sources.values import Data, Place, Reference, Value
 
 _IDENTIFIERS = ("arn", "id", "dns_name", "domain_name", "function_url", "invoke_arn")
 _COMMENT_LINE = re.compile(r"^[ \t]*+(?:#|//).*", re.MULTILINE)
@@ -21,7 +22,7 @@ class Resource:
     name: str
     # "module.web.aws_lb.this[0]", or a logical id.
     address: str
-    # The root module's directory or the file, within which an address is unique.
+    # Within which an address is unique: `home`, and after a zero byte which of its deployments this is.
     scope: str
     # "terraform", "plan", "state", "cloudformation", or "api" for what a service reports.
     format: str
@@ -34,6 +35,13 @@ class Resource:
     in_input: bool = True
     # False where an unknown count, for_each or condition decides whether it exists.
     certain: bool = True
+    # What findings call its deployment, where the same text can have several.
+    deployment: str = ""
+
+    @property
+    def home(self) -> str:
+        """The root module's directory, or the file."""
+        return self.scope.partition("\0")[0]
 
     @cached_property
     def template(self) -> Value:
@@ -61,7 +69,9 @@ class Resource:
 class TypeFilter:
     """Exact type names, and prefixes that end in `*`."""
 
-    def __init__(self, types: Iterable[str], quiet: Iterable[str] = ()) -> None:
+    def __init__(self, types: Iterable[str], quiet: Iterable[str] = (), *, each_deployment: bool = False) -> None:
+        # Whether the caller can keep apart the instances of a resource in several deployments.
+        self.each_deployment = each_deployment
         # The types for which a resource that is not created deserves no notice.
         self.quiet = set(quiet)
         self._exact = set(types)
@@ -108,3 +118,29 @@ class ResourceIndex:
         found = dict.fromkeys(resource for link in sorted(value.links) for resource in self._by_link.get(link, ()))
         wanted = TypeFilter(types)
         return [resource for resource in found if not types or resource.type in wanted]
+
+
+def shaped(shape: object, place: Place) -> Value:
+    """Nested dicts and lists as a value: the properties of a resource that a framework generates."""
+    if isinstance(shape, dict):
+        return Value({key: shaped(one, place) for key, one in shape.items()}, place)
+    if isinstance(shape, list):
+        return Value([shaped(one, place) for one in shape], place)
+    return shape if isinstance(shape, Value) else Value(cast(Data, shape), place)
+
+
+class _Called(Value):
+    name = ""
+
+    def setting(self, name: str, default: float | None) -> Setting[float]:
+        return super().setting(self.name, default)
+
+    def text_setting(self, name: str, default: str | None) -> Setting[str]:
+        return super().text_setting(self.name, default)
+
+
+def called(name: str, value: Value) -> Value:
+    """A generated property that reports call by the name under which people write it."""
+    named = _Called(None, value.place)
+    vars(named).update(vars(value), name=name, unknown=value.unknown, provenance=value.provenance)
+    return named

@@ -11,6 +11,8 @@ from sselint.model import InputError, Origin, Setting, Source, Span
 from sselint.sources.nodes import Node
 
 UNKNOWN_PART = "${...}"
+# The same in rendered text. It is plain in YAML, and every reader takes it for a placeholder.
+UNKNOWN_WORD = "__UNKNOWN__"
 MAX_TEXT = 2**22
 _NUMBER = re.compile(r"\s*[-+]?[0-9]{1,18}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?\s*")
 # Stands for an unknown part while text is parsed: it must be plain in YAML wherever it falls.
@@ -67,10 +69,10 @@ class Value:
     missing = False
     # Where the value comes from, or why it is unknown, in words.
     provenance = ""
-    # Where a variable, a local or a parameter is given this value.
-    defined_at: Span | None = None
     # The literal that this value is taken from, where that is written in another place.
     written: Value | None = None
+    # Makes the edit that changes `written`, if nothing else would lose by it: see `sources/uses.py`.
+    edit_written: Any = None
     refs: tuple[Reference, ...] = ()
     # For text that is only partly known.
     template = ""

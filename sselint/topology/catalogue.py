@@ -24,6 +24,7 @@ T = TypeVar("T")
 _COMPOSE_FILE = re.compile(r"(?i)(?:.*[-_.])?compose(?:[-_.].*)?\.ya?ml")
 _DOCKERFILE = re.compile(r"(?i)(?:.*[-_.])?(?:docker|container)file(?:[-_.].*)?(?<!ignore)(?<!\.md)(?<!\.py)")
 _SOURCE_FILE = re.compile(r".*\.(?:py|[mc]?[jt]sx?|go|rs|rb|php|jar|war)")
+_LAUNCHER = re.compile(r"(?:\.(?:ya?ml|json|toml|tf|bicep|sh|service)|/Makefile)$(?<!\.sselint\.yaml)")
 _LIBRARY = re.compile(r"/(?:packages|libs?|shared|common|internal|crates|modules)(?:/|$)")
 _MAX_NEIGHBOURS = 20_000
 
@@ -207,7 +208,19 @@ class Catalogue:
 
     def holding(self, config: Span, program: str) -> list[Service]:
         """The same, with the containers of workloads that no platform has added yet: all that may fill it in."""
-        return list(dict.fromkeys(self.running(config, program) + self._among(self._workloads, config, program)))
+        own = dict.fromkeys(self.running(config, program) + self._among(self._workloads, config, program))
+        # A Dockerfile is no deployment of its own where something here runs its image.
+        run = {built[0] for one in own if one.graph and (built := self.build_of(one))}
+        return [one for one in own if one.graph or one.build not in run]
+
+    @cached_property
+    def launchers(self) -> list[str]:
+        """The other files that may start a container, such as a task definition or a Makefile."""
+        return [
+            path
+            for path in self.files
+            if _LAUNCHER.search(path) and not _COMPOSE_FILE.fullmatch(os.path.basename(path))
+        ]
 
     @cached_property
     def _workloads(self) -> dict[str, list[Service]]:
@@ -234,6 +247,14 @@ class Catalogue:
                     found.append(service)
         return list(dict.fromkeys(found))
 
+    def running_source(self, root: str) -> list[Service]:
+        """The containers that run the program in a directory."""
+        return self._by_root.get(root, [])
+
+    @cached_property
+    def _by_root(self) -> dict[str, list[Service]]:
+        return grouped((root, one) for one in self.services if (runs := self.runs(one)) for root in runs.roots)
+
     def tags_for(self, config: Span, program: str) -> list[Tag]:
         """The images of a program in the containers that run a config, else in those beside or above it."""
         near = map(self._by_directory.get, self._project.upwards(os.path.dirname(config.source.path or "")))
@@ -259,8 +280,12 @@ class Catalogue:
         paths = [here + inside[len(there.rstrip("/")) :] for there, here in mounts if is_within(inside, there)]
         # A file that is copied into a directory keeps its name.
         paths += [here for _, here in mounts if os.path.basename(here) == os.path.basename(written)]
-        homes = [] if os.path.isabs(written) else [*service.code, *([built[0].context] if built else ())]
-        return next(filter(os.path.isfile, [*paths, *(os.path.join(home, written) for home in homes)]), None)
+        homes = [*service.code, *map(self.programs.root_of, service.code), *([built[0].context] if built else ())]
+        # On a host, the checkout may lie anywhere.
+        steps = written.split("/")
+        endings = [written] if steps[0] else ["/".join(steps[at:]) for at in range(1, len(steps)) if not service.span]
+        paths += [os.path.join(home, ending.lstrip("/")) for ending in endings for home in homes]
+        return next(filter(os.path.isfile, paths), None)
 
     def variables(self, service: Service, *, at_build: bool = False) -> "dict[str, Value]":
         """The variables of a container and of its image, each with the place where it is written."""

@@ -52,12 +52,16 @@ class Graph:
         self.platform_of = {proxy: platform for platform in platforms for proxy in platform.proxies}
         self.options_of = cache(lambda proxy: project.options_for(proxy.home))
         self.projects = Projects(project, self.catalogue, [proxy.home for proxy in self.platform_of])
-        self.has_proxy = any(one.complete for one in platforms) or any(one.tier > Tier.APP for one in self.platform_of)
+        self.has_proxy = any(one.complete for one in platforms) or any(
+            one.tier > Tier.PROGRAM for one in self.platform_of
+        )
+        self._in_program = grouped((proxy.source_root, proxy) for proxy in self.platform_of if proxy.source_root)
         self.instances = cache(self._instances)
         self._resolved: dict[object, list[Destination]] = {}
 
     def _instances(self, proxy: Proxy) -> list[Instance]:
-        running = self.catalogue.running(proxy.config, proxy.program)
+        catalogue, root = self.catalogue, proxy.source_root
+        running = catalogue.running_source(root) if root else catalogue.running(proxy.config, proxy.program)
         containers = [container for container in running if not proxy.graphs or container.graph in proxy.graphs]
         return [Instance(proxy, container) for container in containers] or [Instance(proxy)]
 
@@ -92,7 +96,7 @@ class Graph:
                 continue
             key = target, at.container or at.proxy.config.source
             if key not in self._resolved:
-                self._resolved[key] = list(self._resolve(target, at))
+                self._resolved[key] = [one for to in self._resolve(target, at) for one in (*self._within(to, at), to)]
             own = [one for one in self._resolved[key] if one.proxies != {at.proxy} or target.proxies]
             found += [(target, destination) for destination in own] or [(target, None)]
         return found
@@ -114,6 +118,14 @@ class Graph:
             if found := list(rule(target, at)):
                 return found
         return [Destination(link) for link in self._inferred(target, at)]
+
+    def _within(self, to: Destination, at: Instance) -> list[Destination]:
+        """The proxies that are part of a service's program."""
+        service = to.link.service
+        runs = self.catalogue.runs(service) if service and self._in_program else None
+        roots = [root for root in runs.roots if root != at.proxy.source_root] if runs else []
+        proxies = [proxy for root in roots for proxy in self._in_program.get(root, ())]
+        return self._to(proxies, to.link._replace(service=None), None if service and service.code else service, to.port)
 
     def _to(self, proxies: Iterable[Proxy], link: Link, host: Service | None, port: int | None) -> list[Destination]:
         by_platform: dict[Platform, set[Proxy]] = {}
@@ -214,7 +226,8 @@ class Graph:
 
     @cached_property
     def _run_by(self) -> dict[Service | None, list[Proxy]]:
-        return grouped((at.container, proxy) for proxy in self.platform_of for at in self.instances(proxy))
+        proxies = (proxy for proxy in self.platform_of if not proxy.source_root)
+        return grouped((at.container, proxy) for proxy in proxies for at in self.instances(proxy))
 
     @cached_property
     def leads(self) -> list[tuple[Leg, Target, Destination | None]]:
@@ -223,10 +236,11 @@ class Graph:
 
     @cached_property
     def _fronts(self) -> dict[Proxy, list[tuple[Leg, Destination]]]:
+        has_services = self.catalogue.services or self._in_program
         legs = (
             leg
             for leg in self.samples
-            if self.catalogue.services or any(map(self._may_name_a_proxy, (leg.forward.behind or leg.forward).targets))
+            if has_services or any(map(self._may_name_a_proxy, (leg.forward.behind or leg.forward).targets))
         )
         leads = ((leg, to) for leg in legs for _, to in self.behind(leg) if to)
         return grouped((proxy, (leg, to)) for leg, to in leads for proxy in to.proxies)
@@ -239,7 +253,7 @@ class Graph:
     def is_entry(self, at: Instance, within: Collection[Proxy] | None = None) -> bool:
         """Whether a client can ask the proxy itself: nothing fronts it, or it is published too."""
         container = at.container
-        if at.proxy.is_public and not (container and container.hosts):
+        if at.proxy.is_public and not (at.proxy.source_root or (container and container.hosts)):
             return True
         return self.is_published(at) or not any(within is None or leg.at.proxy in within for leg, _ in self.fronts(at))
 

@@ -9,15 +9,18 @@ from sselint.model.index import grouped
 from sselint.platforms.nginx.adoption import adopter, drop_in_directory, drop_ins
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.builder import MAIN_BLOCKS, Builder
+from sselint.platforms.nginx.generated import generated_hosts
 from sselint.platforms.nginx.reading.checkout import Checkout
 from sselint.platforms.nginx.reading.documents import BEFORE_BRACE, Library, is_site
 from sselint.platforms.nginx.reading.dump import split_dump
 from sselint.platforms.nginx.reading.includes import DiskIncludes, DumpIncludes, Includes, is_host_config
+from sselint.platforms.nginx.reading.mounts import PROGRAM
 from sselint.platforms.nginx.reading.partials import Partials
 from sselint.platforms.nginx.reading.syntax import Document
 from sselint.platforms.nginx.reading.version import version_of
 from sselint.platforms.nginx.surroundings import narrow_to
 from sselint.platforms.nginx.tree import Tree
+from sselint.sources.helm import is_rendered, rendered_configs
 from sselint.sources.project import STDIN, Project
 from sselint.sources.walk import INERT_SUFFIXES, is_within
 from sselint.topology.catalogue import catalogue_of
@@ -56,26 +59,38 @@ class Forest:
         self._partials = Partials(self._checkout)
         self.trees: list[Tree] = []
 
-        candidates: list[Document] = []
-        for path in project.named:
-            with project.reading():
-                candidates += self._named(path)
         # nginx.conf alone says what runs on a host, so the keys and password files beside it need not be readable.
         self._is_host = bool(project.directories) and all(
             is_host_config(top) and os.path.isfile(os.path.join(top, "nginx.conf")) for top in project.directories
         )
+        candidates: list[Document] = []
+        for path in (path for path in project.named if not self._is_printed(path)):
+            with project.reading():
+                candidates += self._named(path)
         found = (
             [path for top in project.directories for path in project.glance(top)] if self._is_host else project.found
         )
+        for source in () if self._is_host else rendered_configs(project, "_pass"):
+            with project.reading():
+                candidates += self.library.any_in(source, insist=False)
         # Main configs first: what they include need not be searched.
         candidates += self._search([path for path in found if path.endswith(os.sep + "nginx.conf")])
         self._plant([document for document in candidates if _rank(document) == 0])
         candidates += self._search(found)
+        self._plant_generated([document for document in candidates if document not in self._included])
         self._plant(sorted(candidates, key=_rank))
         self.trees = [tree for tree in self.trees if tree.template not in self._included]
         if not all(tree.is_main or tree.adopted_by for tree in self.trees) and project.whole_checkout:
             catalogue_of(project.whole_checkout).read_workloads = catalogue_of(project).read_workloads
             self._graft_onto(Forest(project.whole_checkout))
+
+    def _plant_generated(self, loose: list[Document]) -> None:
+        """Put the fragments that a program includes into the config that it generates."""
+        for host in generated_hosts(self._project, loose):
+            if main := host.read(self._checkout, self._partials):
+                self.trees = [tree for tree in self.trees if tree.template is not main[0]]
+                if tree := self._build(*main):
+                    tree.graphs, tree.version = host.graphs, host.version or tree.version
 
     def _graft_onto(self, whole: "Forest") -> None:
         """Put each fragment of a subfolder where a run from the checkout's root has it."""
@@ -124,7 +139,7 @@ class Forest:
                 project.skip("this link leads to the host's own config; name it to have it read", project.name_of(path))
                 continue
             try:
-                if not self._has_sign(path):
+                if not self._has_sign(path) or self._is_printed(path):
                     continue
                 source = project.read(path)
             except InputError as error:
@@ -146,6 +161,13 @@ class Forest:
                 with project.reading():
                     documents += self.library.whole(source) if may_be_site else self._configs_in(source)
         return documents
+
+    def _is_printed(self, path: str) -> bool:
+        """Whether a chart prints it, and no container of Compose's runs it as it is."""
+        project = self._project
+        if self._is_host or not is_rendered(project, path):
+            return False
+        return "/templates/" in path or not catalogue_of(project).running(Span(project.read(path)), PROGRAM)
 
     def _has_sign(self, path: str) -> bool:
         start = self._project.read_bytes(path, _SEARCH_BYTES)

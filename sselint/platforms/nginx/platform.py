@@ -64,26 +64,36 @@ class Nginx(Platform):
         return "no nginx server takes this host" if self._configs else ""
 
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
+        from sselint.platforms.nginx.base_config import base_of
+        from sselint.platforms.nginx.fixing import fragments
         from sselint.platforms.nginx.fixing.planning import plan
         from sselint.platforms.nginx.fixing.reach import Reach
 
-        plan(findings, Reach(self._configs, paths), self._project)
+        plan([one for one in findings if not base_of(one.hop)], Reach(self._configs, paths), self._project)
+        fragments.plan([one for one in findings if base_of(one.hop)], self._project)
 
     def emit(self, findings: Sequence[Finding]) -> Iterable[Snippet]:
+        from sselint.platforms.nginx.base_config import base_of
+        from sselint.platforms.nginx.fixing import fragments
         from sselint.platforms.nginx.fixing.emitting import emit
 
-        return emit(findings)
+        yield from emit([one for one in findings if not base_of(one.hop)])
+        yield from fragments.emit([one for one in findings if base_of(one.hop)])
 
 
 def _shown(configs: Sequence[Config]) -> list[Route]:
     """All routes, but once where several deployments have the same."""
     with_variants = {config.tree.variant_of for config in configs}
     first: dict[object, Route] = {}
-    for config in (config for config in configs if config.tree.variant_of or config.tree in with_variants):
+    for config in (
+        config
+        for config in configs
+        if config.tree.variant_of or config.tree in with_variants or config.tree.entry.source.is_rendered
+    ):
         seen = Counter[object]()
         for route in config.routes:
             server = route.server.block.directive
-            place = config.tree.template, server and server.span.in_file[:2], route.span.in_file[:2]
+            place = config.tree.template.source.path, server and server.span.in_file[:2], route.span.in_file[:2]
             # A template's loop prints one location several times.
             seen[place] += 1
             key = place, seen[place]
@@ -93,6 +103,9 @@ def _shown(configs: Sequence[Config]) -> list[Route]:
 
 def _notices(trees: Sequence[Tree]) -> Iterator[str]:
     for tree in trees:
+        base = tree.entry.source
+        if hasattr(base, "program") and hasattr(base, "where"):
+            yield f"{base.program} generates the config around {base.name}; a route's directives go in {base.where}"
         if tree.adopted_by:
             yield f"{tree.entry.source.name} is taken to be included in {tree.adopted_by.entry.source.name}"
     if lone := [tree.entry.source.name for tree in trees if not tree.is_main and not tree.adopted_by]:

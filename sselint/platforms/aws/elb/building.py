@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from sselint.model import Origin, Setting, Span
+from sselint.platforms.aws.attributes import TCP_IDLE_KEY
 from sselint.platforms.aws.elb.dialects import Action, CloudFormation, Dialect, Terraform
-from sselint.platforms.aws.elb.model import TCP_IDLE, TCP_IDLE_KEY, TITLES, Listener, LoadBalancer, Rule, TargetGroup
+from sselint.platforms.aws.elb.model import TCP_IDLE, TITLES, Listener, LoadBalancer, Rule, TargetGroup
 from sselint.platforms.aws.elb.resource_types import CLASSICS
 from sselint.platforms.aws.elb.settings import attribute, misspelt_keys
 from sselint.sources.resource import Resource
@@ -48,7 +49,6 @@ def build_balancer(resource: Resource, listeners: list[Listener]) -> LoadBalance
         provenance = f"the default depends on the type: {declared.provenance}"
         hop.idle = Setting(knob.name, None, Origin.UNKNOWN, declared.span, provenance)
     hop.idle_change, hop.editor, hop.faults = knob.change, knob.edit, knob.faults()
-    hop.idle_defined_at = knob.definition
     if knob.attributes:
         misplaced = attribute(knob.attributes, TCP_IDLE_KEY, TCP_IDLE)
         hop.faults += misplaced.without_effect("an Application Load Balancer", f"set {knob.name} instead")

@@ -8,11 +8,8 @@ from typing import NamedTuple
 
 from sselint.model import Edit, Finding, Hop, Origin, Request, Setting, Span, Target
 from sselint.model.index import ByStart
+from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.transforms import Rewrite
-
-IDLE_KEY = "idle_timeout.timeout_seconds"
-TCP_IDLE_KEY = "tcp.idle_timeout.seconds"
-DRAIN_KEY = "deregistration_delay.timeout_seconds"
 
 
 class Bounds(NamedTuple):
@@ -134,11 +131,9 @@ class LoadBalancer(Hop):
     platform = "alb"
     idle_change = f"set {IDLE_KEY} to {{seconds}}"
     editor: Editor | None = None
-    # Where the idle timeout is given, if the resource takes it from a variable or a parameter.
-    idle_defined_at: Span | None = None
     # The format that describes it, and what --emit calls it there.
     format = "api"
-    # The root module or the file that deploys it.
+    # As on Resource.
     scope = ""
     identifier = ""
     aws_region = ""

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Source, Span
+from sselint.sources.helm import is_rendered, rendered_configs
 from sselint.sources.project import Project
 from sselint.sources.signs import SETTING_WORDS
-from sselint.sources.unread import TEMPLATE_TAG, place_of, unless_template, unrendered, yaml_with_configs
+from sselint.sources.unread import DIRECTIVES, TEMPLATE_TAG, place_of, unless_template, unrendered, yaml_with_configs
 
 if TYPE_CHECKING:
     from sselint.sources.nodes import Node
@@ -24,7 +25,8 @@ def embedded_configs(project: Project, title: str, directive: str, whole: str = 
     """Those that have a line which starts with `directive`, and `whole` somewhere. The rest are listed as skipped."""
     # A directive has no colon after its name, which tells it from a YAML key.
     sign, configs = rf"(?m)(?:^|\\n)[ \t]*+(?:{directive})[ \t]++[^\s:=]", list[Source]()
-    for source in yaml_with_configs(project):
+    written = [source for source in yaml_with_configs(project) if not is_rendered(project, source.path)]
+    for source in (*written, *rendered_configs(project, *DIRECTIVES)):
         if not (place := place_of(sign, source)):
             continue
         from sselint.sources.documents import read_documents
@@ -49,6 +51,11 @@ def embedded_configs(project: Project, title: str, directive: str, whole: str = 
             else:
                 configs.append(config)
     return configs
+
+
+def unprinted(project: Project, paths: Iterable[str]) -> list[str]:
+    """Less the files that a chart prints into a ConfigMap, which are judged there."""
+    return [path for path in paths if not is_rendered(project, path)]
 
 
 def strings_in(document: "Node") -> Iterator[tuple["Node", bool]]:

@@ -9,8 +9,9 @@ from sselint.model.problem import SkippedInputError
 from sselint.sources.candidates import YAML_SUFFIXES, candidates, is_yaml
 from sselint.sources.project import Project
 
-_NEEDLES = (b"_backend ", b"timeout server ", b"ProxyPass", b"proxy:unix", b"reverse_proxy ", b"_format_version")
-_TRAEFIK_NEEDLES = (b"routers:", b"respondingTimeouts", b"[http.routers")
+# Those of HAProxy, Apache and Caddy by which a config of theirs is looked for.
+DIRECTIVES = ("_backend ", "timeout server ", "ProxyPass", "proxy:unix", "proxy:fcgi", "reverse_proxy ")
+_NEEDLES = (*map(str.encode, DIRECTIVES), b"_format_version", b"routers:", b"respondingTimeouts", b"[http.routers")
 _UNREAD = {
     "Kong's declarative config is not read": r"""(?m)^[ \t]*+["']?_format_version["']?[ \t]*+:""",
     "a Traefik config inside a ConfigMap is not read": (
@@ -29,7 +30,7 @@ class _Suspects(list[Source]):
 def yaml_with_configs(project: Project) -> list[Source]:
     """The YAML files that name a directive of a proxy. One look serves all the proxies."""
     if _Suspects not in project.shared:
-        found = dict.fromkeys(candidates(project, YAML_SUFFIXES, _NEEDLES + _TRAEFIK_NEEDLES))
+        found = dict.fromkeys(candidates(project, YAML_SUFFIXES, _NEEDLES))
         # A named or piped file may be one of these configs itself.
         project.shared[_Suspects] = _Suspects(one for one in found if is_yaml(one.name, one.text))
     known: list[Source] = project.shared[_Suspects]

@@ -103,3 +103,17 @@ def test_what_is_not_read_is_listed(workspace, text, reason):
 def test_keys_and_comments_that_name_a_directive_are_not_listed(workspace):
     text = "proxy:\n  default_backend : app\n  ProxyPass: x\n  # reverse_proxy app:8000\n  file_format_version: 2\n"
     assert workspace.write({"settings.yaml": text}).report("check", "--allow-empty")["skipped"] == []
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+@pytest.mark.parametrize(("proxy", "name"), [("haproxy", "haproxy.cfg"), ("apache", "a.conf"), ("caddy", "Caddyfile")])
+def test_a_chart_prints_the_config(workspace, proxy, name, in_file):
+    config = CONFIGS[proxy].replace("5", "{{ .Values.wait }}")
+    body = f'{{{{- tpl (.Files.Get "files/{name}") . | nindent 4 }}}}\n' if in_file else config
+    files = {"Chart.yaml": "name: edge\nversion: 1.0.0\n", "values.yaml": "wait: 5\n"}
+    workspace.write(files | ({f"files/{name}": config} if in_file else {}))
+    report = judge(workspace, config_map(body), name="templates/map.yaml")
+    assert ([(one["severity"], one["file"]) for one in report["findings"]], report["skipped"]) == (
+        [("error", "values.yaml")],
+        [],
+    )

@@ -5,7 +5,7 @@ import re
 
 from sselint.model import InputError, Platform
 from sselint.sources.candidates import is_yaml
-from sselint.sources.embedded import embedded_configs
+from sselint.sources.embedded import embedded_configs, unprinted
 from sselint.sources.project import Project
 
 _NAME = re.compile(
@@ -46,7 +46,7 @@ def read(project: Project) -> Platform:
         return Platform()
     from sselint.platforms.apache.platform import Apache
 
-    return Apache(project, configs, settings, embedded)
+    return Apache(project, unprinted(project, configs), settings, embedded)
 
 
 def _may_be_config(path: str) -> bool:

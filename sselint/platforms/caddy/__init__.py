@@ -4,7 +4,7 @@ import os
 import re
 
 from sselint.model import Platform
-from sselint.sources.embedded import embedded_configs
+from sselint.sources.embedded import embedded_configs, unprinted
 from sselint.sources.project import Project
 
 _NAME = re.compile(
@@ -20,4 +20,4 @@ def read(project: Project) -> Platform:
         return Platform()
     from sselint.platforms.caddy.platform import Caddy
 
-    return Caddy(project, paths, embedded)
+    return Caddy(project, unprinted(project, paths), embedded)

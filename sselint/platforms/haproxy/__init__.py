@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sselint.model import InputError, Platform
 from sselint.sources.candidates import opening_bytes
-from sselint.sources.embedded import embedded_configs
+from sselint.sources.embedded import embedded_configs, unprinted
 from sselint.sources.project import Project
 
 _NAME = (
@@ -27,7 +27,7 @@ def read(project: Project) -> Platform:
         return Platform()
     from sselint.platforms.haproxy.platform import HAProxy
 
-    return HAProxy(project, paths, embedded)
+    return HAProxy(project, unprinted(project, paths), embedded)
 
 
 def _is_config(project: Project, path: str) -> bool:

@@ -47,7 +47,7 @@ _BESIDE_ROUTES = frozenset(
 _WORKLOADS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "Rollout", ANY_KIND})
 _CONTROLLER = re.compile("nginx|traefik|contour")
 _SERVICE_NAME = re.compile(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
-_MAY_HOLD_CONFIG = re.compile(r"^values\.yaml$|^(?!templates/|charts/).*(?:conf|nginx|envoy|proxy)")
+_MAY_HOLD_CONFIG = re.compile(r"^values\.yaml$|^(?!templates/|charts/).*(?:conf|nginx|envoy|proxy|Caddyfile)")
 _MAX_SWITCHES = 3
 # What a workload has under these keys says nothing of where a request goes.
 _NEEDLESS = re.compile(r"(?:checksum\S*|[aA]ffinity|[sS]ecurityContext|Probe|resources|tolerations|nodeSelector):\s*\Z")

@@ -12,6 +12,7 @@ from sselint.sources.gotemplate.data import copy_of
 from sselint.sources.gotemplate.evaluation import Template
 from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart
+from sselint.sources.unread import DIRECTIVES
 
 # In place of a kind: one that an action prints, any route, a proxy's config, and a Service with a load balancer.
 ANY_KIND, ROUTE, PROXY, BALANCER = "{{", "route", "proxy", "balancer"
@@ -19,7 +20,14 @@ SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
 _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
 _NAME = re.compile(r'"([^"\s]{1,200})"')
 _WORDS = {
-    PROXY: ("_pass ", "proxy_read_timeout ", "proxy_buffering ", "worker_connections ", "static_resources"),
+    PROXY: (
+        "_pass ",
+        "proxy_read_timeout ",
+        "proxy_buffering ",
+        "worker_connections ",
+        "static_resources",
+        *DIRECTIVES,
+    ),
     BALANCER: ("aws-load-balancer", "service.k8s.aws"),
 }
 

@@ -55,6 +55,12 @@ def literal_prefixes(pattern: str) -> list[str]:
     return [prefix for prefix in prefixes if prefix.startswith("/")]
 
 
+def anchored_start(pattern: str) -> str:
+    """What every text that a regex is found in surely begins with."""
+    found = None if "|" in pattern else re.match(r"\^(?:(?:[\w/-]|\\/)(?![?*{]))+", pattern)
+    return found[0][1:].replace("\\", "") if found else ""
+
+
 def glob_matches(pattern: str, text: str) -> bool:
     """As AWS reads a pattern: only `*` and `?` are wildcards."""
     return fnmatchcase(text, pattern.replace("[", "[[]"))

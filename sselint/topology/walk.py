@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sselint.model import Arrival, Endpoint, Forward, Hop, Link, Proxy, Request, Service, Target, Tier
 from sselint.model.index import grouped
@@ -44,6 +44,8 @@ class Walk:
         self.graph = graph
         self._order = order
         self._bypasses = bypasses
+        # Each of a proxy's routes asks it about the same request in turn.
+        self._by_route = lru_cache(maxsize=8)(self._legs_by_route)
 
     def passes(self, hop: Hop) -> bool:
         return not (self._bypasses and any(is_called(hop, name) for name in self._bypasses))
@@ -149,11 +151,8 @@ class Walk:
         asked = request._replace(host=own.host or request.public_host, port=None, scheme=None, http_version=None)
         with self.graph.project.reading():
             for path in dict.fromkeys(sample.at.proxy.candidates(sample.forward, request.path)):
-                for leg in self.taking(sample.at, asked._replace(path=path)):
-                    if _is_same_route(leg.forward, sample.forward) and _is_same_path(
-                        leg.forward.sent.path or path, request.path
-                    ):
-                        yield leg
+                legs = self.open_routes([sample], asked._replace(path=path))
+                yield from (leg for leg in legs if _is_same_path(leg.forward.sent.path or path, request.path))
 
     def outwards(self, path: Path) -> list[Path]:
         """A path, from each place at which a client can enter it. Empty where the hops in front let nothing in."""
@@ -218,14 +217,29 @@ class Walk:
         """Those of one proxy's routes that pass a request on as `request`."""
         if (inner := request.path) is None:
             return self.open_routes(samples, request)
-        paths = dict.fromkeys(path for one in samples for path in one.at.proxy.candidates(one.forward, inner))
-        legs = (leg for path in paths for leg in self.open_routes(samples, request._replace(path=path)))
+        # A path that undoes a route's rewrite is asked of that route's host.
+        asked = grouped(
+            ((path, request.host or (one.forward.request.host if path != inner else None)), one)
+            for one in samples
+            for path in one.at.proxy.candidates(one.forward, inner)
+        )
+        requests = ((request._replace(path=path, host=host), own) for (path, host), own in asked.items())
+        legs = (leg for one, own in requests for leg in self.open_routes(own, one))
         return [leg for leg in legs if _is_same_path(leg.forward.sent.path or inner, inner)]
 
     def open_routes(self, samples: Sequence[Leg], request: Request) -> list[Leg]:
         """Those of one proxy's routes that take a request as it is."""
-        legs = self.taking(samples[0].at, request)
-        return [leg for leg in legs if any(_is_same_route(leg.forward, sample.forward) for sample in samples)]
+        legs, places = self._by_route(samples[0].at, request._replace(headers=()), tuple(request.headers.items()))  # type: ignore[arg-type]
+        keys = ((one.forward.hop, route) for one in samples for route in (None, one.forward.route or ...))
+        return [legs[place] for place in sorted({place for key in keys for place in places.get(key, ())})]
+
+    def _legs_by_route(
+        self, at: Instance, request: Request, headers: tuple[tuple[str, str], ...]
+    ) -> tuple[list[Leg], dict[tuple[Hop, object], list[int]]]:
+        """With their places in the list by hop and route, where `...` is any route."""
+        legs = self.taking(at, request._replace(headers=dict(headers)))
+        places = ((one.forward, place) for place, one in enumerate(legs))
+        return legs, grouped(((one.hop, route), place) for one, place in places for route in (one.route, ...))
 
 
 def _is_same_route(forward: Forward[Hop], other: Forward[Hop]) -> bool:

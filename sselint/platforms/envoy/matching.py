@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 from sselint.model import Request
 from sselint.platforms.envoy.fields import camel, field
-from sselint.sources.patterns import literal_prefixes, search
+from sselint.sources.patterns import anchored_start, literal_prefixes, search
 from sselint.sources.values import Value
 
 _PATH_KINDS = ("prefix", "path", "path_separated_prefix", "safe_regex", "regex", "path_match_policy")
@@ -17,7 +17,6 @@ _TEXT_KINDS = ("exact", "prefix", "suffix", "contains", "safe_regex")
 _NEVER_SENT = re.compile("upgrade|sec-websocket-.*|grpc-.*|x-grpc-web|:protocol")
 _OTHER_PROTOCOL = re.compile("(?i)upgrade|grpc")
 _TEMPLATE_PART = re.compile(r"\{(\w+)(?:=([^{}]*))?\}|\*\*?|[^{*]+|.")
-_REGEX_START = re.compile(r"\^?([\w/-]*)(?![?*{])")
 
 
 class Match:
@@ -35,8 +34,7 @@ class Match:
         """What every path that it takes begins with, in lower case."""
         if self.regex is None:
             return (self.path.text or "").partition("?")[0].lower()
-        found = None if "|" in self.regex else _REGEX_START.match(self.regex)
-        return found[1].lower() if found else ""
+        return anchored_start("^" + self.regex.removeprefix("^")).lower()
 
     @cached_property
     def prefixes(self) -> list[str]:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from sselint.model import Forward, Hop, Proxy, Request, Target, Tier
-from sselint.model.index import grouped
+from sselint.model.index import ByStart, grouped
 from sselint.platforms.aws.elb.model import LoadBalancer
-from sselint.platforms.kubernetes.hops import Rule
+from sselint.platforms.kubernetes.hops import Match, Rule
 from sselint.sources.values import Value
 
 
@@ -51,8 +51,20 @@ class VirtualHost(Proxy):
         )
         return forward
 
+    @cached_property
+    def _by_start(self) -> ByStart:
+        plain = (Match.EXACT, Match.SEGMENTS, Match.START)
+        starts = ((rule.path or "").rstrip("/") if rule.match in plain else "" for rule in self.rules)
+        return ByStart((start, place) for place, start in enumerate(starts))
+
+    def winners(self, request: Request) -> list[Rule]:
+        path = request.path
+        return _winners(
+            self.rules if path is None else [self.rules[at] for at in self._by_start.fitting(path)], request
+        )
+
     def route(self, request: Request) -> list[Forward[Hop]]:
-        return [self._forward(rule, request) for rule in _winners(self.rules, request)]
+        return [self._forward(rule, request) for rule in self.winners(request)]
 
     def samples(self) -> Iterator[Forward[Hop]]:
         for rule in self.rules:
@@ -83,7 +95,7 @@ class Router:
         for name in (host, *(".".join(["*", *labels[start:]]) for start in range(1, len(labels))), ""):
             for one in self._by_name.get(name, ()):
                 # nginx keeps to the server that it has picked; the others go on to the next rule.
-                if not one.rules[0].hop.falls_through or _winners(one.rules, request):
+                if not one.rules[0].hop.falls_through or one.winners(request):
                     best.setdefault(one.rules[0].table, one)
         return [*self._by_name.get(None, ()), *best.values()]
 

@@ -103,8 +103,11 @@ class Server(Proxy):
         near = [own for length in self._lengths if length <= len(path) and (own := self._index.get(path[:length]))]
         anywhere = [one for own in near for one in own.get("", ()) if _may_take(one, request)]
         found: dict[tuple[Router, Lane], str] = {}
+        by_regex = grouped((regex, one) for one in anywhere for regex in one.rule.needs(_naming_regex) or [""])
         for host in self._hosts_for(request, [host for own in near for host in own], anywhere):
-            routers = dict.fromkeys([*anywhere, *(one for own in near for one in own.get(host, ()))])
+            # A regex that stands for its host is taken to name another host than the other regexes do.
+            rivals = [*by_regex.get("", ()), *by_regex[host]] if host and host in by_regex else anywhere
+            routers = dict.fromkeys([*rivals, *(one for own in near for one in own.get(host, ()))])
             answers = {one: _answer(one, request, host) for one in routers}
             taking = grouped((lane, one) for one in routers if answers[one] is not False for lane in self._lanes[one])
             for lane, competing in taking.items():
@@ -122,7 +125,9 @@ class Server(Proxy):
         if not host:
             patterns = (one.args[0] for own in anywhere for one in own.rule.matchers() if one.name == "hostregexp")
             return list(dict.fromkeys([*named, *patterns]))
-        fitting = [one for one, glob in self._patterns.items() if host not in self._hosts and glob_matches(glob, host)]
+        if host in self._hosts:
+            return [host]
+        fitting = [one for one, glob in self._patterns.items() if glob_matches(glob, host)]
         longest = max((len(self._patterns[one]) for one in fitting), default=0)
         return [one for one in fitting if len(self._patterns[one]) == longest] or [host]
 
@@ -149,7 +154,9 @@ class Server(Proxy):
 
     def samples(self) -> Iterator[TraefikForward]:
         for router in self.routers:
-            host = next((host for host in router.hosts if host in self.names), None)
+            # Asked with no host, the path that undoes its rewrite would be tried on every other host's router.
+            rewrites = router.prefixes == ["/"] and any(swaps(one.options, ["/"]) for one in router.middlewares)
+            host = next((host for host in router.hosts if host in self.names or (rewrites and "$" in host)), None)
             request = Request(router.prefixes[0], host=host)
             yield from self._likeliest({(router, lane): "" for lane in self._lanes[router]}, request)
 
@@ -160,6 +167,11 @@ class Server(Proxy):
             paths += [outer + own[len(inner) :] for outer, inner in pairs for own in paths if own.startswith(inner)]
             del paths[_MAX_CANDIDATES:]
         return paths
+
+
+def _naming_regex(matcher: Rule) -> list[str]:
+    """That of a HostRegexp which spells a word, as `.+` does not."""
+    return [one for one in matcher.args if matcher.name == "hostregexp" and re.search("[A-Za-z]{2}|[$]\\{", one)]
 
 
 def _answer(router: Router, request: Request, host: str) -> bool | None:

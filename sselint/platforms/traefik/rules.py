@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 from sselint.model import Request, Span
 from sselint.platforms.traefik.options import VARIABLE
-from sselint.sources.patterns import literal_prefixes, search
+from sselint.sources.patterns import anchored_start, literal_prefixes, search
 
 _TOKEN = re.compile(r'`[^`]*`|"(?:\\.|[^"\\])*"|&&|\|\||\w+|\S')
 _MAX_DEPTH = 50
@@ -127,8 +127,8 @@ def host_of(matcher: Rule) -> list[str]:
 
 def literal_start(matcher: Rule) -> list[str]:
     """What every path that it takes begins with."""
-    if matcher.name == "pathregexp" and "|" not in matcher.args[0]:
-        return re.findall(r"\A\^((?:[\w/-](?![?*{]))+)", matcher.args[0])
+    if matcher.name == "pathregexp":
+        return list(filter(None, [anchored_start(matcher.args[0])]))
     return [VARIABLE.split(matcher.args[0])[0]] if matcher.name in ("path", "pathprefix") else []
 
 

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sselint.model import Edit, Finding, Hop, Origin, Request, Setting, Span, Target
-from sselint.model.index import ByStart
+from sselint.model.index import ByStart, grouped
 from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.transforms import Rewrite
+from sselint.sources.patterns import anchored_start
 
 
 class Bounds(NamedTuple):
@@ -81,8 +82,16 @@ class Rule:
     @property
     def starts(self) -> set[str]:
         """Each path that it matches begins with one of these."""
-        own = next((test for test in self.conditions if test.subject == "path" and not test.regexes), Condition(""))
-        return {re.split(r"[*?]", pattern or "")[0] for pattern in own.patterns} or {""}
+        own = next((test for test in self.conditions if test.subject == "path"), Condition(""))
+        starts = {re.split(r"[*?]", pattern or "")[0] for pattern in own.patterns}
+        return starts | {anchored_start(regex or "") for regex in own.regexes} or {""}
+
+    @property
+    def hosts(self) -> list[str]:
+        """The only hosts that it matches. Empty where it does not spell them all."""
+        own = next((test for test in self.conditions if test.subject == "host" and not test.regexes), Condition(""))
+        hosts = [host.lower() for host in own.patterns if host and not {"*", "?"} & set(host)]
+        return hosts if len(hosts) == len(own.patterns) else []
 
     def sends(self, request: Request) -> Request:
         return self.rewrite.on_url(request) if self.rewrite else request
@@ -106,13 +115,19 @@ class Listener:
     # What describes it has no way to change the idle timeout.
     ignores_idle: bool = False
 
-    def rules_for(self, path: str | None) -> list[Rule]:
+    def rules_for(self, path: str | None, host: str | None = None) -> list[Rule]:
         """Less those that cannot match, so that routing a request for each rule takes linear time."""
-        return self.rules if path is None else [self.rules[place] for place in self._by_start.fitting(path)]
+        if path is None:
+            return self.rules
+        indexes = filter(None, map(self._by_host.get, (host, "") if host else [None]))
+        return [self.rules[place] for place in sorted(place for index in indexes for place in index.fitting(path))]
 
     @cached_property
-    def _by_start(self) -> ByStart:
-        return ByStart((start, place) for place, rule in enumerate(self.rules) for start in rule.starts)
+    def _by_host(self) -> dict[str | None, ByStart]:
+        """All rules are under None, and those for any host under the empty name."""
+        starts = ((rule, start, place) for place, rule in enumerate(self.rules) for start in rule.starts)
+        by_host = grouped((host, (start, at)) for rule, start, at in starts for host in (None, *(rule.hosts or [""])))
+        return {host: ByStart(own) for host, own in by_host.items()}
 
     @property
     def is_fixed(self) -> bool:

@@ -33,12 +33,17 @@ class Balancer(Proxy):
     @property
     def hosts(self) -> Sequence[str | None]:
         """The only hosts that it forwards. None stands for any."""
-        named = (_named(rule, "host") or [None] for rule in self.hop.all_rules if not rule.answer)
-        hosts = [host.lower() if host and not {"*", "?"} & set(host) else None for own in named for host in own]
+        hosts = [host for rule in self.hop.all_rules if not rule.answer for host in (*rule.hosts,) or (None,)]
         return hosts if self.is_complete else [None]
 
     def samples(self) -> Iterable[BalancerForward]:
-        return self.route(Request()) or [
+        samples = self.route(Request())
+        for sample in samples:
+            # Asked with no host, the path that undoes one rule's rewrite would be tried on every other host's rule.
+            hosts = {next(iter(rule.hosts), None) for rule in sample.rules}
+            if len(hosts) == 1 and any(rule.rewrite for rule in sample.rules):
+                sample.request = sample.sent = Request(host=hosts.pop())
+        return samples or [
             BalancerForward(self.hop, Request(), self.hop.listeners, group) for group in self.hop.groups or _NO_GROUP
         ]
 
@@ -94,7 +99,7 @@ def listeners_for(balancer: LoadBalancer, request: Request) -> list[Listener]:
 
 def outcomes(listener: Listener, request: Request) -> list[Rule]:
     """The rules that can decide the request, the lowest priority number first."""
-    verdicts = [(rule, _matches(rule, request)) for rule in listener.rules_for(request.path)]
+    verdicts = [(rule, _matches(rule, request)) for rule in listener.rules_for(request.path, request.asked_host)]
     possible = [(rule, matches) for rule, matches in verdicts if matches is not False]
     rules = []
     for rule, matches in sorted(possible, key=lambda pair: pair[0].priority or 0):

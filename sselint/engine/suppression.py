@@ -11,6 +11,7 @@ from sselint.engine.rules import rule_ids, rules_named, unknown_name
 from sselint.model import Finding, Options, Source, Span, Suppression
 from sselint.model.index import grouped
 
+_LONGEST_KEY = 200
 _COMMENT = re.compile(r"(?:#|//)[ \t]*sselint:[ \t]*ignore\[([^\]\n]*)\][ \t]*([^\r\n]*)", re.IGNORECASE)
 _WILDCARD = re.compile(r"[*?]|\[.*\]")
 
@@ -60,7 +61,7 @@ class Suppressions:
 
     def _by_comment(self, finding: Finding) -> Suppression | None:
         forward = finding.step and finding.step.forward
-        for region in (finding.span, *finding.regions, *(finding.hop.regions() if finding.hop else ())):
+        for region in (_with_its_key(finding.span), *finding.regions, *(finding.hop.regions() if finding.hop else ())):
             if in_file := self._comments.get(region.in_file.source):
                 _, start, end = region.in_file.with_comments()
                 first, last = (bisect_left(in_file, at, key=lambda comment: comment.span.start) for at in (start, end))
@@ -68,6 +69,13 @@ class Suppressions:
                     if comment.rule == finding.rule and (not forward or forward.is_about(comment.span)):
                         return comment
         return None
+
+
+def _with_its_key(span: Span) -> Span:
+    """A finding may point at a value, and the comment then stands above the value's key."""
+    text = span.source.text
+    start = text.rfind("\n", max(0, span.start - _LONGEST_KEY), span.start) + 1
+    return span._replace(start=start) if start and not set(";{}") & set(text[start : span.start]) else span
 
 
 class _Entries:

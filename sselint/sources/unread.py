@@ -11,14 +11,22 @@ from sselint.sources.project import Project
 
 # Those of HAProxy, Apache and Caddy by which a config of theirs is looked for.
 DIRECTIVES = ("_backend ", "timeout server ", "ProxyPass", "proxy:unix", "proxy:fcgi", "reverse_proxy ")
-_NEEDLES = (*map(str.encode, DIRECTIVES), b"_format_version", b"routers:", b"respondingTimeouts", b"[http.routers")
+# Each with the literals by which it is looked for, and a regex.
 _UNREAD = {
-    "Kong's declarative config is not read": r"""(?m)^[ \t]*+["']?_format_version["']?[ \t]*+:""",
-    "a Traefik config inside a ConfigMap is not read": (
-        r"(?m)^  [\w.-]+\.(?:ya?ml|toml): *\|.*\n(?:(?:   .*|\r?)\n){0,200}?"
-        r" {3,}+(?:routers:|\[http\.routers|[\w.\[]*respondingTimeouts)"
+    "Kong's declarative config": ((b"_format_version",), r"""^[ \t]*+["']?_format_version["']?[ \t]*+:"""),
+    "a Traefik config inside a ConfigMap": (
+        (b"routers:", b"[http.routers", b"entryPoints"),
+        r"^data:.*\n(?:(?: .*|\r?)\n){0,300}? {3,}+(?:routers:|entryPoints:|\[http\.routers|\[entryPoints)",
     ),
+    "a route of Gloo": (
+        (b"gateway.solo.io",),
+        r"^apiVersion: *gateway\.solo\.io/.*\nkind: *(?:VirtualService|RouteTable)",
+    ),
+    "a route of Emissary": ((b"getambassador.io",), r"^kind: *Mapping\b"),
+    "a route of APISIX": ((b"ApisixRoute",), r"^kind: *ApisixRoute\b"),
+    "GKE's MultiClusterIngress": ((b"MultiClusterIngress",), r"^kind: *MultiClusterIngress\b"),
 }
+_NEEDLES = (*map(str.encode, DIRECTIVES), *(needle for needles, _ in _UNREAD.values() for needle in needles))
 # A tag of Jinja, Go, ERB or Terraform. Caddy's own templates stand in quotes.
 TEMPLATE_TAG = r"""(?m)^[^#\n]*?(?:\{%|<%|(?<!["`])\{\{)|^[ \t]*%\{"""
 
@@ -44,9 +52,9 @@ def place_of(sign: str, source: Source) -> Span | None:
 
 def list_unread(project: Project) -> None:
     for source in yaml_with_configs(project):
-        for reason, sign in _UNREAD.items():
-            if (place := place_of(sign, source)) and ("ConfigMap" in source.text or "ConfigMap" not in reason):
-                project.skip(reason, place)
+        for title, (needles, sign) in _UNREAD.items():
+            if any(one.decode() in source.text for one in needles) and (place := place_of(f"(?m){sign}", source)):
+                project.skip(f"{title} is not read", place)
 
 
 def unrendered(where: Span | str) -> SkippedInputError:

@@ -81,6 +81,11 @@ def test_a_fix_sets_both_values(workspace):
     assert "request_timeout = 300" in text
 
 
+def test_an_ignore_comment_covers_the_setting_below_it(workspace):
+    text = gateway(basic("long"), buffering="true")
+    assert fired(workspace, text.replace("response_b", f"# sselint: ignore[{BUFFERING}] short\nresponse_b")) == {}
+
+
 def test_an_ignore_comment_covers_the_gateway(workspace):
     text = gateway(basic("long"), buffering="")
     assert fired(workspace, f"# sselint: ignore[{BUFFERING}] short answers\n{text}") == {}

@@ -92,6 +92,10 @@ def test_a_config_that_its_program_refuses_names_its_line(workspace):
         (config_map(CONFIGS["caddy"].replace("5s", "{{ .Values.wait }}")), "template"),
         ("{{- if .Values.on }}\n" + config_map(CONFIGS["apache"]) + "{{- end }}\n", "template"),
         (config_map("http:\n  routers:\n    app: {rule: PathPrefix(`/`)}\n", "dynamic.yml"), "Traefik"),
+        ("apiVersion: getambassador.io/v3alpha1\nkind: Mapping\n", "Emissary"),
+        ("apiVersion: gateway.solo.io/v1\nkind: VirtualService\n", "Gloo"),
+        ("kind: ApisixRoute\n", "APISIX"),
+        ("kind: MultiClusterIngress\n", "GKE"),
         ('_format_version: "3.0"\nservices: [{url: "http://app:8000"}]\n', "Kong"),
     ],
 )
@@ -117,3 +121,8 @@ def test_a_chart_prints_the_config(workspace, proxy, name, in_file):
         [("error", "values.yaml")],
         [],
     )
+
+
+def test_caddys_json_is_listed(workspace):
+    workspace.write({"caddy.json": '{"handle": [{"handler": "reverse_proxy"}]}'})
+    assert "JSON" in workspace.report("check", "--allow-empty")["skipped"][0]["reason"]

@@ -24,7 +24,7 @@ _DOLLAR = re.compile(r"\$\$|\$\w+|\$\{[^{}\n]*+\}")
 def embedded_configs(project: Project, title: str, directive: str, whole: str = "") -> list[Source]:
     """Those that have a line which starts with `directive`, and `whole` somewhere. The rest are listed as skipped."""
     # A directive has no colon after its name, which tells it from a YAML key.
-    sign, configs = rf"(?m)(?:^|\\n)[ \t]*+(?:{directive})[ \t]++[^\s:=]", list[Source]()
+    sign, configs = rf"(?m)(?:^|\r|\\n)[ \t]*+(?:{directive})[ \t]++[^\s:=]", list[Source]()
     written = [source for source in yaml_with_configs(project) if not is_rendered(project, source.path)]
     for source in (*written, *rendered_configs(project, *DIRECTIVES)):
         if not (place := place_of(sign, source)):

@@ -108,3 +108,12 @@ def test_front_door(workspace, routes, severity):
 def test_a_classic_front_door_is_listed(workspace):
     workspace.write({"main.tf": block('resource "azurerm_frontdoor" "old"') + gateway(basic("long"))})
     assert "classic" in workspace.report("check")["skipped"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("source", "count"),
+    [("Azure/avm-res-cdn-profile/azurerm", 1), ("GoogleCloudPlatform/lb-http/google", 1), ("Azure/naming/azurerm", 0)],
+)
+def test_a_registry_module_for_a_proxy_is_listed(workspace, source, count):
+    workspace.write({"main.tf": block('module "edge"', source=f'"{source}"')})
+    assert len(workspace.report("check", "--allow-empty")["skipped"]) == count

@@ -132,3 +132,15 @@ def test_any_text_ends_in_a_verdict_or_is_listed(workspace):
             text = text[:at] + rng.choice(pieces) + text[at + rng.randrange(4) :]
         report = judge(workspace, {"main.bicep": text.encode()})
         assert report["files"] or report["skipped"], seed
+
+
+def test_json_may_have_comments(workspace):
+    text = "// the edge\n" + json.dumps(arm(), indent=2).replace('"variables"', '/* names\n*/ "variables"')
+    lines = text.split("\n")
+    report = judge(workspace, {"azuredeploy.json": text})
+    assert [lines[one["line"] - 1].strip() for one in report["findings"] if one["rule"] == TIMEOUT] == [
+        '"RequestTimeout": 90'
+    ]
+    judge(workspace, {}, "--fix")
+    assert judge(workspace, {})["rules"] == {}
+    assert (workspace.path / "azuredeploy.json").read_text().startswith("// the edge")

@@ -11,6 +11,7 @@ from sselint.platforms.azure.expressions import Expression
 from sselint.sources.budget import Budget
 from sselint.sources.documents import Node, read_documents
 from sselint.sources.project import Project
+from sselint.sources.rendering import Rendering
 from sselint.sources.resource import Resource
 from sselint.sources.unread import place_of
 from sselint.sources.values import UNKNOWN_PART, Value, document_value, unknown
@@ -27,6 +28,7 @@ _UNREAD = {
         r"(?m)^[ \t]*module +\w+ +'br[/:][^']*/(?:application-gateway|front-door|cdn/profile):"
     ),
 }
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
 _GIVEN = re.compile(r"""(?m)^[ \t]*(?:param +)?["']?(\w+)["']?[ \t]*[:=]""")
 _TO = {"backend_http_settings_name": "backendHttpSettings", "backend_address_pool_name": "backendAddressPool"}
 _TO |= {"rewrite_rule_set_name": "rewriteRuleSet"}
@@ -80,7 +82,11 @@ def gateways_in(project: Project, sources: Sequence[Source], beside: Sequence[st
             if source.name.lower().endswith(".bicep"):
                 found = list(_from_bicep(source, given, budget))
             else:
-                found = [one for node in read_documents(source) for one in _from_json(node, given, budget)]
+                found = [
+                    one
+                    for node in read_documents(_without_comments(source, budget))
+                    for one in _from_json(node, given, budget)
+                ]
             for name, heading, body in found:
                 if _field(body, "properties.requestRoutingRules").is_list:
                     values = _translated(body, _FIELDS, budget)
@@ -92,6 +98,19 @@ def gateways_in(project: Project, sources: Sequence[Source], beside: Sequence[st
                     project.skip("this Application Gateway's rules are worked out when it is deployed", heading)
         except InputError as error:
             project.skip_for(error)
+
+
+def _without_comments(source: Source, budget: Budget) -> Source:
+    """ARM's JSON may have them."""
+    out, done = Rendering(source, budget), 0
+    for found in _STRING_OR_COMMENT.finditer(source.text):
+        if found[1]:
+            out.copy(Span(source, done, found.start()))
+            done = found.end()
+    if not done:
+        return source
+    out.copy(Span(source, done, len(source.text)))
+    return out.source()
 
 
 def _parameter(name: str, default: Callable[[], Value] | None, given: Collection[str], place: Span) -> Value:

@@ -24,7 +24,7 @@ def read(project: Project) -> Platform:
     for path in [path for path in project.named if path == STDIN or path.endswith(_SUFFIXES)] + likely:
         with suppress(InputError):
             data = opening_bytes(project, path)
-            if _CONFIG.search(data):
+            if _CONFIG.search(data if b"\n" in data else data.replace(b"\r", b"\n")):
                 configs.append(path)
             elif path != STDIN and _CONTAINER.search(data):
                 mentions.append(path)

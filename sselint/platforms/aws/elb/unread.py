@@ -17,6 +17,10 @@ _TEMPLATE_SUFFIXES = tuple(
 _REMOTE_SOURCE = re.compile(r'^[ \t]*+source[ \t]*+=[ \t]*+"([^".][^"?\n]*+)', re.MULTILINE)
 _BALANCER_NAME = re.compile(r"[/_-](?:[aen]?lb|load[-_]?balancer)(?:/aws|\.git)?$")
 _FRONT_NAME = re.compile(r"(?:cloudfront|cdn|api-?gateway(?:-v2)?|ingress)(?:/aws|\.git)?$")
+# Those of Google Cloud and Azure that a platform would judge in a plan.
+_HOSTED_NAME = re.compile(
+    r"(?i)\A(?=.*(?:google|azure))(?=.*(?:lb-http|cloud-run|app(?:lication)?-?(?:gateway|gw)|front-?door|cdn-profile))"
+)
 _FRONTS = (
     *("aws_cloudfront_distribution", "aws_api_gateway_rest_api", "aws_apigatewayv2_api", "aws_lambda_function_url"),
     *("AWS::CloudFront::Distribution", "AWS::ApiGateway::RestApi", "AWS::ApiGatewayV2::Api", "AWS::Lambda::Url"),
@@ -44,10 +48,11 @@ def remote_modules(project: Project) -> Iterator[Problem]:
     kinds = {"a load balancer": _BALANCER_NAME}
     if not project.sole_platform:
         kinds["a CDN, an API gateway or an ingress"] = _FRONT_NAME
+        kinds["a proxy of Google Cloud or Azure"] = _HOSTED_NAME
     for source in candidates(project, (".tf", ".tofu"), (b"module",)):
         for match in _REMOTE_SOURCE.finditer(source.text):
             for what, name in kinds.items():
-                if name.search(match[1]) and not _NOT_MISSED.search(match[1]):
+                if name.search(match[1]) and (name is _HOSTED_NAME or not _NOT_MISSED.search(match[1])):
                     message = (
                         f"not checked: this remote module seems to make {what}; lint the plan (terraform show -json)"
                     )

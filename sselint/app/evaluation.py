@@ -9,7 +9,7 @@ from functools import partial
 
 from sselint.app.constants import assigned_to
 from sselint.app.files import SourceFile
-from sselint.app.imports import DEFAULT
+from sselint.app.imports import DEFAULT, MODULE
 from sselint.app.script_values import (
     GLOBALS,
     MAX_LENGTH,
@@ -241,8 +241,11 @@ class Evaluator:
         imported = (one for one in self.symbols.modules.imports(use.file) if one.alias == use.text)
         if (entry := next(imported, None)) and entry.module in self._known:
             package = self._known[entry.module]
-            return package if entry.name in (DEFAULT, "") else _member(package, entry.name)
+            return package if entry.name in (DEFAULT, MODULE) else _member(package, entry.name)
         name = self.symbols.definition(use)
+        if name is None and entry and entry.name in (DEFAULT, MODULE):
+            # What a module exports with no name.
+            return self._required(use, entry.module)
         if name is None:
             return self._known.get(use.text, OPAQUE)
         if name not in self._defined:
@@ -273,7 +276,8 @@ class Evaluator:
         file = self.symbols.modules.resolve(node.file, module)
         if file and (root := syntax_of(file).root) not in self._defined:
             self._defined[root] = OPAQUE
-            self._defined[root] = self.exports(file)[DEFAULT]
+            # One that seems to export nothing is written in a way that is not followed.
+            self._defined[root] = self.exports(file)[DEFAULT] or OPAQUE
         return self._defined[syntax_of(file).root] if file else self._known.get(module, OPAQUE)
 
     def _over(self, items: list[Value], method: str, function: Value, start: Value = None, *_: Value) -> Value:

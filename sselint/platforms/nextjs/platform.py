@@ -85,8 +85,9 @@ class Router(Proxy):
         return (rewrite.sample() for rewrite in self.hops)
 
     def candidates(self, sample: Forward[Rewrite], path: str) -> Iterable[str]:
-        is_middleware = sample.hop in self._own
-        return self._middleware.candidates(path) if self._middleware and is_middleware else sample.hop.candidates(path)
+        """A stream that one of the app's own files serves is not also behind another of its paths."""
+        rule = self._middleware if self._middleware and sample.hop in self._own else sample.hop
+        return (one for one in rule.candidates(path) if one == path or path not in self._routes)
 
 
 class NextJs(Platform):

@@ -79,7 +79,7 @@ class Value(NamedTuple):
     form: Form = Form.LIVE
     # How a WHOLE value came to be.
     cause: Fault | None = None
-    # The last `new Response` that was made around it.
+    # The last `new Response` that was made around it, or the call that sends it whole.
     response: Node | None = None
     # What has made an event's value of a CHUNK.
     parser: Node | None = None

@@ -77,7 +77,8 @@ class HandlerRun(Flow):
         # `await Promise.all([...])` waits for what it is given.
         args = [self.value(arg, awaited=awaited and call.name in ("all", "allSettled")) for arg in call.args]
         if receiver and receiver.body.is_sink:
-            return self._on_sink(call, next(iter(args), None))
+            sent = next(iter(args), None)
+            return self._on_sink(call, sent._replace(response=node) if sent and sent.form is Form.WHOLE else sent)
         if call.name == "pipeline" and self._sink in args:
             self.respond(args[0])
             return None

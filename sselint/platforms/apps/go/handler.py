@@ -16,7 +16,8 @@ from sselint.platforms.apps.go.visit import Visit, takes_request
 LOOPS = frozenset({"for_statement"})
 _WRITES = ("Write", "WriteString", "SSEvent", "Data", "Blob")
 _WRITES_TO = re.compile(r"fmt\.Fprint|io\.(?:WriteString|Copy)")
-_NEVER_FLUSHES = re.compile(r"net/http\.(?:Error|NotFound|SetCookie|MaxBytesReader)|encoding/json\.")
+_CONTROLLER = "net/http.NewResponseController"
+_NEVER_FLUSHES = re.compile(rf"net/http\.(?:Error|NotFound|SetCookie|MaxBytesReader)|encoding/json\.|{_CONTROLLER}")
 _FLUSHES = re.compile(r"Flush|Stream$|Hijack")
 _WAITS = re.compile(r"<-|\bSleep\(|\.(?:Recv|Scan|Read\w*)\(")
 _LOGS = re.compile(r"(?i)\b\w*(?:log|zap|trace|span)\w*\.|\.Value$")
@@ -112,6 +113,8 @@ class Handler:
                 found[alias] = None
                 if (member := selected(alias.node)) and member[1] in ("Writer", "Response"):
                     pending.append(At(call_of(member[0]) or member[0], alias.stack))
+                elif (taker := taker_of(alias.node)) and self._visit.names.qualified(taker) == _CONTROLLER:
+                    pending.append(At(taker, alias.stack))
         return list(found)
 
     @cached_property
@@ -163,9 +166,10 @@ class Handler:
 
     def unflushed_write(self) -> Node | None:
         """A write after which the handler waits, where nothing that gets the writer can flush it."""
-        if any(map(self._may_flush, self._writers)) or any(any(calls_in(one, r"\w*Flush\w*")) for one in self.reach):
-            return None
-        return next((one.node for one in self.writes if any(map(self._waits, _places(one)))), None)
+        flushes = [one.node.parent or one.node for one in self._writers if self._may_flush(one)]
+        flushes += (call.children[0] for code in self.reach for call in calls_in(code, r"\w*Flush\w*"))
+        unflushed = (one for one in self.writes if all(_sends_only_headers(flush, one.node) for flush in flushes))
+        return next((one.node for one in unflushed if any(map(self._waits, _places(one)))), None)
 
     def _may_flush(self, writer: At) -> bool:
         node, stack, _ = writer
@@ -185,6 +189,14 @@ class Handler:
         ranged = loop.children[0].field("right") if loop else None
         made = (one.node.parent or one.node for one in (self._flow.origins(At(ranged)) if ranged else ()))
         return any(re.search(r"\bchan\b", one.text[:200]) for one in made) or bool(loop and _WAITS.search(loop.text))
+
+
+def _sends_only_headers(flush: Node, write: Node) -> bool:
+    """Whether it is a plain `Flush()` that runs once, before the write."""
+    is_once = flush.text.endswith(".Flush") and call_of(flush) and not flush.enclosing(LOOPS)
+    function = flush.enclosing(FUNCTIONS)
+    is_handler = function and function is write.enclosing(FUNCTIONS) and write.enclosing(LOOPS)
+    return bool(is_once and is_handler and flush.end < write.start)
 
 
 def _places(at: At) -> Iterator[Node]:

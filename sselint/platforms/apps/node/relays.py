@@ -22,6 +22,8 @@ _TAKES_ANY_PATH = re.compile(
     rb"""(?:createServer|\.use|\.all)\((?=\s*(?:["']/?\{?\*[\w}]*["'],\s*)?(?:async|\(|func|\w+\)))"""
 )
 _PASSES_URL = re.compile(r"\breq\w*\.(?:url|originalUrl|path)\b")
+_AS_IT_IS = re.compile(r"(?:Buffer\.from\()?(?:await )?[\w.]+(?:\(\))?\)?")
+_BLOCKS = frozenset({"statement_block"})
 _PASS_ON = (
     "pass each chunk on as it comes: Readable.fromWeb(upstream.body).pipe(res), or return new Response(upstream.body)"
 )
@@ -74,7 +76,16 @@ def _is_the_stream(stream: NodeStream, answer: Value) -> bool:
     is_document = answer.cause is None or (read and read.name in ("json", "get", "post"))
     # With no other code that streams, what the handler sends is all that a declared stream can be.
     is_all = stream.app.request.is_declared and stream.endpoint not in endpoints_of(stream.app.project)
-    return is_all or (forwards_request(symbols, call) and not is_document)
+    return is_all or (forwards_request(symbols, call) and not is_document) or _is_sent_as_events(stream, answer)
+
+
+def _is_sent_as_events(stream: NodeStream, answer: Value) -> bool:
+    """A body that is given the stream's media type as it is can only be the upstream's events."""
+    sending, start = answer.response, stream.code and stream.code.start
+    if not (sending and sending.call and sending.call.args and start) or re.search(r"data:|\.json\(", stream.text):
+        return False
+    is_labelled = start.start < sending.end and start.enclosing(_BLOCKS) is sending.enclosing(_BLOCKS)
+    return is_labelled and bool(_AS_IT_IS.fullmatch(sending.call.args[0].text))
 
 
 def _note(relayed: Relayed, fault: Fault) -> None:

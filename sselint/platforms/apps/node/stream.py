@@ -18,6 +18,7 @@ from sselint.model import Endpoint
 from sselint.model.endpoint import UNKNOWN, Address, sample_of
 from sselint.model.index import grouped
 from sselint.platforms.apps.app import App
+from sselint.platforms.relays.guards import Guards
 
 _MAKES_SERVER = (b"express()", b"new Koa(", b"new Hono", b"astify(", b"NestFactory", b"createServer(", b"Bun.serve(")
 _PACKAGE_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"')
@@ -72,6 +73,20 @@ class NodeStream:
     def runs(self, code: Node) -> bool:
         """Whether it is part of the stream's handler."""
         return any(one.holds(code) for one in self.app.reach)
+
+    def is_for_other_path(self, code: Node) -> bool:
+        """Whether it stands under a condition, a key of Bun's `routes` or a route that rules the stream's path out."""
+        path = self.app.request.path or (self.endpoint.path if self.endpoint.whole else None)
+        guards = Guards(self.app.symbols, self.app.request._replace(path=path))
+        for outer in code.ancestors() if path else ():
+            condition, body = outer.field("condition"), outer.field("consequence")
+            if condition and body and body.holds(code) and "/" in condition.text and guards.holds(condition) is False:
+                return True
+            key = outer.pair[0] if outer.pair else ""
+            routes = [key] if key[:1] == "/" else [one.path for one in self.app.routes.registered(outer, code)]
+            if routes and not any(re.search(r"[*:{\0]", one) or str(path).endswith(one.rstrip("/")) for one in routes):
+                return not (outer.call and outer.call.name == "use")
+        return False
 
     def may_run(self, code: Node) -> bool:
         """Also in a helper that the handler imports, in middleware, and in code that writes events for any client."""

@@ -123,8 +123,7 @@ def _bun_limits(stream: NodeStream) -> Iterator[AppHop]:
     is_web_app = stream.app.catalogue.programs.is_web_app(stream.app.root)
     with_app = [one for one in servers if re.search(r"\.fetch\b|Elysia", one[0].text)]
     for place, options, default in holding or ([] if has_other or is_web_app else with_app or servers):
-        # Outside any other stream's handler, it is there to lift the limit for some path.
-        if stream.marks(b".timeout", _BUN_TIMEOUT):
+        if not all(map(stream.is_for_other_path, stream.marks(b".timeout", _BUN_TIMEOUT))):
             return
         settings = Object().take(options)
         name = "idleTimeout"

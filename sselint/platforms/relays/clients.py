@@ -20,7 +20,8 @@ _FORWARDS = re.compile(r"\b(?:req|request)\b(?:\.(?:body|url|originalUrl|raw|met
 _ONLY_QUERY = re.compile(r"searchParams|\.query\b")
 _ASKS_FOR_STREAM = re.compile(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
 # A file without one of these asks no upstream.
-NEEDLES = (b"fetch(", b"axios", b"undici", b"stream: true", b".stream(", b"ContentStream(", b"MessageStream(")
+NEEDLES: tuple[bytes, ...] = (b"fetch(", b"axios", b"undici", b"stream: true", b".stream(", b"ContentStream(", b"MessageStream(")
+NEEDLES += (b"http.request(", b"https.request(", b"http.get(", b"https.get(")
 UNDICI_BODY_TIMEOUT = 300.0
 _SDK_STREAMS = re.compile(r"(?:messages|completions|responses)\.stream|\.(?:generateContent|sendMessage)Stream")
 # By method, which argument holds the options.
@@ -37,6 +38,8 @@ class Client(Enum):
     STREAMS = auto()
     READS_WHOLE = auto()
     SDK = auto()
+    # Node's own, which gives the body to a callback and has no limit.
+    CALLS_BACK = auto()
 
 
 def may_ask_upstream(file: SourceFile) -> bool:
@@ -51,6 +54,9 @@ def client_of(symbols: Symbols, node: Node) -> Client | None:
         return None if call.receiver and call.receiver.text.endswith("ASSETS") else Client.STREAMS
     if call.name == "request" and _package_of(symbols, call.receiver or call.callee) == "undici":
         return Client.STREAMS
+    if call.name in ("request", "get") and call.receiver and call.receiver.text in ("http", "https"):
+        if _package_of(symbols, call.receiver).removeprefix("node:") == call.receiver.text:
+            return Client.CALLS_BACK
     if _SDK_STREAMS.search(call.callee.text[-40:]) and call.name.lower().endswith("stream"):
         return Client.SDK
     if call.name in ("create", "chat", "generate") and call.receiver:
@@ -124,7 +130,7 @@ def described(
         relayed.total = _signal_limit(evaluator, (options or options_of(symbols, call)).get("signal"))
     if options is not None:
         relayed.idle = _axios_limit(evaluator, options)
-    elif not (is_worker or b"Deno." in calls[0].file.data):
+    elif not (is_worker or b"Deno." in calls[0].file.data or client_of(symbols, calls[0]) is Client.CALLS_BACK):
         relayed.idle = _undici_limit(evaluator, calls[0], options_of(symbols, call))
     return relayed
 

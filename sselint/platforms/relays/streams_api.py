@@ -57,6 +57,10 @@ class HandlerRun(Flow):
         if client := client_of(self._symbols, node):
             self._fetched.append(body := Body(node))
             body.parsers += [node] * (client is Client.SDK)
+            if client is Client.CALLS_BACK:
+                for callback in call.args[-1:]:
+                    self.run_named(callback, [Value(body)], blocking=False)
+                return None
             is_whole = client is Client.READS_WHOLE
             return Value(body, Form.WHOLE, Fault(Harm.READS_WHOLE, node, self.doubtful)) if is_whole else Value(body)
         if call.name in _HONO_STREAMS and not call.receiver and call.args[1:] and call.args[1].kind in FUNCTIONS:

@@ -229,6 +229,9 @@ class Flow:
             return
         if _operand(parent) is node or (parent.kind == "index_expression" and parent.children[0] is node):
             yield At(parent, stack)
+        elif parent.kind == "parameter_declaration":
+            # A library fills it, as chi does that of a group's callback.
+            yield from self._reads(node, stack)
         elif node.kind == "literal_element":
             yield from self._stored(node, parent, stack)
         elif parent.kind == "argument_list" and holder.call and node in holder.call.args:

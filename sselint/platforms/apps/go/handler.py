@@ -10,7 +10,7 @@ from sselint.model.index import grouped
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.middleware import time_left
-from sselint.platforms.apps.go.names import call_of, calls_in, found_in, selected, taker_of
+from sselint.platforms.apps.go.names import assigned, call_of, calls_in, found_in, selected, taker_of
 from sselint.platforms.apps.go.visit import Visit, takes_request
 
 LOOPS = frozenset({"for_statement"})
@@ -30,7 +30,7 @@ def _lifting(app: App) -> dict[Node, list[Node]]:
     visit, found = Visit(app), set[Node]()
     for call in (one for root in visit.sources(b"SetWriteDeadline(") for one in calls_in(root, "SetWriteDeadline")):
         owner = call.call and call.call.receiver
-        if owner and not any(_IS_SOCKET.search(str(word)) for word in (owner.text, visit.names.type_of(owner))):
+        if owner and not _is_socket(visit, owner):
             found.add(call)
     layer = set(found)
     for _ in range(_MAX_CALLS):
@@ -38,6 +38,14 @@ def _lifting(app: App) -> dict[Node, list[Node]]:
         layer = {place for function in functions for place in _running(visit, function)} - found
         found |= layer
     return grouped((_outermost(place), place) for place in found)
+
+
+def _is_socket(visit: Visit, owner: Node) -> bool:
+    """Whatever its name, what is asserted to have the method is most often the ResponseWriter."""
+    name = visit.names.definition(owner)
+    given = assigned(name) if name else None
+    words = [owner.text] * (not given or given[0].kind != "type_assertion_expression")
+    return any(map(_IS_SOCKET.search, [*words, str(visit.names.type_of(owner))]))
 
 
 def _outermost(node: Node) -> Node:

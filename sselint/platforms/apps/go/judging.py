@@ -47,7 +47,8 @@ def _traced(visit: Visit, code: Code) -> tuple[Ways, list[Node]]:
     walker = Walker(visit, route)
     made = next((one for one in (start, *start.ancestors()) if one.call), None)
     if made and made.call and _MAKES_HANDLER.search(made.call.callee.text) and not visit.flow.callees(made, ()):
-        return walker.from_value(At(made)), []
+        ways = walker.from_value(At(made))
+        return ways if any(ways) else Walker(visit, None).from_value(At(made)), []
     if route and route.call and start in route.call.args:
         function = next((one.node for one in visit.flow.origins(At(start)) if one.node.kind in FUNCTIONS), None)
     else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from sselint.app.packages import release_of
 from sselint.app.syntax import Node
 from sselint.model import Origin, Setting
 from sselint.platforms.apps.go.flow import At
@@ -14,7 +15,8 @@ LISTENS = {f"net/http.{name}" for name in ("ListenAndServe", "ListenAndServeTLS"
 # The methods with which a framework, or an MCP server, starts a server of its own.
 STARTS = ("Run", "RunTLS", "RunListener", "Start", "StartTLS", "StartAutoTLS", "StartH2CServer")
 _MAKES_SERVER = (b"http.Server{", b"http.ListenAndServe", b"http.Serve(", b"gin.Default(", b"gin.New(", b"echo.New(")
-_ROUTERS = ("github.com/gin-gonic/gin.Default", "github.com/gin-gonic/gin.New", "github.com/labstack/echo.New")
+_ECHO = "github.com/labstack/echo"
+_ROUTERS = ("github.com/gin-gonic/gin.Default", "github.com/gin-gonic/gin.New", f"{_ECHO}.New")
 
 
 def servers_at(visit: Visit, at: At) -> list[At]:
@@ -100,6 +102,15 @@ def port_of(visit: Visit, server: At) -> str | None:
     given = [At(call.args[0], server.stack)] if call and call.args else settings_of(visit, server, "Addr")
     found = re.search(r":([0-9]+)$", str(visit.values.of(given[-1]))) if given else None
     return found and found[1]
+
+
+def default_limit(visit: Visit, server: At) -> Setting[float] | None:
+    """The server that Echo 5.0 starts has a WriteTimeout of its own. That of the previews of 5.0 has none."""
+    is_echo = visit.names.qualified(server.node) == f"{_ECHO}.New"
+    release = release_of(server.node.file, f"{_ECHO}/v5") if is_echo else None
+    if release and release.is_before("5.1.0") and "-" not in release.span.line_text:
+        return Setting("WriteTimeout", 30.0, Origin.DEFAULT, server.node.span, "the default of Echo 5.0")
+    return None
 
 
 def limit_of(visit: Visit, made: At, field: str) -> Setting[float] | None:

@@ -53,7 +53,7 @@ class Walker:
         """A function can serve several routes. Only the way through `route` is followed, where that is known."""
         self._visit, self._flow, self._names = visit, visit.flow, visit.names
         self.route = route if route and route.call and route.call.args and self._registers(route, route.call) else None
-        self._known: dict[tuple[At, bool], Ways] = {}
+        self._known: dict[tuple[At, bool | Node], Ways] = {}
         self._depth = self._steps = 0
 
     def from_function(self, function: Node, onward: Node | None, stack: Stack = (), *, routed: bool = False) -> Ways:
@@ -175,12 +175,12 @@ class Walker:
         return merged([{server: {} for server in default_mux_servers(self._visit, route)}, *named])
 
     def from_router(self, router: At, joined_at: Node) -> Ways:
-        if self._depth >= _MAX_DEPTH:
-            return {}
-        self._depth += 4
-        ways = merged(self._from_made(made, joined_at) for made in self._flow.origins(router))
-        self._depth -= 4
-        return ways
+        if (router, joined_at) not in self._known and self._depth < _MAX_DEPTH:
+            self._known[router, joined_at] = {}
+            self._depth += 1
+            self._known[router, joined_at] = merged(self._from_made(one, joined_at) for one in self._flow.origins(router))
+            self._depth -= 1
+        return self._known.get((router, joined_at), {})
 
     def _from_made(self, made: At, joined_at: Node) -> Ways:
         """For a router, a group of another, or the parameter in which a callback is given one."""

@@ -9,7 +9,7 @@ from sselint.model import Buffering, Compression, Label, Limit, Origin, Response
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.handler import Handler
 from sselint.platforms.apps.go.middleware import Does, Effect, Effects
-from sselint.platforms.apps.go.servers import all_servers, limit_of, may_serve_anything
+from sselint.platforms.apps.go.servers import all_servers, default_limit, limit_of, may_serve_anything
 from sselint.platforms.apps.go.visit import Visit
 from sselint.platforms.apps.hop import AppHop
 
@@ -25,7 +25,7 @@ class Way:
         """`is_traced` is whether the handler itself was followed all the way to `server`."""
         self._visit, self._handler, self.server, self._is_traced = visit, handler, server, is_traced
         deadlines = [one for one in effects if one.does is Does.ENDS_CONTEXT]
-        own = [one for one in deadlines if any(code.holds(one.place) for code in handler.functions[:1])]
+        own = [one for one in deadlines if any(code.holds(one.place) for code in handler.functions)]
         self._effects = {effect: is_sure for effect, is_sure in effects.items() if effect not in own}
         self._own_limit = handler.own_limit()
         self.hops = [*self._server(), *filter(None, map(self._middleware, reversed(self._effects))), *self._own()]
@@ -37,11 +37,11 @@ class Way:
 
     def _server(self) -> Iterator[AppHop]:
         visit = self._visit
-        if not visit.app.files(GO, b"WriteTimeout"):
+        if not visit.app.files(GO, b"WriteTimeout", b"labstack/echo/v5"):
             return
         others = () if self.server else all_servers(visit)
         servers = [self.server] if self.server else [one for one in others if may_serve_anything(visit, one)]
-        limits = {one: limit_of(visit, one, "WriteTimeout") for one in servers}
+        limits = {one: limit_of(visit, one, "WriteTimeout") or default_limit(visit, one) for one in servers}
         server, limit = next(((one, own) for one, own in limits.items() if own), (None, None))
         if server is None or limit is None:
             return

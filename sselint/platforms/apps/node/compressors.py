@@ -19,7 +19,8 @@ from sselint.platforms.apps.node.coverage import Factory, covers_stream, registr
 from sselint.platforms.apps.node.stream import NodeStream
 
 _NO_TRANSFORM = 'send "Cache-Control: no-cache, no-transform" with the stream'
-_FLUSH = re.compile(rb"(?i)(?:res\w*|raw|client|conn\w*|any|flushable)[)!?\s]{0,3}\.flush\b|\}\)\s*\.flush\b")
+_FLUSH = re.compile(rb"\.flush\b")
+_NAMES_RESPONSE = re.compile(r"(?i)(?:res\w*|raw|client|conn\w*|any|flushable|\})[)!\s]{0,3}$")
 _ASKS_FOR_NO_ENCODING = re.compile(r"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\]\s*=[^=]""")
 _WRITES_RAW = re.compile(r"\.raw\b|\.hijack\(|\.sse\b|ctx\.res\b|\.respond\s*=\s*false|\bwriteHead\(")
 _LOOPS = frozenset({"for_in_statement", "for_statement", "while_statement", "do_statement"})
@@ -49,9 +50,11 @@ def flushes(stream: NodeStream) -> bool:
 
 
 def _follows_a_write(mark: Node) -> bool:
-    """One that only follows the headers sends no event."""
-    function = mark.enclosing(FUNCTIONS)
+    """One that only follows the headers sends no event, and nor does a logger's."""
+    function, owner = mark.enclosing(FUNCTIONS), mark.owner.text if mark.owner else ""
     before = mark.file.data[function.start : mark.start] if function else b""
+    if not _NAMES_RESPONSE.search(owner[-40:]):
+        return f"{owner}.write(".encode() in before
     return b"event-stream" not in before or b".write(" in before or bool(mark.enclosing(_LOOPS))
 
 

@@ -23,7 +23,7 @@ _TAKES_ANY_PATH = re.compile(
 )
 _PASSES_URL = re.compile(r"\breq\w*\.(?:url|originalUrl|path)\b")
 _AS_IT_IS = re.compile(r"(?:Buffer\.from\()?(?:await )?[\w.]+(?:\(\))?\)?")
-_BLOCKS = frozenset({"statement_block"})
+_BLOCKS, _BRANCHES = frozenset({"statement_block"}), frozenset({"if_statement", "catch_clause"})
 _PASS_ON = (
     "pass each chunk on as it comes: Readable.fromWeb(upstream.body).pipe(res), or return new Response(upstream.body)"
 )
@@ -84,8 +84,9 @@ def _is_sent_as_events(stream: NodeStream, answer: Value) -> bool:
     sending, start = answer.response, stream.code and stream.code.start
     if not (sending and sending.call and sending.call.args and start) or re.search(r"data:|\.json\(", stream.text):
         return False
-    is_labelled = start.start < sending.end and start.enclosing(_BLOCKS) is sending.enclosing(_BLOCKS)
-    return is_labelled and bool(_AS_IT_IS.fullmatch(sending.call.args[0].text))
+    block, branch = start.enclosing(_BLOCKS), sending.enclosing(_BRANCHES)
+    is_labelled = block and block.holds(sending) and start.start < sending.end and not (branch and block.holds(branch))
+    return bool(is_labelled and _AS_IT_IS.fullmatch(sending.call.args[0].text))
 
 
 def _note(relayed: Relayed, fault: Fault) -> None:

@@ -20,7 +20,7 @@ _ON_TIMEOUT = re.compile(rb"""[sS]erver\.on\(["']timeout""")
 _MAKES_SERVER = ("listen", "createServer", "createSecureServer", "getHttpServer", "serve", "createAdaptorServer")
 _LIFT = "call req.socket.setTimeout(0) in the stream's handler"
 _BUN_SERVE = re.compile(rb"\bBun\.serve\b")
-_BUN_TIMEOUT = re.compile(rb"(?i)(?:server|env)[\w)!?]{0,30}\.timeout(?=(?:\?\.)?\([^;\n]{1,100},)")
+_BUN_TIMEOUT = re.compile(rb"\.timeout(?=(?:\?\.)?\(\s*[A-Za-z_][\w.! ]{0,60},)")
 _DEFAULT_EXPORT = re.compile(rb"export default (?:\{|\w)")
 _RUNS_FILE = re.compile(r"\bbun(?: run)?(?: --[\w-]+)* (?:\./)?([\w./-]+\.[cm]?[jt]sx?)\b")
 _BUN_LIFT = "call server.timeout(request, 0) in the stream's handler, or set idleTimeout: 0"

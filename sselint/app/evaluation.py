@@ -20,7 +20,7 @@ from sselint.app.script_values import (
     Regex,
     Unset,
     Value,
-    any_of,
+    boolean,
     equal,
     flat,
     number,
@@ -29,13 +29,13 @@ from sselint.app.script_values import (
 )
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, NAMES, STRINGS, WRAPPERS, Node, syntax_of
+from sselint.model.logic import COMPARISONS, all_of, any_of, negated
 
 Scope = ChainMap[str, Value]
 MAX_STEPS = 20_000
 _MAX_DEPTH = 60
 _LITERALS = {"true": True, "false": False, "null": None, "undefined": None}
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-_ARITHMETIC |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ARITHMETIC = COMPARISONS | {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _TYPES = {str: "string", float: "number", bool: "boolean", type(None): "undefined", Unset: "undefined"}
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 _BLOCKS = ("program", "statement_block", "else_clause")
@@ -289,16 +289,15 @@ class Evaluator:
         results = [self.call(function, item) for item in items[:MAX_LENGTH] if not self.is_spent]
         kept = [item for item, result in zip(items, results, strict=False) if truth(result) is not False]
         ways = {"map": results, "flatMap": flat(results), "filter": kept, "find": next(iter(kept), None)}
-        return (ways | {"some": any_of(results), "every": any_of(results, deciding=False)}).get(method, OPAQUE)
+        ways |= {"some": boolean(any_of(map(truth, results))), "every": boolean(all_of(map(truth, results)))}
+        return ways.get(method, OPAQUE)
 
     def _operation(self, node: Node, scope: Scope) -> Value:
         sign, left = node.field_text("operator"), self.value(node.field("left", "argument"), scope)
         held = truth(left)
         if node.kind == "unary_expression":
-            ways = {"!": OPAQUE if held is None else not held, "+": number(left), "typeof": _TYPES.get(type(left))}
-            return (
-                -left if sign == "-" and isinstance(left, float) else OPAQUE if ways.get(sign) is None else ways[sign]
-            )
+            ways = {"!": boolean(negated(held)), "+": number(left), "typeof": _TYPES.get(type(left), OPAQUE)}
+            return -left if sign == "-" and isinstance(left, float) else ways.get(sign, OPAQUE)
         is_given = not (left is None or isinstance(left, Unset))
         if {"&&": held is False, "||": held, "??": is_given}.get(sign):
             return left

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sselint.app.syntax import Node
 from sselint.model.endpoint import UNKNOWN
+from sselint.model.logic import any_of
 from sselint.sources.patterns import search
 
 # None is undefined and null, a float is a number, and a Python function is a built-in one.
@@ -105,9 +106,8 @@ def equal(left: Value, right: Value) -> Value:
     return OPAQUE if is_open else left is right or (not isinstance(left, list | dict) and left == right)
 
 
-def any_of(values: list[Value], *, deciding: bool = True) -> Value:
-    truths = list(map(truth, values))
-    return deciding if deciding in truths else OPAQUE if None in truths else not deciding
+def boolean(answer: bool | None) -> Value:
+    return OPAQUE if answer is None else answer
 
 
 def flat(items: list[Value]) -> list[Value]:
@@ -128,7 +128,7 @@ def _replace(subject: str, old: Value, new: Value) -> Value:
 
 
 def _includes(items: list[Value], item: Value) -> Value:
-    return any_of([equal(one, item) for one in items])
+    return boolean(any_of(truth(equal(one, item)) for one in items))
 
 
 def _test(regex: Regex, subject: Value = None) -> Value:
@@ -165,7 +165,7 @@ METHODS: dict[type, dict[str, Value]] = {
 GLOBALS: dict[str, Value] = {
     **dict.fromkeys(("Number", "parseInt", "parseFloat"), number),
     "String": lambda value: "undefined" if value is None else value if isinstance(value, str) else text(value),
-    "Boolean": lambda value, *_: OPAQUE if (held := truth(value)) is None else held,
+    "Boolean": lambda value, *_: boolean(truth(value)),
     "Set": lambda items=None: [] if items is None else items,
     "URL": Url,
     "Array": Object(is_open=True, isArray=lambda value: value if value is OPAQUE else isinstance(value, list)),

@@ -1,18 +1,18 @@
 """A handler that passes another service's stream on, in any language. A runtime yields `relay_hops` last."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from heapq import nsmallest
+from math import inf
 
 from sselint.app.search import ByLastWord, endpoints_of
-from sselint.model import Behaviour, Endpoint, Forward, Hop, Request, Response
+from sselint.model import Behaviour, Endpoint, Forward, Hop, Request, Response, Target
 from sselint.model.endpoint import UNKNOWN, Address
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
-from sselint.platforms.relays.relayed import Relayed
+from sselint.platforms.relays.relayed import ORIGIN, Relayed, target_of
 from sselint.topology.graph import LOOPBACK
-
-_ORIGIN = re.compile(r"https?://([\w.-]+)(?::([0-9]{1,5}))?")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -66,21 +66,30 @@ def _upstream(app: App, relayed: Relayed) -> Endpoint | None:
     """The project's own stream that the relay asks for. Of several, the one that is silent longest."""
     found = []
     for url in relayed.urls:
-        origin = _ORIGIN.match(url)
-        written = url[origin.end() if origin else 0 :].partition("?")[0]
-        roots = _roots_at(app, origin[1].lower(), int(origin[2] or 0)) if origin else None
+        written = (ORIGIN.sub("", url, count=1) if (target := target_of(url)) else url).partition("?")[0]
         # A URL with no path of its own is given the request's.
         asked = Endpoint("", ()).at(Address(UNKNOWN + written)).path or app.request.path
-        for one in app.shared(_by_last_word).like(Endpoint("", (), asked)):
-            root = app.catalogue.programs.root_of(one.file)
-            is_there = root != app.root if roots is None else root in roots
-            if is_there and one is not app.endpoint:
-                found.append(one)
-    return max(found, key=lambda one: (not one.heartbeat, one.heartbeat), default=None)
+        found += [one for one in app.shared(_streams_at)(target, asked) if one is not app.endpoint]
+    return min(found, key=_by_silence, default=None)
 
 
-def _by_last_word(app: App) -> ByLastWord:
-    return ByLastWord(endpoints_of(app.project))
+def _by_silence(stream: Endpoint) -> float:
+    return -(stream.heartbeat or inf)
+
+
+def _streams_at(app: App) -> Callable[[Target | None, str | None], list[Endpoint]]:
+    """Gives the two that are silent longest, since one may be the relay itself."""
+    index = ByLastWord(endpoints_of(app.project))
+
+    @cache
+    def streams_at(target: Target | None, path: str | None) -> list[Endpoint]:
+        roots = _roots_at(app, target.host, target.port or 0) if target else None
+        fitting = ((one, app.catalogue.programs.root_of(one.file)) for one in index.like(Endpoint("", (), path)))
+        return nsmallest(
+            2, (one for one, at in fitting if (at != app.root if roots is None else at in roots)), _by_silence
+        )
+
+    return streams_at
 
 
 def _roots_at(app: App, host: str, port: int) -> list[str] | None:

@@ -1,9 +1,10 @@
 """Each registration of a proxy's middleware is a route, behind its app's own server and compression."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from types import MappingProxyType
 
 from sselint.app.files import SourceFile
 from sselint.app.handlers import Code
@@ -30,17 +31,16 @@ from sselint.model import (
 )
 from sselint.model.endpoint import UNKNOWN, Address, joined
 from sselint.platforms.apps.app import App
-from sselint.platforms.apps.hop import AppHop
+from sselint.platforms.apps.hop import AppHop, from_line_start
 from sselint.platforms.apps.node import in_front
 from sselint.platforms.apps.node.coverage import is_reached
 from sselint.platforms.apps.node.stream import NodeStream
 from sselint.platforms.node_proxy import PACKAGE
-from sselint.platforms.relays.relayed import reads_whole
+from sselint.platforms.relays.relayed import reads_whole, target_of
 from sselint.sources.patterns import literal_prefixes, search
 from sselint.sources.project import Project
 from sselint.topology.catalogue import catalogue_of
 
-_ORIGIN = re.compile(r"https?://([\w.-]+)(?::([0-9]{1,5}))?")
 _SILENT = "after {limit} of silence no more events arrive, though the client's connection may stay open"
 
 
@@ -57,25 +57,21 @@ class Route(Hop):
         self._program, self._code = program, Code(made, (made,), hook.place)
         self._evaluator = evaluator = program.evaluator()
         *context, options = [None, *map(evaluator.value, made.call.args)]
-        self._options = Object().take(options)
+        self._options = options if isinstance(options, Object) else Object().take(options)
         self._mount, self._filter = mount.rstrip("/*"), self._options["pathFilter"] or context[-1]
         release = release_of(made.file, PACKAGE)
         # Up to version 2, the path that it is mounted on is sent too.
         self._keeps_mount = made.call.name.startswith("legacy") or bool(release and release.is_before("3"))
         self._keeps_mount |= not (hook.place.call and hook.place.call.name == "use")
         written = text(self._options["target"])
-        origin = _ORIGIN.match(written)
-        words = origin[1] if origin else " ".join(re.findall(r"\$\{(\w+)\}", written))
-        self.target = Target(
-            origin[1].lower() if origin else "", int(origin[2]) if origin and origin[2] else None, words
-        )
+        self.target = target_of(written) or Target(words=" ".join(re.findall(r"\$\{(\w+)\}", written)))
         self._base = Url(written)["pathname"].strip(UNKNOWN).rstrip("/")
         own = [one.partition("*")[0] for one in flat([self._filter]) if isinstance(one, str) and one[:1] == "/"]
         self.prefixes = [joined("" if self._keeps_mount else self._mount, one) for one in own] or [self._mount or "/"]
         super().__init__(f"proxy {self.prefixes[0]}", made.span)
 
     def regions(self) -> Sequence[Span]:
-        return (self.span._replace(start=self.span.start - self.span.column + 1),)
+        return (from_line_start(self.span),)
 
     def sent(self, request: Request) -> str | None:
         """The path that it passes on, if it takes the request. Raises InputError."""
@@ -118,11 +114,14 @@ class Route(Hop):
             endpoint = Endpoint(file.path, (), code=self._code).at(Address(request.path, request.method))
             stream = _stream(app.project, app.root, request, replace(endpoint, content_type=request.headers["accept"]))
             forward.in_front = list(in_front(stream))
+            trail = [self._options.node or self._code.start]
+            forward.headers = {name.lower(): one for name, one in app.traits.headers(trail, endpoint, None).items()}
             for span in (span for hop in forward.in_front for span in hop.places()):
                 app.project.claim(span.source)
         return forward
 
     def behaviour(self, forward: "RouteForward", response: Response) -> Behaviour:
+        response = response._replace(headers={**response.headers, **forward.headers})
         outer = [hop.behaviour(forward, response) for hop in forward.in_front]
         limits = [*self._limits(), *(one.idle for one in outer if one.idle and not self._options["timeout"])]
         idle = min(limits, key=lambda limit: limit.setting.value or 1e9, default=None)
@@ -146,6 +145,8 @@ class Route(Hop):
 class RouteForward(Forward[Route]):
     # Its app's own server and middleware.
     in_front: Sequence[AppHop] = ()
+    # Those that its options, or middleware, give the response.
+    headers: Mapping[str, str] = MappingProxyType({})
 
 
 class Gateway(Proxy):

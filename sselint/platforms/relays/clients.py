@@ -19,9 +19,10 @@ from sselint.platforms.relays.relayed import Relayed, read_timeout, whole_timeou
 _FORWARDS = re.compile(r"\b(?:req|request)\b(?:\.(?:body|url|originalUrl|raw|method)\b|(?![.\w]))|\.pathname\b")
 _ONLY_QUERY = re.compile(r"searchParams|\.query\b")
 _ASKS_FOR_STREAM = re.compile(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
+_NODE_CLIENTS = ("http.request", "https.request", "http.get", "https.get")
 # A file without one of these asks no upstream.
-NEEDLES: tuple[bytes, ...] = (b"fetch(", b"axios", b"undici", b"stream: true", b".stream(", b"ContentStream(", b"MessageStream(")
-NEEDLES += (b"http.request(", b"https.request(", b"http.get(", b"https.get(")
+NEEDLES = [b"fetch(", b"axios", b"undici", b"stream: true", b".stream(", b"ContentStream(", b"MessageStream("]
+NEEDLES += [f"{name}(".encode() for name in _NODE_CLIENTS]
 UNDICI_BODY_TIMEOUT = 300.0
 _SDK_STREAMS = re.compile(r"(?:messages|completions|responses)\.stream|\.(?:generateContent|sendMessage)Stream")
 # By method, which argument holds the options.
@@ -54,9 +55,8 @@ def client_of(symbols: Symbols, node: Node) -> Client | None:
         return None if call.receiver and call.receiver.text.endswith("ASSETS") else Client.STREAMS
     if call.name == "request" and _package_of(symbols, call.receiver or call.callee) == "undici":
         return Client.STREAMS
-    if call.name in ("request", "get") and call.receiver and call.receiver.text in ("http", "https"):
-        if _package_of(symbols, call.receiver).removeprefix("node:") == call.receiver.text:
-            return Client.CALLS_BACK
+    if call.callee.text in _NODE_CLIENTS and _package_of(symbols, call.receiver or node).endswith(("http", "https")):
+        return Client.CALLS_BACK
     if _SDK_STREAMS.search(call.callee.text[-40:]) and call.name.lower().endswith("stream"):
         return Client.SDK
     if call.name in ("create", "chat", "generate") and call.receiver:

@@ -6,18 +6,11 @@ from sselint.app.constants import assigned_to
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import NAMES, STRINGS, Node
 from sselint.model import Request
+from sselint.model.logic import COMPARISONS, all_of, any_of, negated
 
 _STREAMING = re.compile(r"stream|(?<![a-z])sse(?![a-z])|Stream|STREAM|SSE|Sse")
 _NOT_STREAMING = re.compile(r"(?i)non?[-_]?stream")
 _MEDIA_TYPE = re.compile(r"(?i)(?:application|text|image)/[\w.+-]*|json|html")
-_COMPARISONS = {
-    "==": lambda left, right: left == right,
-    "!=": lambda left, right: left != right,
-    "<": lambda left, right: left < right,
-    "<=": lambda left, right: left <= right,
-    ">": lambda left, right: left > right,
-    ">=": lambda left, right: left >= right,
-}
 _PATH_TESTS = {"startsWith": str.startswith, "endsWith": str.endswith, "includes": str.__contains__}
 # Where a stream's path is not known, a branch for one path is the stream's only if that path is named like one.
 _STREAM_PATH = re.compile(r"(?i)stream|sse|event|chat|completion|mcp|messages|responses|generate|/(?:api|v\d+)/?$")
@@ -30,6 +23,11 @@ class Guards:
     def __init__(self, symbols: Symbols, request: Request) -> None:
         self._symbols = symbols
         self._request = request
+        self._answers: dict[tuple[Node, str, str], bool | None] = {}
+
+    def agrees_with(self, other: "Guards") -> bool:
+        """Whether its request gives the same answers to all that the other's was asked."""
+        return all(self._answer(*asked) == answer for asked, answer in other._answers.items())
 
     def holds(self, condition: Node, depth: int = 0) -> bool | None:
         node = condition.bare
@@ -37,12 +35,10 @@ class Guards:
         if depth > _MAX_DEPTH:
             return None
         if operator == "!" and node.children:
-            inner = self.holds(node.children[0], depth + 1)
-            return None if inner is None else not inner
+            return negated(self.holds(node.children[0], depth + 1))
         if operator in ("&&", "||", "??"):
-            sides, decisive = [self.holds(side, depth + 1) for side in node.children], operator != "&&"
-            return decisive if decisive in sides else None if None in sides else not decisive
-        if operator[:2] in _COMPARISONS and len(node.children) == 2:
+            return (all_of if operator == "&&" else any_of)(self.holds(side, depth + 1) for side in node.children)
+        if operator[:2] in COMPARISONS and len(node.children) == 2:
             return self.compares(node.children[0].bare, operator[:2], node.children[1].bare, depth)
         call = node.call
         if call and call.receiver and call.args:
@@ -72,7 +68,7 @@ class Guards:
                 return None
             left, right = right, left
         if right.kind == "number" and right.text.isascii() and right.text.isdigit() and "status" in left.text.lower():
-            return bool(_COMPARISONS[operator](200, int(right.text[:9])))
+            return bool(COMPARISONS[operator](200, int(right.text[:9])))
         equal = None
         if right.kind in STRINGS:
             equal = self._tests(left, "", right.text[1:-1])
@@ -83,6 +79,9 @@ class Guards:
         return None if equal is None or operator not in ("==", "!=") else equal == (operator == "==")
 
     def _tests(self, subject: Node, test: str, text: str) -> bool | None:
+        return self._answers.setdefault((subject, test, text), self._answer(subject, test, text))
+
+    def _answer(self, subject: Node, test: str, text: str) -> bool | None:
         """Of the request's path or method, or the response's media type, against a literal. No `test` is equality."""
         request = self._request
         if text.startswith("/"):

@@ -15,18 +15,15 @@ from sselint.model import Finding, Hop, Origin, Platform, Proxy, Request, Settin
 from sselint.model.endpoint import same_route, sample_of
 from sselint.model.index import grouped
 from sselint.platforms import cloudflare
-from sselint.platforms.relays.bodies import Fault, Form, Harm, Value
+from sselint.platforms.relays.bodies import Form, Harm, Value
 from sselint.platforms.relays.checks import CHECKS, EDGE_CHECKS, RelayForward
 from sselint.platforms.relays.clients import asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import Entry, deployed_on, entries_in, is_deployed_for, runs_on_cloudflare
-from sselint.platforms.relays.flow import MAX_STEPS, TooComplex
-from sselint.platforms.relays.guards import Guards
-from sselint.platforms.relays.streams_api import HandlerRun
+from sselint.platforms.relays.relayed import target_of
+from sselint.platforms.relays.streams_api import outcome_of
 from sselint.sources.project import Project
 
 _MEASURED_ON_WORKERS = (Harm.READS_COPY, Harm.ENCODES)
-
-Outcome = tuple[list[Value], list[Fault]]
 
 
 class Relay(Hop, Proxy):
@@ -71,7 +68,6 @@ class Relays(Platform):
         self._project = project
         self._symbols = Symbols(codebase_of(project))
         self._routes = Routes(self._symbols)
-        self._outcomes: dict[tuple[Relay, str | None, str | None, str | None], Outcome] = {}
         # One that only asks an API for a document is no relay, unless the user says that a stream goes there.
         requests = [Request(), *(stream.request for stream in self._symbols.codebase.declared)]
         entries = (entry for file in files for entry in entries_in(file, self._symbols, self._routes))
@@ -94,21 +90,10 @@ class Relays(Platform):
         codes = (one.code for one in endpoints_of(self._project) if one.code and not one.public)
         return grouped((node.span.source, node.span.start) for code in codes for node in (code.start, *code.trail))
 
-    def _outcome(self, relay: Relay, request: Request) -> Outcome:
-        key = relay, request.path, request.method, request.headers.get("accept")
-        if key not in self._outcomes:
-            try:
-                self._outcomes[key] = HandlerRun(self._symbols, Guards(self._symbols, request)).outcome(
-                    relay.entry.function
-                )
-            except TooComplex:
-                self._outcomes[key] = [], []
-                reason = f"this handler is nested too deeply, or takes more than {MAX_STEPS:,} steps to follow"
-                self._project.skip(reason, relay.span)
-        return self._outcomes[key]
-
     def _forward(self, relay: Relay, request: Request) -> RelayForward | None:
-        answers, faults = self._outcome(relay, request) if relay.takes(request) else ([], [])
+        answers, faults = (
+            outcome_of(self._symbols, relay.entry.function, request, relay.span) if relay.takes(request) else ([], [])
+        )
         bodies = [answer.body for answer in answers]
         fetches = [fetch for body in bodies if (fetch := body.lineage()[-1].fetch)]
         is_meant = request.is_declared or (relay.entry.path and request.path)
@@ -119,9 +104,7 @@ class Relays(Platform):
             self._project.claim(fault.node.span.source)
         relayed = described(Evaluator(self._symbols), self._routes.constants, answers, is_worker=relay.entry.is_worker)
         self._project.shared.setdefault(Relay, set()).add(relayed.call)
-        origins = filter(None, (re.match(r"https?://([\w.-]+)(?::([0-9]{1,5}))?", url) for url in relayed.urls))
-        hosts = dict.fromkeys((found[1].lower(), int(found[2]) if found[2] else None) for found in origins)
-        targets = [Target(host, port, host) for host, port in hosts] or [Target()]
+        targets = list(dict.fromkeys(filter(None, map(target_of, relayed.urls)))) or [Target()]
         forward = RelayForward(relay, request, targets, [(relay.entry.path or "/").partition("{")[0]])
         forward.faults, forward.relayed = faults, relayed
         forward.media_type = self._media_type(answers)

@@ -1,10 +1,12 @@
 """What a relay does with its upstream's response, in any language."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sselint.model import Behaviour, Buffering, Compression, Limit, Origin, Response, Setting, Span
+from sselint.model import Behaviour, Buffering, Compression, Limit, Origin, Response, Setting, Span, Target
 
+ORIGIN = re.compile(r"https?://([\w.-]+)(?::([0-9]{1,5}))?")
 _KEEP_BEATING = "pass the upstream's bytes on as they are, or send a heartbeat from the relay"
 
 
@@ -32,6 +34,12 @@ class Relayed:
             state = "the relay parses the events and sends them anew, so the upstream's heartbeat ends here"
             remark = Buffering("relay-dropped-heartbeat", place, False, state, _KEEP_BEATING)
         return Behaviour(sends, self.idle, self.total, buffering=self.buffering or remark, compression=self.compression)
+
+
+def target_of(url: str) -> Target | None:
+    """None where the URL spells no host."""
+    found = ORIGIN.match(url)
+    return Target(found[1].lower(), int(found[2]) if found[2] else None, found[1].lower()) if found else None
 
 
 def reads_whole(span: Span, change: str, how: str = "reads the whole upstream body before it answers") -> Buffering:

@@ -4,9 +4,10 @@ import re
 
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, Call, Node
+from sselint.model import Request, Span
 from sselint.platforms.relays.bodies import Body, Fault, Form, Harm, Value, strongest
 from sselint.platforms.relays.clients import Client, asks_for_stream, client_of
-from sselint.platforms.relays.flow import Flow, one_of
+from sselint.platforms.relays.flow import MAX_STEPS, Flow, TooComplex, one_of
 from sselint.platforms.relays.guards import Guards
 
 _WHOLE_READS = frozenset({"text", "json", "arrayBuffer", "blob", "bytes", "formData"})
@@ -18,6 +19,23 @@ _SINK_NAMES = frozenset({"res", "resp", "response", "reply"})
 _HONO_STREAMS = frozenset({"streamSSE", "streamText", "stream"})
 _PIPES = frozenset({"TransformStream", "IdentityTransformStream", "FixedLengthStream"})
 _SETS_ENCODING = re.compile(r"""(?i)["']content-encoding["']\s*[,:]\s*["'](?:gzip|br)["']""")
+
+Outcome = tuple[list[Value], list[Fault]]
+
+
+def outcome_of(symbols: Symbols, handler: Node, request: Request, place: Span) -> Outcome:
+    """A handler is followed again only for a request that would take another branch of it."""
+    project, guards = symbols.codebase.project, Guards(symbols, request)
+    known: list[tuple[Guards, Outcome]] = project.shared.setdefault(HandlerRun, {}).setdefault((symbols, handler), [])
+    if outcome := next((outcome for earlier, outcome in known if guards.agrees_with(earlier)), None):
+        return outcome
+    try:
+        outcome = HandlerRun(symbols, guards).outcome(handler)
+    except TooComplex:
+        outcome = [], []
+        project.skip(f"this handler is nested too deeply, or takes more than {MAX_STEPS:,} steps to follow", place)
+    known.append((guards, outcome))
+    return outcome
 
 
 class HandlerRun(Flow):
@@ -31,7 +49,7 @@ class HandlerRun(Flow):
         self._sink, self._written_whole = Value(Body()), list[Value | None]()
         self._sink.body.is_sink = True
 
-    def outcome(self, handler: Node) -> tuple[list[Value], list[Fault]]:
+    def outcome(self, handler: Node) -> Outcome:
         """The responses that are made from an upstream's body, and what holds them up. Raises TooComplex."""
         given = [self._sink if parameter.text in _SINK_NAMES else None for parameter in handler.parameters]
         returned = self.run(handler, given, blocking=True)

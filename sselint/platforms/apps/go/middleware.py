@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from sselint.app.packages import release_of
 from sselint.app.syntax import FUNCTIONS, Node
+from sselint.model.logic import all_of, negated
 from sselint.platforms.apps.go.flow import At, Frame, Stack
 from sselint.platforms.apps.go.names import assigned, calls_in, found_in, keyed, taker_of
-from sselint.platforms.apps.go.values import Values, all_of, negated
+from sselint.platforms.apps.go.values import Values
 from sselint.platforms.apps.go.visit import Visit
 
 

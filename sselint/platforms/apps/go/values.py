@@ -9,6 +9,7 @@ from typing import Any
 from sselint.app.files import GO
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.model.duration import parse_go_duration
+from sselint.model.logic import COMPARISONS, all_of, any_of, negated
 from sselint.platforms.apps.go.flow import At, Flow, Stack, is_collection
 from sselint.platforms.apps.go.names import assigned, calls_in, elements
 from sselint.platforms.apps.go.settings import UNSET, Settings, plain
@@ -18,18 +19,7 @@ Value = float | str | bool | tuple[Any, ...] | None
 SECOND = 1e9
 _UNITS = {"Nanosecond": 1, "Microsecond": 1e3, "Millisecond": 1e6, "Second": 1e9, "Minute": 6e10, "Hour": 3.6e12}
 _WORDS = {"true": True, "false": False, "nil": False}
-_OPERATORS: dict[str, Callable[[Any, Any], Value]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+_OPERATORS = COMPARISONS | {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _PREFIXES: dict[str, Callable[[Any], Value]] = {
     "!": operator.not_,
     "-": operator.neg,
@@ -71,14 +61,6 @@ def _parsed(text: Value) -> Value:
         return float(text)
     seconds = parse_go_duration(text)
     return _WORDS.get(text, text) if seconds is None else seconds * SECOND
-
-
-def all_of(verdicts: Sequence[bool | None]) -> bool | None:
-    return False if False in verdicts else None if None in verdicts else True
-
-
-def negated(verdict: bool | None) -> bool | None:
-    return None if verdict is None else not verdict
 
 
 def _agreed(values: Sequence[Value]) -> Value:
@@ -156,8 +138,7 @@ class Values:
         sign, (left, right) = node.field_text("operator"), (At(child, stack) for child in node.children)
         if sign in ("&&", "||"):
             decisive, first = sign == "||", self.truth(left)
-            both = (first, first if first is decisive else self.truth(right))
-            return decisive if decisive in both else None if None in both else not decisive
+            return first if first is decisive else (any_of if decisive else all_of)([first, self.truth(right)])
         one, other = self.of(left), self.of(right)
         is_repeat = sign == "*" and not (isinstance(one, float) and isinstance(other, float))
         value = None if one is None or other is None or is_repeat else _OPERATORS[sign](one, other)
@@ -298,8 +279,8 @@ class Values:
             each = Values(self._flow, self._settings, self._request)
             each._depth = self._depth + _MAX_DEPTH // 2
             each._known = {At(use, stack): item for use in self._names.occurrences(left.children[-1])}
-            verdicts.append(negated(each.truth(At(condition, stack))))
-        return negated(all_of(verdicts))
+            verdicts.append(each.truth(At(condition, stack)))
+        return any_of(verdicts)
 
     def _case(self, switch: Node, case: Node, stack: Stack) -> bool | None:
         subject = switch.field("value")

@@ -178,7 +178,9 @@ class Walker:
         if (router, joined_at) not in self._known and self._depth < _MAX_DEPTH:
             self._known[router, joined_at] = {}
             self._depth += 1
-            self._known[router, joined_at] = merged(self._from_made(one, joined_at) for one in self._flow.origins(router))
+            self._known[router, joined_at] = merged(
+                self._from_made(one, joined_at) for one in self._flow.origins(router)
+            )
             self._depth -= 1
         return self._known.get((router, joined_at), {})
 

@@ -12,11 +12,9 @@ from sselint.platforms.apps.relay import relay_hops
 from sselint.platforms.relays.bodies import Fault, Form, Harm, Value
 from sselint.platforms.relays.clients import NEEDLES, asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import function_of, wrangler_file
-from sselint.platforms.relays.flow import MAX_STEPS, TooComplex
-from sselint.platforms.relays.guards import Guards
 from sselint.platforms.relays.platform import Relay
 from sselint.platforms.relays.relayed import Relayed, reads_whole
-from sselint.platforms.relays.streams_api import HandlerRun
+from sselint.platforms.relays.streams_api import outcome_of
 
 _TAKES_ANY_PATH = re.compile(
     rb"""(?:createServer|\.use|\.all)\((?=\s*(?:["']/?\{?\*[\w}]*["'],\s*)?(?:async|\(|func|\w+\)))"""
@@ -32,11 +30,7 @@ _PASS_ON = (
 def hops(stream: NodeStream) -> Iterator[AppHop]:
     app = stream.app
     for handler in _handlers(stream) if stream.files(*NEEDLES) else ():
-        try:
-            answers, faults = HandlerRun(app.symbols, Guards(app.symbols, app.request)).outcome(handler)
-        except TooComplex:
-            app.project.skip(f"this handler takes more than {MAX_STEPS:,} steps to follow as a relay", handler.span)
-            continue
+        answers, faults = outcome_of(app.symbols, handler, app.request, handler.span)
         answers = [answer for answer in answers if _is_the_stream(stream, answer)]
         if not answers or wrangler_file(handler.file):
             continue

@@ -43,6 +43,8 @@ def judge_and_fix(project: Project, judge: Judge, values: dict[str, Any]) -> Rep
 
         fixes = preview_fixes(project, judge)
         write_config("".join(unified_diff(*change) for change in fixes.changes))
+        if any(source.is_private for source, _ in fixes.changes) and not values["quiet"]:
+            write("An env file's other lines are left out, so apply this with git apply --unidiff-zero.\n", err=True)
         _tell(fixes, "would fix", values, err=True)
         return fixes.before
     if values["fix"]:

@@ -1,14 +1,17 @@
 """A resource of an infrastructure description, and the links between resources."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import TypeVar, cast
 
-from sselint.model import Setting, Source, Span
+from sselint.model import Hop, Setting, Source, Span
+from sselint.model.hop import shown_once
 from sselint.sources.values import Data, Place, Reference, Value
 
+H = TypeVar("H", bound=Hop)
 _IDENTIFIERS = ("arn", "id", "dns_name", "domain_name", "function_url", "invoke_arn")
 _COMMENT_LINE = re.compile(r"^[ \t]*+(?:#|//).*", re.MULTILINE)
 # The CloudFormation types that stand for another template, each with the property that names it.
@@ -69,7 +72,7 @@ class Resource:
 class TypeFilter:
     """Exact type names, and prefixes that end in `*`."""
 
-    def __init__(self, types: Iterable[str], quiet: Iterable[str] = (), *, each_deployment: bool = False) -> None:
+    def __init__(self, types: Iterable[str], quiet: Iterable[str] = (), *, each_deployment: bool = True) -> None:
         # Whether the caller can keep apart the instances of a resource in several deployments.
         self.each_deployment = each_deployment
         # The types for which a resource that is not created deserves no notice.
@@ -118,6 +121,18 @@ class ResourceIndex:
         found = dict.fromkeys(resource for link in sorted(value.links) for resource in self._by_link.get(link, ()))
         wanted = TypeFilter(types)
         return [resource for resource in found if not types or resource.type in wanted]
+
+
+def in_deployments(hops: Iterable[tuple[Resource, H]]) -> list[H]:
+    """Names each hop's deployment. Returns those that reports show: one for all deployments of the same text."""
+    seen: Counter[object] = Counter()
+    keyed = []
+    for resource, hop in hops:
+        hop.deployed_by, key = resource.deployment, (resource.home, hop.span, hop.name, hop.context)
+        seen[resource.scope, key] += 1
+        keyed.append(((key, seen[resource.scope, key]), hop))
+    shown_once(keyed)
+    return [hop for _, hop in keyed if hop.shown_as is None]
 
 
 def shaped(shape: object, place: Place) -> Value:

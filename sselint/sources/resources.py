@@ -33,12 +33,12 @@ def find_resources(
     *,
     siblings: bool = False,
     quiet: Iterable[str] = (),
-    each_deployment: bool = False,
+    each_deployment: bool = True,
 ) -> list[Resource]:
     """Resources of these types. `siblings` adds those from the files beside a named Terraform file.
 
-    A resource that a count or a condition leaves out gets a notice, unless its type is among `quiet`. With
-    `each_deployment`, a root module gives its resources once for each of its variable files.
+    A resource that a count or a condition leaves out gets a notice, unless its type is among `quiet`. A root
+    module gives its resources once for each of its variable files, unless `each_deployment` is off.
     """
     found = _inventory(project).find(TypeFilter(types, quiet, each_deployment=each_deployment))
     return [resource for resource in found if siblings or resource.in_input]

@@ -1,4 +1,4 @@
-"""Environment variables: `$NAME` and its kin, as envsubst, a shell, Compose and a Dockerfile fill them in."""
+"""`$NAME` and its kin, as envsubst, a shell, Compose, Kubernetes and a Dockerfile fill them in."""
 
 import re
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ class Dialect(Enum):
 
     ENVSUBST = rf"\$(?:(?P<bare>{NAME})|\{{(?P<name>{NAME})\}})"
     COMPOSE = rf"(?P<escape>\$\$)|\$(?:(?P<bare>{NAME})|\{{(?P<name>{NAME})(?:\}}|(?P<operator>:?[-+?])))"
+    KUBERNETES = rf"(?P<escape>\$\$)|\$\((?P<name>{NAME})\)"
     SHELL = (
         rf"(?P<escape>\\\$)|\$(?:(?P<bare>{NAME})|\{{(?P<name>{NAME})(?:\}}|(?P<operator>:?[-+?=])))"
         r"|(?P<other>\$[({0-9@*]|`)"
@@ -70,7 +71,7 @@ class Substitution:
             if groups.get("escape"):
                 out.copy(whole._replace(start=whole.start + unescapes))
                 continue
-            name, word = found["bare"] or found["name"], Span(source, found.end(), done - 1)
+            name, word = groups.get("bare") or found["name"], Span(source, found.end(), done - 1)
             if not (name and whole.text.endswith("}" * bool(operator)) and self._one(out, name, operator, word, whole)):
                 out.hole(whole)
                 is_known = False

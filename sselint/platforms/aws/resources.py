@@ -3,10 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import TypeVar
 
-from sselint.model import Hop, InputError, Source
-from sselint.model.hop import shown_once
+from sselint.model import InputError, Source
 from sselint.model.index import grouped
 from sselint.platforms.aws.cdk.apps import app_directories, exported_by, read_app
 from sselint.sources import resources as declared
@@ -20,9 +18,8 @@ from sselint.sources.walk import ancestors
 
 _SERVICE = re.compile(r"(?:^|[/\\])serverless(?:(?:[-_.](?!compose)[\w-]+)?\.(?:ya?ml|json)|\.[cm]?[jt]s)$")
 _PROVIDER = re.compile(r"""(?s)\A(?=.*?\bservice["']?\s*[:,]).*?\bprovider["']?\s*[:,]""")
-H = TypeVar("H", bound=Hop)
 _FRONT_EVENT = re.compile(r"(?m)^[ \t-]*+(?:http|httpApi|alb|url):")
-_BEANSTALK = re.compile(r"(.*)/\.(?:ebextensions/[^/]*\.config|(?:platform|ebextensions)/nginx/.*\.conf)$")
+BEANSTALK = re.compile(r"(.*)/\.(?:ebextensions/[^/]*\.config|(?:platform|ebextensions)/nginx/.*\.conf)$")
 _FRONTS = (
     *("AWS::ElasticLoadBalancingV2::LoadBalancer", "AWS::CloudFront::Distribution", "AWS::Lambda::Url"),
     *("AWS::ApiGateway::RestApi", "AWS::ApiGatewayV2::Api"),
@@ -37,21 +34,9 @@ def find_resources(
         project.shared[_Apps] = _Apps(project)
     apps: _Apps = project.shared[_Apps]
     wanted = TypeFilter(types)
-    found = declared.find_resources(project, types, siblings=siblings, quiet=quiet, each_deployment=True)
+    found = declared.find_resources(project, types, siblings=siblings, quiet=quiet)
     own = (one for one in apps.resources if one.type in wanted and (siblings or one.in_input))
     return [*(one for one in found if one.source not in apps.superseded), *own]
-
-
-def in_deployments(hops: Iterable[tuple[Resource, H]]) -> list[H]:
-    """Names each hop's deployment. Returns those that reports show: one for all deployments of the same text."""
-    seen: Counter[object] = Counter()
-    keyed = []
-    for resource, hop in hops:
-        hop.deployed_by, key = resource.deployment, (resource.home, hop.span, hop.name, hop.context)
-        seen[resource.scope, key] += 1
-        keyed.append(((key, seen[resource.scope, key]), hop))
-    shown_once(keyed)
-    return [hop for _, hop in keyed if hop.shown_as is None]
 
 
 class _Apps:
@@ -61,7 +46,7 @@ class _Apps:
         self.resources: list[Resource] = []
         self.superseded: set[Source] = set()
         directories = app_directories(project)
-        fronts = declared.find_resources(project, _FRONTS, quiet=_FRONTS, each_deployment=True) if directories else []
+        fronts = declared.find_resources(project, _FRONTS, quiet=_FRONTS) if directories else []
         synthesized = (one for one in fronts if is_synthesized(one.source))
         by_directory = grouped((top, one) for one in synthesized for top in ancestors(one.source.path or "/"))
         for directory in directories:
@@ -72,7 +57,7 @@ class _Apps:
                 with project.reading():
                     self._read_service(project, path)
 
-        extensions = ((found[1], path) for path in project.found if "/." in path and (found := _BEANSTALK.match(path)))
+        extensions = ((found[1], path) for path in project.found if "/." in path and (found := BEANSTALK.match(path)))
         for directory, paths in grouped(extensions).items():
             from sselint.platforms.aws.beanstalk import balancers
 

@@ -12,6 +12,7 @@ from sselint.platforms.azure.gateways import Gateway
 from sselint.platforms.hosted.fixes import change_for
 from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
+from sselint.sources.resource import in_deployments
 from sselint.sources.resources import Resource, ResourceIndex, find_resources
 
 FRONT_DOOR: Checks[Step[Any]] = Checks()
@@ -44,10 +45,11 @@ class Azure(Platform):
         routes = [one for one in resources if one.type == ROUTE and one["enabled"].flag is not False]
         endpoints = grouped(((one.scope, *sorted(one["cdn_frontdoor_endpoint_id"].links)), one) for one in routes)
         index = ResourceIndex(find_resources(project, PARTS, siblings=True) if routes else ())
-        doors = [FrontDoor(own, index) for own in endpoints.values()]
-        routers = [*(Gateway(one) for one in resources if one.type == GATEWAY), *doors]
-        self.proxies, self.hops = routers, [hop for one in routers for hop in one.hops]
-        self._door_routes = {hop for one in doors for hop in one.hops}
+        doors = [(own[0], FrontDoor(own, index)) for own in endpoints.values()]
+        routers = [*((one, Gateway(one)) for one in resources if one.type == GATEWAY), *doors]
+        self.proxies = [router for _, router in routers]
+        self.hops = in_deployments((resource, hop) for resource, router in routers for hop in router.hops)
+        self._door_routes = {hop for _, door in doors for hop in door.hops}
 
     def check(self, step: Step[Any]) -> list[Finding]:
         return FRONT_DOOR.run(step) if step.hop in self._door_routes else []

@@ -56,7 +56,8 @@ class Cloudflare(Platform):
             for tunnel in self._tunnels
             if not all(any(host is None or zone.covers(host) for zone in self._zones) for host in tunnel.hosts)
         ]
-        self.hops = hops = [*self._zones, *self._lone_tunnels, *self._quick_tunnels]
+        hops = [*self._zones, *self._lone_tunnels, *self._quick_tunnels]
+        self.hops = list(dict.fromkeys(zone.shown_as or zone for zone in hops))
         self._edges = {zone: Edge(zone, self._forward) for zone in hops}
         self.proxies = list(self._edges.values())
         if any(zone.idle_limit.span is None for zone in hops):

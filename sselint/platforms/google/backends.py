@@ -39,7 +39,7 @@ class Backends:
         self.index = index
         self._by_link = grouped((link, one) for one in services for link in one.names)
         self._by_name = grouped((one.name, one) for one in services)
-        self._scopes = {one.home for one in services}
+        self._scopes = {one.scope for one in services}
 
     def read(self, service: Resource) -> Backend:
         groups, value = [one["group"] for one in service["backend"].items], service["timeout_sec"]
@@ -64,5 +64,5 @@ class Backends:
         name = group["cloud_run"]["service"]
         linked = [one for link in name.links for one in self._by_link.get(link, ())]
         named = self._by_name.get(name.text or "", []) if name else []
-        found = linked or [one for one in named if one.home == group.scope] or named
+        found = linked or [one for one in named if one.scope == group.scope] or named
         return Target(words=name.text or backend.name, proxies=frozenset(found))

@@ -14,6 +14,7 @@ from sselint.platforms.hosted.routing import Route, Router, Rule, Site
 from sselint.sources.candidates import YAML_SUFFIXES
 from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
+from sselint.sources.resource import in_deployments
 from sselint.sources.resources import Resource, ResourceIndex, find_resources
 from sselint.topology.catalogue import catalogue_of
 
@@ -21,30 +22,34 @@ from sselint.topology.catalogue import catalogue_of
 class Google(Platform):
     def __init__(self, project: Project, manifests: Sequence[Source]) -> None:
         resources = find_resources(project, (*URL_MAPS, *BACKENDS, *CLOUD_RUN, ENDPOINT_GROUP), siblings=True)
-        services = [from_terraform(one) for one in resources if one.type in CLOUD_RUN]
+        runs = {one: from_terraform(one) for one in resources if one.type in CLOUD_RUN}
+        listed: list[CloudRun] = []
         for source in manifests:
             try:
-                services += from_manifest(source) if source.name.lower().endswith((*YAML_SUFFIXES, "<stdin>")) else ()
+                listed += from_manifest(source) if source.name.lower().endswith((*YAML_SUFFIXES, "<stdin>")) else ()
             except InputError as error:
                 # Such files are often templates, which a deploy script fills in.
                 project.skip_for(error)
-        index = ResourceIndex(resources)
+        index, services = ResourceIndex(resources), [*runs.values(), *listed]
         backend = cache(Backends(index, services).read)
-        maps = [UrlMap(one, index, backend) for one in resources if one.type in URL_MAPS]
-        routers: list[Router] = [*services, *maps]
-        mapped, scopes = {one for own in maps for one in own.services}, {own.home for own in maps if own.hops}
+        maps = {one: UrlMap(one, index, backend) for one in resources if one.type in URL_MAPS}
+        declared: dict[Resource, Router] = {**runs, **maps}
+        mapped = {one for own in maps.values() for one in own.services}
+        scopes = {own.scope for own in maps.values() if own.hops}
         for one in (one for one in resources if one.type in BACKENDS and one not in mapped and speaks_http(one)):
             if one.scope in scopes:
                 project.skip(f"no URL map is known to lead to {one.address}", one.span)
             else:
-                routers.append(_without_map(one, backend(one)))
+                declared[one] = _without_map(one, backend(one))
+        routers = [*listed, *declared.values()]
         for source in (*(one.config.source for one in routers), *(one.source for one in resources if one.in_input)):
             project.claim(source)
         catalogue_of(project).add(container for one in services for container in one.containers)
         # What lies beside a named file is judged only where a route leads to it.
         self._beside = {one.span for one in resources if not one.in_input}
         self.complete = bool(routers)
-        self.proxies, self.hops = routers, [hop for one in routers for hop in one.hops]
+        self.proxies, self.hops = routers, [hop for one in listed for hop in one.hops]
+        self.hops += in_deployments((resource, hop) for resource, one in declared.items() for hop in one.hops)
         self._fronted = {to for one in routers for hop in one.hops for target in hop.targets for to in target.proxies}
 
     def serving(self, request: Request, among: Collection[Proxy] | None = None) -> list[Proxy]:

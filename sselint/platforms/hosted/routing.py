@@ -91,15 +91,15 @@ class Taken(Forward[Route]):
 class Router(Proxy):
     tier = Tier.BALANCER
 
-    def __init__(self, config: Span, home: str | None, sites: Sequence[Site]) -> None:
-        """`sites` are in order of precedence."""
-        self.config, self._home, self.sites = config, home, sites
+    def __init__(self, config: Span, scope: str | None, sites: Sequence[Site]) -> None:
+        """`scope` is as a resource's. `sites` are in order of precedence."""
+        self.config, self.scope, self.sites = config, scope, sites
         self._by_host = grouped((_literal(site.host), index) for index, site in enumerate(sites))
         self.hops = list(dict.fromkeys(rule.route for site in sites for rule in site.rules if rule.route))
 
     @property
     def home(self) -> str | None:
-        return self._home
+        return self.scope and self.scope.partition("\0")[0]
 
     def samples(self) -> Iterator[Taken]:
         first = {rule.route: (site, rule) for site in reversed(self.sites) for rule in reversed(site.rules)}

@@ -54,7 +54,7 @@ def read(project: Project) -> Platform:
         kustomizations
         or has_helm
         or any(candidates(project, _SUFFIXES, _ROUTING + _RELEASES))
-        or find_resources(project, _TERRAFORM_ROUTING, quiet=_TERRAFORM_QUIET)
+        or find_resources(project, _TERRAFORM_ROUTING, quiet=_TERRAFORM_QUIET, each_deployment=False)
     ):
         return Platform()
     from sselint.platforms.kubernetes.manifests import Cluster
@@ -63,7 +63,11 @@ def read(project: Project) -> Platform:
 
     sources = list(candidates(project, _SUFFIXES, _ROUTING + _RELEASES + _SUPPORTING))
     resources = find_resources(
-        project, _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING, siblings=True, quiet=_TERRAFORM_QUIET
+        project,
+        _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING,
+        siblings=True,
+        quiet=_TERRAFORM_QUIET,
+        each_deployment=False,
     )
     manifests = read_manifests(project, sources, kustomizations, resources)
     if not (has_helm or any(map(_may_hold_values, sources))):

@@ -3,10 +3,11 @@
 import os
 
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest
+from sselint.sources.budget import Budget
 from sselint.sources.env_files import read_env_file
 from sselint.sources.project import Project
 from sselint.sources.values import Value, unknown
-from sselint.sources.variables import assignment
+from sselint.sources.variables import Dialect, Substitution, assignment
 
 
 def variables_of(project: Project, cluster: Cluster, workload: Manifest, container: Value) -> dict[str, Value]:
@@ -25,7 +26,14 @@ def variables_of(project: Project, cluster: Cluster, workload: Manifest, contain
         variables |= {(entry["prefix"].text or "") + key: value for key, value in (given or {}).items()}
     for entry in container["env"].items:
         reference = entry["valueFrom"]["configMapKeyRef"]
-        value = (data(reference) or {}).get(reference["key"].partial) if reference else entry["value"]
+        value = (data(reference) or {}).get(reference["key"].partial) if reference else None
+        if "$" not in entry["value"].partial:
+            value = value or entry["value"]
+        else:
+            with project.reading():
+                value = Substitution(Dialect.KUBERNETES, variables, Budget(project, entry.span.file)).value(
+                    entry["value"]
+                )
         variables[entry["name"].partial] = value or unknown(entry.place, "no file gives it a value")
     return variables
 

@@ -7,13 +7,14 @@ from sselint.sources.rendering import Piece, Rendered
 class Base(Rendered):
     """It holds only what bears on a stream. Reports show it at `anchor`, the user's nearest file."""
 
-    __slots__ = ("program", "where")
+    __slots__ = ("is_published", "program", "where")
 
-    def __init__(self, text: str, anchor: Span, program: str, where: str) -> None:
+    def __init__(self, text: str, anchor: Span, program: str, where: str, *, is_published: bool = True) -> None:
         """`where` names the file in which a user sets a directive for its routes."""
         super().__init__(anchor.source, text, [Piece(0, len(text), anchor)])
         self.program = program
         self.where = where
+        self.is_published = is_published
 
     def unfilled(self, start: int, end: int) -> str:
         return self.text[start:end]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
 from sselint.model import Behaviour, Edit, Forward, Request, Response, Setting, Span, Step, Target
+from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.behaviour import behaviour_of
 from sselint.platforms.nginx.likeness import Place, likeness_of, places_of, span_at
 from sselint.platforms.nginx.listens import Listen, split_address
@@ -118,7 +119,10 @@ class NginxForward(Forward[Route]):
 
     @property
     def keep_alive(self) -> Setting[float] | None:
-        return self.hop.keep_alive
+        """None where only a base config that its vendor does not publish gives it, since that is a guess."""
+        setting = self.hop.keep_alive
+        source = setting and setting.span and setting.span.source
+        return None if isinstance(source, Base) and not source.is_published else setting
 
     def keep_alive_edits(self, seconds: int) -> tuple[Edit, ...]:
         from sselint.platforms.nginx.keep_alive import keep_alive_edits

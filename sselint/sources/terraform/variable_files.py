@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from sselint.model.index import grouped
+from sselint.sources.resource import Resource
 from sselint.sources.walk import ancestors
 
 MAX_DEPLOYMENTS = 100
@@ -34,6 +35,20 @@ def deployments(paths: Sequence[str]) -> dict[str, list[str]]:
         name if files[1:] else files[0]: [one for one in shared if _serves(one, name)] + files
         for name, files in own.items()
     } or dict.fromkeys(shared[:1], shared)
+
+
+def applied_together(resources: Sequence[Resource]) -> list[list[Resource]]:
+    """The resources of all root modules for each environment, such as prod. A module that lacks it gives its first."""
+    scopes: dict[str, dict[str, str]] = {}
+    for scope in dict.fromkeys(one.scope for one in resources):
+        home, _, deployment = scope.partition("\0")
+        own, name = scopes.setdefault(home, {}), re.sub(_SUFFIX, "", os.path.basename(deployment))
+        is_generic = name == "terraform" or name in own
+        own[os.path.basename(os.path.dirname(deployment)) + "/" + name if is_generic else name] = scope
+    names = dict.fromkeys(name for own in scopes.values() for name in own) or [""]
+    choices = (frozenset(own.get(name) or next(iter(own.values())) for own in scopes.values()) for name in names)
+    chosen = islice(dict.fromkeys(choices), MAX_DEPLOYMENTS)
+    return [[one for one in resources if one.scope in together] for together in chosen]
 
 
 def reach(path: str) -> str:

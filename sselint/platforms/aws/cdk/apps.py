@@ -14,7 +14,7 @@ from sselint.sources.walk import ancestors, is_within
 if TYPE_CHECKING:
     from sselint.platforms.aws.cdk.reading import Reading
 
-_PROGRAMS = (".py", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs")
+PROGRAMS = (".py", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs")
 _STACK_FILE = re.compile(r"(?i)(?:stack|[/\\](?:cdk|infra\w*)(?:[/\\](?:bin|lib))?[/\\][\w-]+)\.(?:py|[jt]s)$")
 _OTHER_LANGUAGE = re.compile(r'"app"\s*:\s*"[^"]*?\b(?:go (?:mod|run)|mvnw?|gradlew?|dotnet)\b')
 _GENERATED = re.compile(r"[/\\](?:cdk\.out|node_modules)[/\\]")
@@ -22,10 +22,10 @@ _GENERATED = re.compile(r"[/\\](?:cdk\.out|node_modules)[/\\]")
 
 def app_directories(project: Project) -> list[str]:
     """Those with a cdk.json. Without one, only a file that is named like a stack is looked into."""
-    named = [path for path in _named(project) if path.endswith((*_PROGRAMS, "cdk.json"))]
+    named = [path for path in _named(project) if path.endswith((*PROGRAMS, "cdk.json"))]
     found = dict.fromkeys(os.path.dirname(path) for path in project.found if path.endswith(os.sep + "cdk.json"))
     stacks = [
-        path for path in project.found if path.endswith(_PROGRAMS) and _STACK_FILE.search(path[len(project.root) :])
+        path for path in project.found if path.endswith(PROGRAMS) and _STACK_FILE.search(path[len(project.root) :])
     ]
     for path in named + stacks:
         if any(top in found for top in ancestors(path)) or _GENERATED.search(path):
@@ -52,7 +52,7 @@ def _reading(project: Project, directory: str) -> "Reading":
         return Reading(project.shared[Files], directory)
     listed = [*project.found, *(() if is_searched else project.glance(directory)), *_named(project)]
     files = Files(
-        project, (path for path in listed if path.endswith((*_PROGRAMS, ".json")) and not _GENERATED.search(path))
+        project, (path for path in listed if path.endswith((*PROGRAMS, ".json")) and not _GENERATED.search(path))
     )
     if is_searched:
         project.shared[Files] = files

@@ -29,7 +29,7 @@ _PACKAGES = (b"aws-cdk", b"aws_cdk")
 _FRONT = re.compile(
     rb"\b(?:(?:Application|Network)(?:LoadBalanc|MultipleTargetGroups)(?:er|\w*Service)|(?:CloudFrontWeb|Cfn)?Distribution"
     rb"|(?:Lambda|Spec|Cfn)?RestApi|HttpApi|CfnLoadBalancer|(?:add)?FunctionUrl|add_function_url|CfnUrl"
-    rb"|CloudFrontTo[AL]\w+|ApiGatewayToLambda|AlbTo\w+)(?=\s*\()"
+    rb"|CloudFrontTo[AL]\w+|ApiGatewayToLambda|AlbTo\w+)(?=\s*\(|\s+as\s)"
 )
 _NOT_DEPLOYED = re.compile(rf"/(?:{TEST_DIRECTORY}|dist|\.?venv)/|/test_|[._](?:test|spec|d)\.\w+$|\.json$")
 _LEAVES = re.compile(rb"""["']\.\./\.\./""")

@@ -7,10 +7,9 @@ from sselint.checks.findings import unknown
 from sselint.model import Checks, Finding, Forward, Platform, Proxy, Request, Severity, Step, Verdict
 from sselint.platforms.aws.cloudfront.caching import CachePolicies
 from sselint.platforms.aws.cloudfront.distributions import CacheBehaviour, Distribution
-from sselint.platforms.aws.resources import in_deployments
 from sselint.sources.patterns import glob_matches
 from sselint.sources.project import Project
-from sselint.sources.resource import Resource
+from sselint.sources.resource import Resource, in_deployments
 
 CHECKS: Checks[Step[Forward[CacheBehaviour]]] = Checks()
 

@@ -1,5 +1,6 @@
 """Edits and snippets that raise a load balancer's idle timeout."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ from sselint.model import Finding, InputError, Snippet, Stream
 from sselint.model.duration import format_duration
 from sselint.model.index import grouped
 from sselint.platforms.aws.attributes import IDLE_KEY, TCP_IDLE_KEY
+from sselint.platforms.aws.cdk.apps import PROGRAMS
 from sselint.platforms.aws.elb.forward import (
     IDLE_RULE,
     BalancerStep,
@@ -19,6 +21,7 @@ from sselint.platforms.aws.elb.forward import (
     wanted_idle,
 )
 from sselint.platforms.aws.elb.model import IDLE, TCP_IDLE, Listener, LoadBalancer
+from sselint.platforms.aws.resources import BEANSTALK
 from sselint.sources.changes import BY_HAND
 from sselint.sources.editing import NotEditable
 
@@ -87,11 +90,28 @@ def snippets_for(finding: Finding) -> Iterator[Snippet]:
             finding.fix_note = str(reason)
             return
         for owner in owners:
+            if snippet := _in_own_words(step, owner):
+                yield snippet
+                continue
             # An NLB's limit is its listener's, which has no name here if it is not in the input.
             name = "" if hop.kind == "network" and owner is hop else owner.identifier
             yield _idle_snippet(hop.format, hop.kind, wanted_idle(step) or 0, name, hop.aws_region)
     else:
         finding.fix_note = _BY_HAND.get(finding.rule, BY_HAND)
+
+
+def _in_own_words(step: BalancerStep, owner: LoadBalancer | Listener) -> Snippet | None:
+    """For a load balancer that the CDK or Elastic Beanstalk makes, whose template nobody writes."""
+    hop, seconds, path = step.forward.hop, wanted_idle(step) or 0, owner.span.source.path or ""
+    if path.endswith(PROGRAMS) and not os.path.basename(path).startswith("serverless."):
+        template = "alb/idle-timeout.cdk.j2"
+    elif BEANSTALK.match(path):
+        template = "alb/idle-timeout.ebextensions.j2"
+    else:
+        return None
+    variables = _idle_snippet("cloudformation", hop.kind, seconds, owner.identifier).variables
+    setting = owner.idle.name if owner.idle else ""
+    return Snippet(template, {**variables, "setting": setting, "is_python": path.endswith(".py")})
 
 
 def generated_snippet(format_name: str, kind: str, streams: Sequence[Stream], name: str) -> Snippet:

@@ -14,9 +14,8 @@ from sselint.platforms.aws.elb.forward import BalancerStep
 from sselint.platforms.aws.elb.model import Listener, LoadBalancer, TargetGroup
 from sselint.platforms.aws.elb.resource_types import ATTACHMENTS
 from sselint.platforms.aws.elb.routing import Balancer, listeners_for, outcomes
-from sselint.platforms.aws.resources import in_deployments
 from sselint.sources.project import Project
-from sselint.sources.resource import Resource
+from sselint.sources.resource import Resource, in_deployments
 from sselint.topology.catalogue import catalogue_of
 
 _NAMED_IN_NOTICE = 3

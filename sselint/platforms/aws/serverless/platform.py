@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 from sselint.model import Finding, Platform, Proxy, Request, Step, Target, Tier
-from sselint.platforms.aws.resources import in_deployments
 from sselint.platforms.aws.serverless.adapter import adapter_mode
 from sselint.platforms.aws.serverless.checks import CHECKS, ignored_sam_mode
 from sselint.platforms.aws.serverless.code import Code
@@ -18,7 +17,7 @@ from sselint.platforms.aws.serverless.rest_apis import rest_apis
 from sselint.platforms.aws.serverless.routing import Router
 from sselint.platforms.aws.serverless.triggers import ANY, DEFAULT_ROUTE, FunctionUrl, Route, SamRoute, Trigger
 from sselint.sources.project import Project
-from sselint.sources.resource import Resource
+from sselint.sources.resource import Resource, in_deployments
 
 
 class Gateway(Proxy):

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from sselint.model import InputError, Source, Span
+from sselint.model.hop import shown_once
 from sselint.platforms.cloudflare.reading.drafts import Draft
 from sselint.platforms.cloudflare.reading.exports import ExportReader
 from sselint.platforms.cloudflare.reading.terraform import TerraformReader
@@ -14,6 +16,7 @@ from sselint.sources.candidates import DOCUMENT_SUFFIXES, YAML_SUFFIXES, candida
 from sselint.sources.documents import Node, read_documents
 from sselint.sources.project import STDIN, Project
 from sselint.sources.resources import Resource, is_infrastructure
+from sselint.sources.terraform.variable_files import applied_together
 from sselint.sources.values import Value, document_value
 
 _SCRIPTS = (".sh", ".ps1", ".service", "dockerfile", "procfile", "makefile", "package.json")
@@ -30,7 +33,16 @@ _NOT_OURS = (
 
 
 def read_zones(project: Project, resources: Sequence[Resource], documents: Sequence[Source]) -> list[Zone]:
-    return _Files(project, resources).read(documents)
+    """Those of each deployment. One zone's rules may lie in several root modules, so it is read with all of them."""
+    zones: list[tuple[object, Zone]] = []
+    for own in applied_together(resources):
+        names, seen = {one.span: one.deployment for one in own if one.scope != one.home}, Counter[Span]()
+        for zone in _Files(project, own).read(documents):
+            zone.deployed_by = names.get(zone.span, "")
+            seen[zone.span] += 1
+            zones.append(((zone.span, seen[zone.span]), zone))
+    shown_once(zones)
+    return [zone for _, zone in zones]
 
 
 class _Files:

@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 _BASE = re.compile(r"(?i)(?:docker[-_])?compose\.ya?ml")
 _OVERRIDE = re.compile(r"(?i).*[-_.]override\.ya?ml")
 _WORKING_DIRECTORY = re.compile(r"^\$(?:PWD\b|\{PWD\})")
-_VARIABLE = re.compile(r"\$\$|\$\{\w+(?::?-([^${}]*)|:?[?+][^${}]*)?\}|\$\w+")
-_LABEL_VARIABLE = re.compile(r"\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?+])((?:[^{}]|\{[^{}]*\}){0,1000}))?\}")
+_VARIABLE = re.compile(r"\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?+])((?:[^{}]|\{[^{}]*\}){0,1000}))?\}")
 _SHORT_PORT = re.compile(r"(?:(?:(\[[^\]]*\]|[^:]*):)?([^:]*):)?([0-9]{1,5})(?:-([0-9]{1,5}))?(?:/tcp)?")
 _EVERY_INTERFACE = ("", "0.0.0.0", "::", "[::]")
 _MAX_DEPTH = 10
@@ -31,14 +30,14 @@ Part = tuple[Node, Node, str]
 class _Values:
     """Most runs ask for none, and so read no env file."""
 
-    def __init__(self, project: Project, path: str, home: str) -> None:
-        self._project, self.path, self._home = project, path, home
+    def __init__(self, project: Project, path: str, env_files: Sequence[str]) -> None:
+        self._project, self.path, self._env_files = project, path, env_files
 
     @cached_property
     def of(self) -> "Interpolation":
         from sselint.sources.compose_variables import Interpolation
 
-        return Interpolation(self._project, self.path, self._home)
+        return Interpolation(self._project, self.path, self._env_files)
 
     def span(self, span: Span) -> Span:
         return self.of.span(span) if "$" in span.text else span
@@ -50,6 +49,8 @@ class ComposeFiles:
         self._paths = paths
         self._documents: dict[str, Node | None] = {}
         self._included: set[str] = set()
+        # By file, the env files of the projects that it includes.
+        self._env_files: dict[str, list[str]] = {}
 
     def services(self) -> Iterator[Service]:
         defined = {path: self._parts(path, 0) for path in self._paths}
@@ -63,7 +64,8 @@ class ComposeFiles:
             )
             under = defined[base] if base != path and (is_partial or _OVERRIDE.fullmatch(path)) else {}
             if path not in overridden and path not in self._included:
-                values = _Values(self._project, path, os.path.dirname(base))
+                env_files = [*self._env_files.get(base if under else path, ()), _beside(os.path.dirname(base), ".env")]
+                values = _Values(self._project, path, env_files)
                 yield from (_service(name, under.get(name, []) + own.get(name, []), values) for name in under | own)
 
     def _document(self, path: str) -> Node | None:
@@ -81,10 +83,13 @@ class ComposeFiles:
         if document is None or depth > _MAX_DEPTH:
             return parts
         for entry in document.items_at("include"):
-            for written in entry.items_at("path") or [entry.get("path") or entry]:
+            for written in _one_or_more(entry.get("path") or entry):
                 if (included := _beside(home, _text(written))) not in self._included and os.path.isfile(included):
                     self._included.add(included)
                     parts |= self._parts(included, depth + 1)
+                    given = [_beside(home, one.text or "") for one in _one_or_more(entry.get("env_file"))]
+                    own = given or [_beside(os.path.dirname(included), ".env")]
+                    self._env_files.setdefault(path, []).extend([*self._env_files.get(included, ()), *own])
         services = document.get("services")
         return parts | {name: self._extended(path, name, 0) for name in (services.entries if services else ())}
 
@@ -99,6 +104,10 @@ class ComposeFiles:
         return [*inherited, (node, document, home)]
 
 
+def _one_or_more(node: Node | None) -> Sequence[Node]:
+    return () if node is None else node.items or [node]
+
+
 def _beside(home: str, written: str) -> str:
     return os.path.normpath(os.path.join(home, written.replace("\0", "")))
 
@@ -106,7 +115,18 @@ def _beside(home: str, written: str) -> str:
 def _text(node: Node, *keys: str) -> str:
     """With each variable at its default, or as a lone $ where it has none."""
     written = _WORKING_DIRECTORY.sub(".", node.text_at(*keys) or "")
-    return _VARIABLE.sub(lambda found: "$" if found[1] is None else found[1], written) if "$" in written else written
+    return _with_defaults(written, "$") if "$" in written else written
+
+
+def _with_defaults(written: str, unset: str = "${{{}}}") -> str:
+    """`unset` spells a variable that has no default, from its name."""
+
+    def value(found: re.Match[str]) -> str:
+        if found[3] in ("-", ":-"):
+            return _with_defaults(found[4], unset)
+        return "$" if found[0] == "$$" else unset.format(found[1] or found[2])
+
+    return _VARIABLE.sub(value, written)
 
 
 def _service(name: str, parts: Sequence[Part], values: _Values) -> Service:
@@ -169,22 +189,11 @@ def _labels(node: Node | None) -> dict[str, ContainerLabel]:
     labels = {}
     for name, value in node.entries.items() if node else ():
         key, span = value.key_span, value.span
-        labels[name] = ContainerLabel(_label_text(value.text or ""), span._replace(start=min(key.start, span.start)))
+        labels[name] = ContainerLabel(_with_defaults(value.text or ""), span._replace(start=min(key.start, span.start)))
     for item in node.items if node else ():
-        name, _, text = _label_text(item.text or "").partition("=")
+        name, _, text = _with_defaults(item.text or "").partition("=")
         labels[name] = ContainerLabel(text, item.span)
     return labels
-
-
-def _label_text(written: str) -> str:
-    """Unlike `_text`, it tells a variable from the $ of a regex, and one variable from another."""
-
-    def value(found: re.Match[str]) -> str:
-        if found[0] == "$$":
-            return "$"
-        return _label_text(found[4]) if found[3] in ("-", ":-") else f"${{{found[1] or found[2]}}}"
-
-    return _LABEL_VARIABLE.sub(value, written)
 
 
 def _volumes(service: Node, document: Node) -> Iterator[tuple[str, str]]:

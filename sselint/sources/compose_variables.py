@@ -17,17 +17,16 @@ _PLACEHOLDER = re.compile(rf"(?<!\$)\$(?:\{{({NAME})[^{{}}\n]*+\}}|({NAME}))")
 
 
 class Interpolation:
-    def __init__(self, project: Project, path: str, home: str) -> None:
-        """The `.env` in `home` fills in the file at `path`. It is not passed on to any container."""
+    def __init__(self, project: Project, path: str, env_files: Sequence[str]) -> None:
+        """The `env_files` fill in the file at `path`, and the last wins. They are not passed on to any container."""
         self._project, self._name = project, project.name_of(path)
         self._given = configured(project.options_for(path).vars)
-        self._dotenv = read_env_file(project, os.path.join(home, ".env"), {})
+        self._dotenv = {name: value for one in env_files for name, value in read_env_file(project, one, {}).items()}
         # A fix must know of the other services that take a value, though nothing asks for their variables.
         source = project.read(path)
         for found in _PLACEHOLDER.finditer(source.text) if self._dotenv else ():
-            if (value := self._dotenv.get(found[1] or found[2])) and "#" not in source.text[
-                found.start() - 80 : found.start()
-            ].rpartition("\n")[2]:
+            before = source.text[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
+            if (value := self._dotenv.get(found[1] or found[2])) and "#" not in before:
                 note_use(value, Span(source, *found.span()))
 
     def _substitution(self) -> Substitution:

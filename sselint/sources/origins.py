@@ -2,24 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from sselint.model import Edit, Span
 from sselint.model.duration import parse_duration
-from sselint.sources.editing import New, NotEditable, set_value
+from sselint.sources.editing import NotEditable
 from sselint.sources.quoting import SCALAR
 from sselint.sources.rendering import Piece, Rendered
-from sselint.sources.values import Value
+from sselint.sources.uses import set_filled
 
 _QUOTES = "\"'"
 _KEY = re.compile(r"""[\w./"'-]+: +["']?""")
 _SWITCHES = {"true": True, "false": False}
-_NAME_BEFORE = re.compile(r"""((?:timeout +)?[\w./-]+)["']?[\s:="']*\Z""")
-# A longer wait for a response takes nothing from other requests. These limits are meant to run out soon.
-_FAILS_FAST = re.compile(r"connect|health|probe|check|lock|resolver|client_|shutdown|ssl|fail", re.IGNORECASE)
-# These work only on a response that is buffered.
-_NEEDS_BUFFERING = re.compile(r"_cache\s+(?!off)|_store\s+(?!off)|limit[-_]rate")
 
 
 def written_at(span: Span, number: float | None = None) -> Span | None:
@@ -107,7 +102,7 @@ def _of_value(edit: Edit, source: Rendered, filled: Sequence[Piece], planned: fr
             raise NotEditable(f"a template works this out from {piece.value.span.place}, so change that by hand")
         # Whatever else takes a bare number may not take a unit.
         text = text.removesuffix("s") if old.isdecimal() and text.removesuffix("s").isdecimal() else text
-        return set_written(piece.value, _SWITCHES.get(text, text), piece.at, _placeholders(planned), piece.through)
+        return set_filled(piece.value, _SWITCHES.get(text, text), piece.at, _placeholders(planned), piece.through)
     raise NotEditable(f"a template puts this together ({edit.span.place}), so change it by hand")
 
 
@@ -125,39 +120,3 @@ def _placeholders(edits: frozenset[Edit]) -> set[Span]:
         for piece in source.pieces_in(start, end)
         for at in (piece.at, *piece.through)
     }
-
-
-def set_written(value: Value, new: New, at: Span, wanted: Collection[Span] = (), through: Sequence[Span] = ()) -> Edit:
-    """Change a value where it is written, for its use `at`. Raises NotEditable, also where another use would lose.
-
-    `wanted` are the other uses that are meant to change, and `through` those that only hand it on to `at`.
-    """
-    written = value.as_written
-    if written is None or written.text != value.text:
-        raise NotEditable("the value is worked out, so change it by hand")
-    source, start, _ = written.span.in_file
-    for other in source.uses.get(start, ()):
-        # Another deployment hands it on under the same name.
-        is_handed_on = other not in wanted and _name_before(other) in map(_name_before, through)
-        if other != at and other not in wanted and not is_handed_on and _would_lose(other, at):
-            raise NotEditable(
-                f"{written.span.place} also gives its value to {_name_before(other) or 'something else'} "
-                f"({other.place}), which would change too: give the stream's route a value of its own"
-            )
-    edit = set_value(written, new)
-    # YAML needs no quotes around a duration.
-    is_plain = edit.span.text[:1] not in _QUOTES and re.fullmatch(r'"[0-9]+s"', edit.text)
-    return Edit(edit.span, str(new)) if is_plain and not getattr(written.syntax, "is_json", True) else edit
-
-
-def _name_before(placeholder: Span) -> str:
-    source, start, _ = placeholder
-    found = _NAME_BEFORE.search(source.text[max(0, start - 200) : start].rpartition("\n")[2])
-    return found[1] if found else ""
-
-
-def _would_lose(other: Span, at: Span) -> bool:
-    name, own = _name_before(other), _name_before(at)
-    if "timeout" in own.lower():
-        return name != own and ("timeout" not in name.lower() or bool(_FAILS_FAST.search(name)))
-    return name != own or ("buffering" in own.lower() and bool(_NEEDS_BUFFERING.search(other.source.text)))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sselint.model import Source, Span
@@ -157,6 +157,19 @@ class Rendering:
     def value(self) -> Value:
         """The same as a value, as for an include or a variable that is made of others. Its span can be cut up."""
         return literal(Span(self.source(), 0, self._length))
+
+
+def spliced(span: Span, fills: Iterable[tuple[Span, Value]], budget: Budget) -> Span:
+    """A text with a value in place of each of some placeholders, which are in order. Itself, where there are none."""
+    (source, done, end), out = span, Rendering(span.source, budget)
+    for at, value in fills:
+        out.copy(Span(source, done, at.start))
+        out.fill(value, at)
+        done = at.end
+    if done == span.start:
+        return span
+    out.copy(Span(source, done, end))
+    return out.value().span
 
 
 def _is_within(own: str, text: str) -> bool:

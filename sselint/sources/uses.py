@@ -1,16 +1,21 @@
-"""Editing a literal that a resource takes from a variable or a parameter, unless something else takes it too."""
+"""Editing a literal that is used in another place, unless something else that takes it would lose by that."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from sselint.model import Edit, Span
 from sselint.model.index import grouped
 from sselint.sources.editing import New, NotEditable, set_value
-from sselint.sources.origins import set_written
 from sselint.sources.values import Value
 
 _MAX_DEPTH = 20
 _MAX_VALUES = 500_000
+_NAME_BEFORE = re.compile(r"""((?:timeout +)?[\w./-]+)["']?[\s:="']*\Z""")
+# A longer wait for a response takes nothing from other requests. These limits are meant to run out soon.
+_FAILS_FAST = re.compile(r"connect|health|probe|check|lock|resolver|client_|shutdown|ssl|fail", re.IGNORECASE)
+# These work only on a response that is buffered.
+_NEEDS_BUFFERING = re.compile(r"_cache\s+(?!off)|_store\s+(?!off)|limit[-_]rate")
 # A setting: the type of its resource, and the keys that lead to it.
 Kind = tuple[str, ...]
 
@@ -48,13 +53,50 @@ class Uses:
         settings = self._settings.get(literal, [])
         own = {kind for kind, span in settings if span == value.span and str(new).isdecimal()}
         wanted = {value.span, *self._passing, *(span for kind, span in settings if kind in own)}
-        for place in self._places.get(literal, ()):
-            if place not in wanted and not any(holds(span, place) for span in wanted):
-                raise NotEditable(
-                    f"{literal.place} also gives its value to {place.place}, which would change too: "
-                    "give the stream's route a value of its own"
-                )
-        return set_written(value, new, value.span)
+        others = (place for place in self._places.get(literal, ()) if place not in wanted)
+        return _set_written(value, new, (one for one in others if not any(holds(span, one) for span in wanted)))
+
+
+def set_filled(value: Value, new: New, at: Span, wanted: Collection[Span], through: Sequence[Span]) -> Edit:
+    """Change what a template's placeholder `at` takes. Raises NotEditable.
+
+    `wanted` are the other placeholders that are meant to change, and `through` those that only hand it on to `at`.
+    """
+    source, start, _ = (value.as_written or value).span.in_file
+    # Another deployment hands it on under the same name.
+    passing = set(map(_name_before, through))
+    others = (one for one in source.uses.get(start, ()) if one != at and one not in wanted)
+    return _set_written(value, new, (one for one in others if _name_before(one) not in passing and _loses(one, at)))
+
+
+def _set_written(value: Value, new: New, losers: Iterable[Span]) -> Edit:
+    written = value.as_written
+    if written is None or written.text != value.text:
+        raise NotEditable("the value is worked out, so change it by hand")
+    if written.span.file.endswith((".sselint.yaml", ".sselint.yml")):
+        raise NotEditable("`vars` only repeats a value that is kept elsewhere: change it there, and then here")
+    for other in losers:
+        raise NotEditable(
+            f"{written.span.place} also gives its value to {_name_before(other) or 'something else'} "
+            f"({other.place}), which would change too: give the stream's route a value of its own"
+        )
+    edit = set_value(written, new)
+    # YAML needs no quotes around a duration.
+    is_plain = edit.span.text[:1] not in "\"'" and re.fullmatch(r'"[0-9]+s"', edit.text)
+    return Edit(edit.span, str(new)) if is_plain and not getattr(written.syntax, "is_json", True) else edit
+
+
+def _name_before(placeholder: Span) -> str:
+    source, start, _ = placeholder
+    found = _NAME_BEFORE.search(source.text[max(0, start - 200) : start].rpartition("\n")[2])
+    return found[1] if found else ""
+
+
+def _loses(other: Span, at: Span) -> bool:
+    name, own = _name_before(other), _name_before(at)
+    if "timeout" in own.lower():
+        return name != own and ("timeout" not in name.lower() or bool(_FAILS_FAST.search(name)))
+    return name != own or ("buffering" in own.lower() and bool(_NEEDS_BUFFERING.search(other.source.text)))
 
 
 def set_setting(value: Value, new: New) -> Edit:

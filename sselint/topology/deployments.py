@@ -176,19 +176,16 @@ def filled_settings(project: Project, placeholder: str, container: Service | Non
     if not (placeholders := list(_in_settings(source, placeholder))):
         return source
     from sselint.sources.budget import Budget
-    from sselint.sources.rendering import Rendering
+    from sselint.sources.rendering import spliced
     from sselint.sources.values import literal
 
     # HAProxy and httpd can set a variable in the config itself.
     own = set(re.findall(r"(?im)^[ \t]*(?:(?:pre)?setenv|define)[ \t]+(\w+)", source.text))
-    variables, out = settled_variables(project, container, source), Rendering(source, Budget(project, source.name))
-    held, done = catalogue_of(project).variables(container) if container else {}, 0
+    variables, fills = settled_variables(project, container, source), []
+    held = catalogue_of(project).variables(container) if container else {}
     for found in placeholders:
         name, default = found["name"], found.groupdict().get("default")
         value = literal(Span(source, *found.span("default"))) if default and name not in held else variables.get(name)
         if value and name not in own and _PLAIN_WORD.fullmatch(value.text or ""):
-            out.copy(Span(source, done, found.start()))
-            out.fill(value, Span(source, *found.span()))
-            done = found.end()
-    out.copy(Span(source, done, len(source.text)))
-    return out.source() if done else source
+            fills.append((Span(source, *found.span()), value))
+    return spliced(Span(source, 0, len(source.text)), fills, Budget(project, source.name)).source

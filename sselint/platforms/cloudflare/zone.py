@@ -186,4 +186,5 @@ class QuickTunnel(Zone):
 def timeout_setting(name: str, effect: Effect, provenance: str) -> Setting[float]:
     if effect.seconds is None:
         return Setting(name, None, Origin.UNKNOWN, effect.span, effect.value.provenance or "not a number")
-    return Setting(name, effect.seconds, Origin.EXPLICIT, effect.span, provenance)
+    written = effect.value.written
+    return Setting(name, effect.seconds, Origin.EXPLICIT, effect.span, provenance, written.span if written else None)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from sselint.model import Limit, Origin, Service, Setting, Severity, Source, Span, Target
+from sselint.model import Limit, Service, Setting, Severity, Source, Span, Target
 from sselint.model.duration import parse_go_duration
 from sselint.platforms.aws.spelling import block, heading
 from sselint.platforms.google.defaults import RUN_TIMEOUT, RUN_TIMEOUT_CEILING
@@ -37,7 +37,7 @@ def from_terraform(resource: Resource) -> CloudRun:
     spec, key = (resource["template"], "timeout") if is_v2 else (resource["template"]["spec"], "timeout_seconds")
     value, limit = spec[key], spec[key].setting(key, RUN_TIMEOUT.value)
     if is_v2 and (seconds := parse_go_duration(value.text or "")):
-        limit = Setting(key, seconds, Origin.EXPLICIT, value.span, value.provenance)
+        limit = value.but(data=seconds).setting(key, None)
     route = _route(resource.address, resource.span, resource.region, value, limit, Severity.ERROR)
     service = CloudRun(resource["name"], route, spec, resource.scope, resource.scope)
     service.names = resource.aliases

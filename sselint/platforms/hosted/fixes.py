@@ -9,7 +9,8 @@ from sselint.sources.editing import NotEditable
 
 def change_for(finding: Finding) -> Change:
     """Raises NotEditable."""
-    route = finding.hop
+    # The route in this very deployment, which another may stand for in reports.
+    route = finding.step.forward.hop if finding.step else finding.hop
     if finding.effect is Verdict.UNKNOWN:
         raise NotEditable(MAY_BE_RIGHT)
     if not isinstance(route, Route) or finding.rule not in route.editable:

@@ -26,14 +26,12 @@ def variables_of(project: Project, cluster: Cluster, workload: Manifest, contain
         variables |= {(entry["prefix"].text or "") + key: value for key, value in (given or {}).items()}
     for entry in container["env"].items:
         reference = entry["valueFrom"]["configMapKeyRef"]
-        value = (data(reference) or {}).get(reference["key"].partial) if reference else None
-        if "$" not in entry["value"].partial:
-            value = value or entry["value"]
-        else:
+        value = (data(reference) or {}).get(reference["key"].partial) if reference else entry["value"]
+        if value and not reference and "$(" in value.span.text:
+            substitution = Substitution(Dialect.KUBERNETES, variables, Budget(project, value.span.file))
             with project.reading():
-                value = Substitution(Dialect.KUBERNETES, variables, Budget(project, entry.span.file)).value(
-                    entry["value"]
-                )
+                filled = substitution.value(Value(value.span.text.strip("\"'"), value.span))
+                value = value if "$" in filled.partial or "{" in filled.partial else filled
         variables[entry["name"].partial] = value or unknown(entry.place, "no file gives it a value")
     return variables
 

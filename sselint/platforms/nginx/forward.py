@@ -120,9 +120,8 @@ class NginxForward(Forward[Route]):
     @property
     def keep_alive(self) -> Setting[float] | None:
         """None where only a base config that its vendor does not publish gives it, since that is a guess."""
-        setting = self.hop.keep_alive
-        source = setting and setting.span and setting.span.source
-        return None if isinstance(source, Base) and not source.is_published else setting
+        source = next((one.document.source for one in self.hop.block.inherited("keepalive_timeout")), None)
+        return None if isinstance(source, Base) and not source.is_published else self.hop.keep_alive
 
     def keep_alive_edits(self, seconds: int) -> tuple[Edit, ...]:
         from sselint.platforms.nginx.keep_alive import keep_alive_edits

@@ -26,7 +26,7 @@ class Layer(NamedTuple):
     is_broken: bool = False
 
 
-def doubted(layers: Iterable[Layer]) -> Layer:
+def unsure(layers: Iterable[Layer]) -> Layer:
     """For variables that may or may not apply."""
     return Layer(
         {name: unknown(one.place, "it may not apply") for layer in layers for name, one in layer.values.items()}

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from sselint.model import Source, Span
-from sselint.sources.ansible.files import YAML, Files, Layer, doubted
+from sselint.sources.ansible.files import YAML, Files, Layer, unsure
 from sselint.sources.values import Value, literal
 
 _HOMES = re.compile(r"(?i)inventor(?:y|ies)|environments?|envs?|hosts")
@@ -100,19 +100,18 @@ class Inventory:
             path for home in homes for name in ("all", *groups) for path in files.named(f"{home}/group_vars", name)
         }
         others = (path for home in homes for kind in ("group", "host") for path in files.under(f"{home}/{kind}_vars"))
-        return [*layers, doubted(files.layer(path) for path in others if path not in taken)]
+        return [*layers, unsure(files.layer(path) for path in others if path not in taken)]
 
 
 def inventories_in(files: Files, top: str) -> list[Inventory]:
     """Those in a directory, and in the directories of inventories below it."""
     found = [one for path in files.by_directory.get(top, ()) if (one := _of_files(files, [path], path, top))]
     directories = {
-        os.path.join(top, *steps[:depth])
+        os.path.join(top, *steps)
         for directory in files.by_directory
         if directory.startswith(top + os.sep)
         for steps in [re.split(r"/(?:group|host)_vars(?:/|$)", directory[len(top) :])[0].split(os.sep)[1:]]
         if steps and (_HOMES.fullmatch(steps[0]) or (len(steps) == 1 and "_vars" in directory[len(top) :]))
-        for depth in [len(steps)]
     }
     for home in sorted(directories):
         paths = files.by_directory.get(home, [])

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from sselint.model import InputError, Span
 from sselint.model.index import grouped
-from sselint.sources.ansible.files import YAML, Files, Layer, doubted
+from sselint.sources.ansible.files import YAML, Files, Layer, unsure
 from sselint.sources.ansible.inventories import Inventory, inventories_in
 from sselint.sources.budget import Budget
+from sselint.sources.resource import shaped
 from sselint.sources.values import Value, unknown
 
 _PLAY = re.compile(rb"(?m)^[ \t-]+hosts[ \t]*:")
@@ -124,20 +125,16 @@ class Play:
             layers = [
                 (self._files.layer(path), is_sure and is_named and not arguments["name"]) for path, is_named in found
             ]
-            self.facts += [layer if holds else doubted([layer]) for layer, holds in layers] or [Layer({}, False)]
+            self.facts += [layer if holds else unsure([layer]) for layer, holds in layers] or [Layer({}, False)]
         elif action == "set_fact":
             pairs = (word.partition("=")[0] for word in (arguments.text or "").split())
-            self.facts.append(doubted([Layer(arguments.entries or dict.fromkeys(pairs, arguments))]))
+            self.facts.append(unsure([Layer(arguments.entries or dict.fromkeys(pairs, arguments))]))
 
     def _paths(self, name: str, task: Value, context: Context, folder: str) -> list[tuple[str, bool]]:
         """The file that is named, else all that a variable in the name can stand for."""
         name = _HERE.sub("", name)
-        homes = [
-            os.path.join(context.home, folder),
-            os.path.dirname(task.span.source.path or ""),
-            context.home,
-            self.home,
-        ]
+        near = os.path.dirname(task.span.source.path or "")
+        homes = [os.path.join(context.home, folder), near, context.home, self.home]
         if "{{" in name or not name:
             return [(path, False) for path in self._files.under(homes[0]) if "/main." not in path[len(homes[0]) :]]
         paths = (os.path.normpath(os.path.join(home, name)) for home in homes)
@@ -161,13 +158,10 @@ class Play:
             if "{{" in name:
                 directory = os.path.normpath(os.path.join(self.home, os.path.dirname(name.partition("{{")[0])))
                 others = [one for one in files.under(directory) if one.endswith(YAML)] if directory != self.home else []
-                of_play.append(doubted(map(files.layer, others))._replace(is_whole=bool(others)))
+                of_play.append(unsure(map(files.layer, others))._replace(is_whole=bool(others)))
             else:
-                of_play.append(
-                    files.layer(
-                        path if os.path.lexists(path.replace("\0", "")) else os.path.join(self.home, "vars", name)
-                    )
-                )
+                is_there = os.path.lexists(path.replace("\0", ""))
+                of_play.append(files.layer(path if is_there else os.path.join(self.home, "vars", name)))
         return [*defaults, *of_host, *of_play, *own, *context.of_tasks, *self.facts, *context.parameters]
 
 
@@ -222,17 +216,12 @@ class Playbooks:
         if uses or not role:
             return uses
         # No play here calls the role, so its own values hold, unless an inventory may replace them.
-        home = os.path.dirname(os.path.dirname(role))
-        body = Value(
-            {"roles": Value(os.path.basename(role), Span(self.files.project.read(template)))},
-            Span(self.files.project.read(template)),
-        )
+        above, name = os.path.split(role)
+        place = Span(self.files.project.read(template))
+        body = Value({"roles": Value(name, place)}, place)
         with self.files.project.reading():
-            return list(
-                self._in_play(
-                    Play(self.files, {os.path.basename(role): [role]}, os.path.join(home, ""), body), template, role
-                )
-            )
+            play = Play(self.files, {name: [role]}, os.path.join(os.path.dirname(above), ""), body)
+            return list(self._in_play(play, template, role))
         return []
 
     def _in_play(self, play: Play, template: str, role: str) -> Iterator[Use]:
@@ -253,18 +242,9 @@ class Playbooks:
         matching = {one: [] if "{{" in pattern else one.matching(pattern) for one in inventories}
         for inventory, hosts in matching.items():
             name = files.project.name_of(inventory.path or play.path) if pattern else ""
-            groups = {
-                key: Value(
-                    [
-                        Value(host, play.body.place)
-                        for host in inventory.hosts
-                        if key in ("all", *inventory.groups_of(host))
-                    ],
-                    play.body.place,
-                )
-                for key in inventory.groups
-            }
-            listed = Layer({"groups": Value(groups, play.body.place)} if inventory.hosts else {})
+            members = grouped((key, host) for host in inventory.hosts for key in ("all", *inventory.groups_of(host)))
+            groups = shaped({key: members.get(key, []) for key in inventory.groups}, play.body.place)
+            listed = Layer({"groups": groups} if inventory.hosts else {})
             seen = set()
             for host in hosts:
                 layers = inventory.layers(files, play.home, host, inventory.groups_of(host))

@@ -15,6 +15,7 @@ from sselint.sources.jinja.expressions import Expression, printed, truth
 from sselint.sources.jinja.syntax import Part, Tag, parse, tree_of
 from sselint.sources.nodes import Node
 from sselint.sources.rendering import Rendering
+from sselint.sources.resource import shaped
 from sselint.sources.values import LazyEntries, Value, unknown
 
 Scope = ChainMap[str, Value]
@@ -186,14 +187,8 @@ class Renderer:
                 self._macros[tree.name] = Macro(tree, tag, scope)
             case nodes.For() if not tree.recursive and (turns := self._turns(tree, tag, scope)) is not None:
                 for number, inner in enumerate(turns):
-                    counts = {
-                        "index": number + 1,
-                        "index0": number,
-                        "first": not number,
-                        "last": inner is turns[-1],
-                        "length": len(turns),
-                    }
-                    loop = Value({key: Value(count, tag.span) for key, count in counts.items()}, tag.span)
+                    counts = {"index": number + 1, "index0": number, "length": len(turns)}
+                    loop = shaped({**counts, "first": not number, "last": inner is turns[-1]}, tag.span)
                     inner["loop"] = loop.but(rest=unknown(tag.span, "a template works it out"))
                     self._write(out, tag.body, inner)
                 self._write(out, () if turns else tags[1].body, scope.new_child())

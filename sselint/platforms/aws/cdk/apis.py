@@ -12,7 +12,7 @@ from sselint.platforms.aws.cdk.constructs import (
     option,
     scaled,
 )
-from sselint.platforms.aws.cdk.objects import Arguments, hidden, text_of, those, truth
+from sselint.platforms.aws.cdk.objects import Arguments, of_type, opaque, text_of, truth
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value
 
@@ -41,7 +41,7 @@ class RestApi(Construct):
 
     def do_add_domain_name(self, given: Arguments) -> Value:
         self.map_to(given.options(1)["basePath"], given)
-        return hidden(given.region, [self])
+        return opaque(given.region, [self])
 
     def get_root(self) -> Value:
         return self.root
@@ -50,7 +50,7 @@ class RestApi(Construct):
 @makes("apigateway.BasePathMapping")
 class _BasePath(Construct):
     def build(self) -> None:
-        for api in those(self.options["restApi"], RestApi):
+        for api in of_type(self.options["restApi"], RestApi):
             api.map_to(self.options["basePath"], self.given)
 
 
@@ -91,7 +91,7 @@ class _Path(Made):
 
     def do_get_resource(self, given: Arguments) -> Value:
         part = given.at(0, "path_part")
-        return hidden(given.region) if part.text is None else self._below.get(part.text) or Value(None, given.region)
+        return opaque(given.region) if part.text is None else self._below.get(part.text) or Value(None, given.region)
 
     def do_resource_for_path(self, given: Arguments) -> Value:
         path, found = given.at(0, "path"), self
@@ -121,7 +121,7 @@ def _integration(value: Value) -> Value:
     if value.absent or name in ("mockintegration", "stepfunctionsintegration.startexecution", "sagemakerintegration"):
         return shaped({"Type": "MOCK"}, value.place)
     if given is None or name not in ("lambdaintegration", "httpintegration", "awsintegration", "integration"):
-        return hidden(value.place, [value])
+        return opaque(value.place, [value])
     own = given.options(name in ("lambdaintegration", "httpintegration"))
     options = own if name == "lambdaintegration" else own["options"]
     mode = option(options, "responseTransferMode", given)
@@ -144,7 +144,7 @@ def _timeout(options: Value) -> dict[str, Value]:
 @makes("apigateway.Method")
 def _method(app: Synthesis, given: Arguments) -> Value:
     options = given.options(2)
-    paths = those(options["resource"], _Path)
+    paths = of_type(options["resource"], _Path)
     made = [path.do_add_method(given.passing(options["httpMethod"], options["integration"])) for path in paths]
     return next(iter(made), None) or Construct(app, given)
 
@@ -190,7 +190,7 @@ class _HttpRoute(Construct):
         key = self.options["routeKey"]
         if made := described(key):
             key = _route_key(made[1].at(1, "method") or Value("ANY", key.place), made[1].at(0, "path"))
-        for api in those(self.options["httpApi"], HttpApi):
+        for api in of_type(self.options["httpApi"], HttpApi):
             api.route(
                 key.but(data="$default") if key.text == "DEFAULT" else key, self.options["integration"], self.given
             )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, described, makes
 from sselint.platforms.aws.cdk.containers import Service, Task
-from sselint.platforms.aws.cdk.objects import Arguments, hidden, one_of, props, those, truth
+from sselint.platforms.aws.cdk.objects import Arguments, of_type, one_of, opaque, props, truth
 from sselint.platforms.aws.cdk.program import CONDITIONAL
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value
@@ -165,7 +165,7 @@ def _actions(action: Value, groups: Value) -> list[Value]:
 def _condition(value: Value) -> dict[str, object]:
     name, given = described(value) or ("", None)
     if given is None:
-        return {"Field": "path-pattern", "Values": hidden(value.place, [value])}
+        return {"Field": "path-pattern", "Values": opaque(value.place, [value])}
     field, key = _CONDITIONS.get(name.rpartition(".")[2], ("other", "Values"))
     return {"Field": field, key: given.at(0, "values")}
 
@@ -190,7 +190,7 @@ def _looked_up(app: Synthesis, given: Arguments) -> Value:
 @makes(*_elb("ApplicationListenerRule"))
 def _rule(app: Synthesis, given: Arguments) -> Value:
     options = given.options(2)
-    listener = next(iter(those(options["listener"], _Listener)), None) or _Listener(app, given.passing())
+    listener = next(iter(of_type(options["listener"], _Listener)), None) or _Listener(app, given.passing())
     return listener.add_rule(given, options["targetGroups"])
 
 
@@ -211,7 +211,7 @@ class _Group(_Attributed):
     def do_add_target(self, given: Arguments) -> None:
         for target in given.positional:
             name, made = described(target) or ("", given)
-            for service in those(made.at(0) if name == "target" else target, Service):
+            for service in of_type(made.at(0) if name == "target" else target, Service):
                 service.join(self, made.at(1) if name == "target" else Value(None, given.place))
             if name == "lambdatarget":
                 self.override(["TargetType"], Value("lambda", target.place))
@@ -230,7 +230,7 @@ class _Pattern(Construct):
         self._service = Service(app, self.child(given, "Service", {"taskDefinition": self._task}))
         is_secure = options["certificate"] or options["listenerCertificate"] or options["protocol"].text == "HTTPS"
         port = options["listenerPort"] or (
-            hidden(self.place) if options["certificate"].choices else 443 if is_secure else 80
+            opaque(self.place) if options["certificate"].choices else 443 if is_secure else 80
         )
         settings = {"port": port, "certificates": [options["listenerCertificate"]] if is_secure else None}
         kind = _Listener if self.balancer_class() is Balancer else _NetworkListener

@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sselint.platforms.aws.cdk.builtins import Outside
-from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Object, fold, hidden, one_of, props, span_of, those
+from sselint.platforms.aws.cdk.builtins import External
+from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Object, fold, of_type, one_of, opaque, props, span_of
 from sselint.platforms.aws.cdk.program import CONDITIONAL, Run
 from sselint.sources.resource import Resource, called, shaped
 from sselint.sources.uses import holds
@@ -46,17 +46,9 @@ class Synthesis:
         self._taken[path] += 1
         address = f"{path}#{self._taken[path]}".removesuffix("#1")
         span = span_of(given.place)
-        values = shaped(properties, span)
+        values, region = shaped(properties, span), span_of(given.region)
         resource = Resource(
-            f"AWS::{kind}",
-            address,
-            address,
-            self.directory,
-            "cloudformation",
-            span.source,
-            values,
-            span,
-            span_of(given.region),
+            f"AWS::{kind}", address, address, self.directory, "cloudformation", span.source, values, span, region
         )
         resource.certain = self.run.branch is None
         self.resources[address] = resource
@@ -122,12 +114,12 @@ class Made(Object):
         super().__init__(given.place)
         self.app = app
         self.given = given
-        self.refs = hidden(given.place, given.all).refs
+        self.refs = opaque(given.place, given.all).refs
 
     def member(self, name: str, place: Place) -> Value:
         own = _members(type(self)).get(fold(name))  # type: ignore[arg-type]
         if own is None:
-            return hidden(place, [self])
+            return opaque(place, [self])
         method = getattr(self, own)
         found: Value = Builtin(place, method) if own.startswith("do_") else method()
         return found
@@ -141,7 +133,7 @@ class Construct(Made):
 
     def __init__(self, app: Synthesis, given: Arguments) -> None:
         super().__init__(app, given)
-        parents = [parent.path for parent in those(given.at(0, "scope"), Construct)]
+        parents = [parent.path for parent in of_type(given.at(0, "scope"), Construct)]
         name = given.at(1, "id") or given.at(1, "construct_id")
         self.path: str = "/".join(filter(None, [*parents[:1], re.sub(r"\s", "-", name.partial)]))[-500:]
         self.options = given.options(2)
@@ -184,11 +176,11 @@ class Construct(Made):
     get_default_child = get_node
 
     def do_find_child(self, given: Arguments) -> Value:
-        return self if given.at(0, "id").text == "Resource" else hidden(given.region)
+        return self if given.at(0, "id").text == "Resource" else opaque(given.region)
 
     def do_try_get_context(self, given: Arguments) -> Value:
         key = given.at(0, "key")
-        return self.app.context[key.partial] or Outside(given.region, f"the context key {key.partial}")
+        return self.app.context[key.partial] or External(given.region, f"the context key {key.partial}")
 
     do_get_context = do_try_get_context
 
@@ -226,11 +218,11 @@ class Duration(Made):
             return Builtin(place, lambda _: scaled(self.seconds, 1 / unit))
         if name in ("plus", "minus"):
             return Builtin(place, lambda given: self._sum(given, 1 if name == "plus" else -1))
-        return hidden(place)
+        return opaque(place)
 
     def _sum(self, given: Arguments, sign: int) -> Value:
         own, other = self.seconds.number, in_seconds(given.at(0, "rhs")).number
-        total = hidden(given.region) if own is None or other is None else Value(own + sign * other, given.region)
+        total = opaque(given.region) if own is None or other is None else Value(own + sign * other, given.region)
         return self.but(seconds=total)
 
 
@@ -248,7 +240,7 @@ MAKERS.update({f"duration.{name}": _duration(unit) for name, unit in _SECONDS.it
 
 def scaled(amount: Value, factor: float) -> Value:
     if amount.number is None:
-        return hidden(amount.place, [amount])
+        return opaque(amount.place, [amount])
     return amount.but(data=round(amount.number * factor, 6))
 
 

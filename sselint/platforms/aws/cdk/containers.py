@@ -1,7 +1,7 @@
 """ECS tasks and services, which tell what stands behind a target group."""
 
 from sselint.platforms.aws.cdk.constructs import Construct, Made, described, makes
-from sselint.platforms.aws.cdk.objects import Arguments, hidden, those
+from sselint.platforms.aws.cdk.objects import Arguments, of_type, opaque
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value
 
@@ -21,7 +21,7 @@ class Task(Construct):
 
     def get_default_container(self) -> Value:
         essential = (one for one in self.containers if one.options["essential"].flag is not False)
-        return next(essential, None) or hidden(self.place)
+        return next(essential, None) or opaque(self.place)
 
 
 class _Container(Construct):
@@ -61,9 +61,9 @@ class Service(Construct):
     def join(self, group: Value, options: Value) -> None:
         """`options` may name a container and a port, in place of the first of each."""
         name, port = options["containerName"], options["containerPort"]
-        for task in those(self.options["taskDefinition"], Task):
+        for task in of_type(self.options["taskDefinition"], Task):
             named = [one for one in task.containers if one.name.text == name.text]
-            for container in named or those(task.get_default_container(), _Container):
+            for container in named or of_type(task.get_default_container(), _Container):
                 name, port = container.name, port or Value(container.ports, self.place)["containerPort"]
         self._groups.append(shaped({"TargetGroupArn": group, "ContainerName": name, "ContainerPort": port}, self.place))
 

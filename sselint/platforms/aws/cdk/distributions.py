@@ -1,7 +1,7 @@
 """CloudFront distributions, their origins and their cache policies."""
 
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, described, in_seconds, makes, option
-from sselint.platforms.aws.cdk.objects import Arguments, hidden, text_of, truth
+from sselint.platforms.aws.cdk.objects import Arguments, opaque, text_of, truth
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value
 
@@ -30,7 +30,7 @@ class Distribution(Construct):
             "Enabled": options["enabled"],
             "Aliases": options["domainNames"],
             "Origins": Value(self._origins, place),
-            "DefaultCacheBehavior": self._behaviour(options["defaultBehavior"] or hidden(place), None),
+            "DefaultCacheBehavior": self._behaviour(options["defaultBehavior"] or opaque(place), None),
             "CacheBehaviors": Value(self._behaviours, place),
         }
         more = options["additionalBehaviors"]
@@ -66,7 +66,7 @@ class Distribution(Construct):
             elif target:
                 properties = _connection(name, given.at(0, target), given)
             else:
-                doubt = hidden(origin.place, [origin])
+                doubt = opaque(origin.place, [origin])
                 properties = {"DomainName": doubt, "CustomOriginConfig": doubt}
             self._origins.append(
                 shaped({"Id": self._ids[id(given)], **properties}, given.region if name else origin.place)
@@ -93,7 +93,7 @@ class _WebDistribution(Construct):
     """The older construct, whose behaviours lie under their origins and have no cache policy."""
 
     def build(self) -> None:
-        origins, default, others = [], hidden(self.place), []
+        origins, default, others = [], opaque(self.place), []
         for number, config in enumerate(self.options["originConfigs"].items):
             source = config["customOriginSource"]
             read = {"OriginReadTimeout": option(source, "originReadTimeout", self.given)}

@@ -6,8 +6,8 @@ from typing import Protocol
 
 from sselint.app.files import PYTHON
 from sselint.app.syntax import Node
-from sselint.platforms.aws.cdk.builtins import Outside, binary, item, member, merged, method, spread
-from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, hidden, one_of, text_of, truth
+from sselint.platforms.aws.cdk.builtins import External, binary, item, member, merged, method, spread
+from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, one_of, opaque, text_of, truth
 from sselint.platforms.aws.cdk.program import CONDITIONAL, Class, Function, Instance, Run, Scope
 from sselint.sources.values import Place, Value
 
@@ -70,7 +70,7 @@ class Expressions:
         if node.kind in _CONSTANTS:
             return Value(_CONSTANTS[node.kind], place_of(node))
         work = getattr(self, f"_{_ALIKE.get(node.kind, node.kind)}", None)
-        found: Value = work(node, scope) if work else hidden(place_of(node))
+        found: Value = work(node, scope) if work else opaque(place_of(node))
         return found
 
     def part(self, node: Node, scope: Scope, *fields: str) -> Value:
@@ -90,7 +90,7 @@ class Expressions:
 
     def _number(self, node: Node, scope: Scope) -> Value:
         place = place_of(node)
-        return Value(float(node.text.replace("_", "")), place) if _NUMBER.fullmatch(node.text) else hidden(place)
+        return Value(float(node.text.replace("_", "")), place) if _NUMBER.fullmatch(node.text) else opaque(place)
 
     def _string(self, node: Node, scope: Scope) -> Value:
         place, parts = place_of(node), []
@@ -130,7 +130,7 @@ class Expressions:
 
     def _member_expression(self, node: Node, scope: Scope) -> Value:
         if node.member is None:
-            return hidden(place_of(node))
+            return opaque(place_of(node))
         owner, name = node.member
         if owner.kind == "meta_property":
             return member(self.run, Value(scope.holder("__dirname"), place_of(node)), f"__{name.text}", place_of(node))
@@ -145,11 +145,11 @@ class Expressions:
         if node.text[0] == "+" and operand.number is not None:
             return operand.but(data=operand.number)
         holds = truth(operand, node.file.language == PYTHON) if node.text[0] in "!n" else None
-        return hidden(place_of(node), [operand]) if holds is None else Value(not holds, place_of(node))
+        return opaque(place_of(node), [operand]) if holds is None else Value(not holds, place_of(node))
 
     def _binary_expression(self, node: Node, scope: Scope) -> Value:
         if len(node.children) != 2:
-            return hidden(place_of(node))
+            return opaque(place_of(node))
         first, second = node.children
         sign = node.field_text("operator") or " ".join(node.file.data[first.end : second.start].decode().split())
         return self._operation(sign, self.value(first, scope), second, scope, place_of(node))
@@ -158,7 +158,7 @@ class Expressions:
         if sign not in ("??", "||", "or", "&&", "and"):
             return binary(self.run, sign, left, self.value(second, scope), place)
         is_and, ways = sign in ("&&", "and"), left.choices or [left]
-        if isinstance(left, Outside) and not is_and:
+        if isinstance(left, External) and not is_and:
             return left.otherwise(self.value(second, scope))
         holds = [truth(way, sign.isalpha()) if sign != "??" or way.unknown else way.known for way in ways]
         # An unknown left side that `&&` returns is false, so it adds nothing to a mapping.
@@ -169,24 +169,24 @@ class Expressions:
         ]
         if all(one is (not is_and) for one in holds):
             return left
-        with self.run.perhaps(bool(kept)):
+        with self.run.maybe(bool(kept)):
             return one_of([*kept, self.value(second, scope)], place, left.provenance or CONDITIONAL)
 
     def _ternary_expression(self, node: Node, scope: Scope) -> Value:
         if len(node.children) != 3:
-            return hidden(place_of(node))
+            return opaque(place_of(node))
         test, first, second = (
             node.children[index] for index in ((1, 0, 2) if node.file.language == PYTHON else (0, 1, 2))
         )
         if (holds := self.test(test, scope)) is not None:
             return self.value(first if holds else second, scope)
-        with self.run.perhaps():
+        with self.run.maybe():
             return one_of([self.value(first, scope), self.value(second, scope)], place_of(node), CONDITIONAL)
 
     def _list_comprehension(self, node: Node, scope: Scope) -> Value:
         body, loop, *tests = [*node.children, node][: max(2, len(node.children))]
         if any(test.kind != "if_clause" for test in tests):
-            return hidden(place_of(node))
+            return opaque(place_of(node))
         inner, made = self.inner(scope), []
         for one in spread(self.run, self.part(loop, scope, "right")):
             self.bind(loop.field("left"), one, inner)
@@ -200,7 +200,7 @@ class Expressions:
     def _call(self, node: Node, scope: Scope) -> Value:
         callee, listed = node.field("function", "constructor"), node.field("arguments")
         if callee is None:
-            return hidden(place_of(node))
+            return opaque(place_of(node))
         written = [listed] if listed and listed.kind == "generator_expression" else listed.children if listed else []
         sides = callee.bare.member
         owner = self.value(sides[0] if sides else callee, scope)
@@ -213,7 +213,7 @@ class Expressions:
         if callee.text in ("require", "import") and positional and positional[0].text:
             return self.outside.module(positional[0].text, node)
         ways = [way for way in owner.choices if way] or [owner]
-        with self.run.perhaps(len(ways) > 1):
+        with self.run.maybe(len(ways) > 1):
             results = [self._called(way, sides[1].text if sides else "", given) for way in ways]
         return one_of(results, given.region, owner.provenance)
 
@@ -227,9 +227,9 @@ class Expressions:
             self.outside.lost_call(name, given)
         # Such as the callback of `forEach` or `then`.
         for callback in (one for one in given.positional if isinstance(one, Function)):
-            with self.run.perhaps():
-                callback.call(given.passing(*[hidden(given.place)] * 3))
-        return hidden(given.region, [owner, *given.all])
+            with self.run.maybe():
+                callback.call(given.passing(*[opaque(given.place)] * 3))
+        return opaque(given.region, [owner, *given.all])
 
     def _assignment(self, node: Node, scope: Scope) -> Value:
         value, target = self.part(node, scope, "right", "value"), node.field("left", "name")
@@ -273,7 +273,7 @@ class Expressions:
                     self.bind(child.field("value") or child, member(run, value, key, place), scope, declares=declares)
         elif kind.endswith(("_pattern", "pattern_list")):
             for index, child in enumerate(target.children):
-                one = hidden(place) if kind in _RESTS else item(run, value, Value(index, place), place)
+                one = opaque(place) if kind in _RESTS else item(run, value, Value(index, place), place)
                 self.bind(child, one, scope, declares=declares)
         elif sides := target.bare.member:
             self._set(self.value(sides[0], scope), sides[1].text, value)

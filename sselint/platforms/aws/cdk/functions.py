@@ -1,7 +1,7 @@
 """Lambda functions and their URLs."""
 
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, described, makes
-from sselint.platforms.aws.cdk.objects import Arguments, Names, those
+from sselint.platforms.aws.cdk.objects import Arguments, Names, of_type
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value
 
@@ -74,7 +74,7 @@ def _function_url(app: Synthesis, given: Arguments) -> Value:
 @makes("lambda.Alias", "lambda.Version")
 def _qualified(app: Synthesis, given: Arguments) -> Value:
     options = given.options(2)
-    return next(iter(those(options["version"] or options["lambda"], Function)), None) or Construct(app, given)
+    return next(iter(of_type(options["version"] or options["lambda"], Function)), None) or Construct(app, given)
 
 
 @makes("lambda.LayerVersion.fromLayerVersionArn")

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from sselint.platforms.aws.cdk.builtins import merged, standard
 from sselint.platforms.aws.cdk.constructs import MAKERS, Construct, LowLevel, Made, Synthesis
-from sselint.platforms.aws.cdk.objects import Arguments, Object, fold, hidden, those
+from sselint.platforms.aws.cdk.objects import Arguments, Object, fold, of_type, opaque
 from sselint.sources.resource import shaped
 from sselint.sources.values import Place, Value
 
@@ -75,11 +75,11 @@ class _Name(Object):
             made = MAKERS[kind](self._app, given)
         elif not kind:
             if given.is_statement and given.positional and not _ONLY_READS.search(self._path):
-                merged(self._app.run, given.positional[0], [hidden(given.region)])
-            return hidden(given.region, given.all)
+                merged(self._app.run, given.positional[0], [opaque(given.region)])
+            return opaque(given.region, given.all)
         elif (
             kind in ("app", "stack.of")
-            or those(given.at(0, "scope"), Construct)
+            or of_type(given.at(0, "scope"), Construct)
             or (given.at(1, "id").text and kind in ("stack", "construct", "stage"))
         ):
             made = Construct(self._app, given)

@@ -121,7 +121,7 @@ def one_of(values: Iterable[Value], place: Place, why: str) -> Value:
     return unknown(place, why, ways.values()).but(choices=tuple(ways.values()))
 
 
-def those(value: Value, kind: type[T]) -> list[T]:
+def of_type(value: Value, kind: type[T]) -> list[T]:
     """The objects of a kind that a value may be."""
     return [way for way in map(props, value.choices or [value]) if isinstance(way, kind)]
 
@@ -129,10 +129,10 @@ def those(value: Value, kind: type[T]) -> list[T]:
 def text_of(parts: Sequence[Value], place: Place) -> Value:
     if sum(len(part.partial) + len(part.refs) for part in parts) > _MAX_TEXT:
         return unknown(place, "too long to work out")
-    return joined([part if part.text is not None or part.unknown else hidden(place, [part]) for part in parts], place)
+    return joined([part if part.text is not None or part.unknown else opaque(place, [part]) for part in parts], place)
 
 
-def hidden(place: Place, parts: Sequence[Value] = ()) -> Value:
+def opaque(place: Place, parts: Sequence[Value] = ()) -> Value:
     """The result of something that is not followed. It is unknown for the same reason as its first unknown part."""
     why = next((part.provenance for part in parts if part.unknown), Object.provenance)
     return unknown(place, why).but(refs=references_of(parts)[:_MAX_CHOICES])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from sselint.app.files import PYTHON
 from sselint.app.syntax import Node
-from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, hidden, one_of
+from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, one_of, opaque
 from sselint.sources.budget import Budget
 from sselint.sources.values import Place, Value
 
@@ -25,7 +25,7 @@ class Run:
         self.branch: object = None
 
     @contextmanager
-    def perhaps(self, is_open: bool = True) -> Iterator[None]:
+    def maybe(self, is_open: bool = True) -> Iterator[None]:
         outer = self.branch
         self.branch = object() if is_open else outer
         try:
@@ -102,7 +102,7 @@ class Class(Object):
 
     def member(self, name: str, place: Place) -> Value:
         found = self.find(name, self, place)
-        return hidden(place) if found is None else found
+        return opaque(place) if found is None else found
 
     def call(self, given: Arguments) -> Value:
         instance = Instance(given.place, self, Names(self._run.branch))
@@ -137,7 +137,7 @@ class Instance(Object):
 
     def member(self, name: str, place: Place) -> Value:
         found = self.fields[name] if name in self.fields else self.kind.find(name, self, place)
-        return found if found is not None else self.native.member(name, place) if self.native else hidden(place)
+        return found if found is not None else self.native.member(name, place) if self.native else opaque(place)
 
     def unwrapped(self) -> Value:
         return self.native or self
@@ -154,7 +154,7 @@ class Super(Object):
             return self
         found = self._base.find(name, self._instance, place) if isinstance(self._base, Class) else None
         native = self._instance.native
-        return found if found is not None else native.member(name, place) if native else hidden(place)
+        return found if found is not None else native.member(name, place) if native else opaque(place)
 
     def call(self, given: Arguments) -> Value:
         base, instance = self._base, self._instance

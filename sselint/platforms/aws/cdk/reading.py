@@ -14,7 +14,7 @@ from sselint.platforms.aws.attributes import IDLE_KEY
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, override_steps
 from sselint.platforms.aws.cdk.library import library
 from sselint.platforms.aws.cdk.modules import Files
-from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, fold, hidden, props, those
+from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, fold, of_type, opaque, props
 from sselint.platforms.aws.cdk.program import Class, Function, Instance, Run, Scope
 from sselint.platforms.aws.cdk.statements import Statements
 from sselint.sources.budget import Budget
@@ -72,15 +72,12 @@ class Reading:
             # With no app in sight, nothing says what a stack is given.
             for kind in () if entries else list(module.entries.values()):
                 if isinstance(kind, Class) and kind.base and not kind.has_instance:
-                    doubt, place = hidden(kind.place).but(provenance="no app here makes this stack"), kind.place
-                    kind.call(
-                        Arguments(
-                            [doubt, Value(kind.name, place), doubt], Value({}, place).but(rest=doubt), place, place
-                        )
-                    )
+                    doubt, place = opaque(kind.place).but(provenance="no app here makes this stack"), kind.place
+                    named = Value({}, place).but(rest=doubt)
+                    kind.call(Arguments([doubt, Value(kind.name, place), doubt], named, place, place))
         for aspect in list(self._aspects):
-            with self._run.perhaps():
-                aspect.call(Arguments([hidden(aspect.place)], Value({}, aspect.place), aspect.place, aspect.place))
+            with self._run.maybe():
+                aspect.call(Arguments([opaque(aspect.place)], Value({}, aspect.place), aspect.place, aspect.place))
         found = list(self._app.resources.values())
         for span in self._unreached(users, found):
             self._project.skip("the CDK app was not seen to make this; if it does, lint its cdk.out", span)
@@ -122,7 +119,7 @@ class Reading:
         if path.endswith(".json"):
             with suppress(InputError):
                 return self._modules.get(path) or self._modules.setdefault(path, self._json(path))
-            return hidden(self._config.place)
+            return opaque(self._config.place)
         if path not in self._modules:
             file, names = self._files.read(path), Names(self._run.branch)
             root = syntax_of(file).root
@@ -134,7 +131,7 @@ class Reading:
             names["module"] = module = Value(Names(self._run.branch), place)
             assert isinstance(module.data, dict)
             module.data["exports"] = exports
-            self._modules[path] = Value(names, place).but(rest=hidden(place))
+            self._modules[path] = Value(names, place).but(rest=opaque(place))
             self._statements.follow(root.children, Scope(names))
             if module["exports"] is not exports or exports.entries:
                 self._modules[path] = module["exports"]
@@ -151,7 +148,7 @@ class Reading:
 
     def lost_call(self, name: str, given: Arguments) -> None:
         for one in (one for one in given.positional if name == "add" and isinstance(one, Instance)):
-            self._aspects += those(one.member("visit", given.place), Function)
+            self._aspects += of_type(one.member("visit", given.place), Function)
         if fold(name) == "setattribute" and given.at(0, "key").text == IDLE_KEY:
             self._app.override_any(["LoadBalancerAttributes"], given.region)
         self._app.override_any(override_steps(name, given.at(0, "path")), given.region)

@@ -10,7 +10,7 @@ from sselint.app.imports import DEFAULT, EVERYTHING, MODULE, Modules
 from sselint.app.syntax import Node
 from sselint.platforms.aws.cdk.builtins import equal, member, spread
 from sselint.platforms.aws.cdk.expressions import Expressions, place_of
-from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Names, hidden, one_of
+from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Names, one_of, opaque
 from sselint.platforms.aws.cdk.program import CONDITIONAL, Class, Function, Instance, Scope, Super
 from sselint.sources.values import Value
 
@@ -66,7 +66,7 @@ class Statements(Expressions):
         elif kind == "enum_declaration":
             entries = (node.field("body") or node).children
             values = {one.field_text("name"): self.part(one, scope, "value") for one in entries if one.field("value")}
-            scope.names[node.field_text("name")] = Value(values, place_of(node)).but(rest=hidden(place_of(node)))
+            scope.names[node.field_text("name")] = Value(values, place_of(node)).but(rest=opaque(place_of(node)))
         elif kind.startswith("import_") or (kind == "export_statement" and node.field("source")):
             self._bind_imports(node, scope)
         elif kind == "export_statement":
@@ -75,7 +75,7 @@ class Statements(Expressions):
             # A check of the app's input ends only the runs that deploy nothing.
             return Exit.RETURN if self.run.branch else None
         elif kind.endswith(("_statement", "_clause")) and kind not in _UNUSED:
-            with self.run.perhaps():
+            with self.run.maybe():
                 for child in node.children:
                     self._statement(child, scope)
         elif kind not in _UNUSED:
@@ -90,9 +90,9 @@ class Statements(Expressions):
             return self._statement(clauses[0], scope)
         if (holds := self.test(condition, scope)) is not None:
             return self._statement(body, scope) if holds else self._branches(clauses[1:], scope)
-        with self.run.perhaps():
+        with self.run.maybe():
             first = self._statement(body, scope)
-        with self.run.perhaps():
+        with self.run.maybe():
             return first if self._branches(clauses[1:], scope) is first else None
 
     def _switch(self, node: Node, scope: Scope) -> Exit | None:
@@ -101,7 +101,7 @@ class Statements(Expressions):
         fits = [case.kind == "switch_case" and equal(subject, self.part(case, scope, "value")) for case in cases]
         if None in fits:
             for body in bodies:
-                with self.run.perhaps():
+                with self.run.maybe():
                     self.follow(body, self.inner(scope))
             return None
         starts = fits if any(fits) else [case.kind == "switch_default" for case in cases]
@@ -112,7 +112,7 @@ class Statements(Expressions):
     def _loop(self, node: Node, scope: Scope) -> Exit | None:
         collection = self.part(node, scope, "right")
         for one in spread(self.run, collection):
-            with self.run.perhaps(collection.unknown):
+            with self.run.maybe(collection.unknown):
                 inner = scope if node.file.language == PYTHON else self.inner(scope)
                 self.bind(node.field("left"), one, inner)
                 left = self._statement(node.field("body") or node.children[-1], inner)
@@ -132,7 +132,7 @@ class Statements(Expressions):
                 return None if left is Exit.BREAK else left
             self.follow([step] if step else [], scope)
         # One more turn stands for all that may follow.
-        with self.run.perhaps():
+        with self.run.maybe():
             return self.follow(list(filter(None, [step, body])), scope) and None
 
     def _bind_imports(self, node: Node, scope: Scope) -> None:
@@ -189,7 +189,7 @@ class Statements(Expressions):
 
     def apply(self, function: Function, given: Arguments) -> Value:
         if self._depth >= _MAX_CALL_DEPTH:
-            return hidden(given.region)
+            return opaque(given.region)
         node, receiver = function.node, function.receiver
         scope, positional = Scope(Names(self.run.branch), function.scope), list(given.positional)
         if isinstance(receiver, Instance) and function.home:

@@ -36,7 +36,7 @@ def finding_for(
         related = (Label(rule.written.span, "may match the stream" if ruling.doubts else "matches the stream"),)
     value = ruling.effect.value
     finding = Finding(severity, effect, message, value.span, value.provenance, consequence, advice, related)
-    finding.subject = rule.title
+    finding.subject, finding.written = rule.title, value.written.span if value.written else None
     finding.regions = tuple(region.span for region in rule.regions)
     return finding
 

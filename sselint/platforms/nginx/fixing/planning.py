@@ -18,6 +18,7 @@ from sselint.platforms.nginx.forward import NginxStep
 from sselint.platforms.nginx.reading.includes import is_stock
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
 from sselint.platforms.nginx.route import Route
+from sselint.sources.origins import written_at
 from sselint.sources.project import Project
 from sselint.sources.walk import is_within
 
@@ -171,6 +172,9 @@ class _Location:
                 raise UnfixableError("a health check is meant to fail fast, so its own timeout stays")
             in_force = max(twin.idle_limit.value or 0 for twin in self._routes)
             wanted = wanted._replace(value=format_duration(max(in_force, wanted.seconds)))
+            # A literal here would override the variable in every deployment, also in those that give it more.
+            filled = (one for one in route.block.inherited(wanted.name) if written_at(one.span))
+            directive = directive or next(filled, None)
         directive = directive or self._outer_for_this_route_alone(wanted)
         if directive is None:
             if route.block.directive is None and route.pass_directive.document.key is not None:

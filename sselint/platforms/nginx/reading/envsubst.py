@@ -9,7 +9,7 @@ from sselint.platforms.nginx.reading.templates import TEMPLATE_NAME
 from sselint.sources.budget import Budget
 from sselint.sources.patterns import search
 from sselint.sources.project import Project
-from sselint.sources.rendering import Rendering
+from sselint.sources.rendering import Rendering, spliced
 from sselint.sources.scripts import lines_of
 from sselint.sources.values import Value
 from sselint.sources.variables import NAME, Dialect
@@ -19,6 +19,7 @@ from sselint.topology.deployments import settled_variables, variables_for
 
 _PLACEHOLDER = re.compile(Dialect.ENVSUBST.value)
 _CALL = re.compile(r"""\benvsubst\b[ \t]*+(?:'(?P<names>[^'\n]*)'|"(?P<escaped>(?:\\\$|[^"$\n])*)")?""")
+_ESCAPED = re.compile(rf"\$\$\{{({NAME})\}}")
 _HOOKS = "/docker-entrypoint.d"
 _SCRIPT = re.compile(r"[\w./-]+\.(?:ba)?sh\b|[\w./-]*(?:entrypoint|start|run)[\w-]*")
 
@@ -31,17 +32,12 @@ def substituted(project: Project, container: Service | None, source: Source) -> 
     variables = dict(settled_variables(project, container, source))
     if container:
         variables = _as_envsubst_sees(project, container, source, variables, budget)
-    out, done = Rendering(source, budget), 0
-    for found in _PLACEHOLDER.finditer(source.text) if variables else ():
-        value = variables.get(found["name"] or found["bare"])
-        if value is not None and _fits(value, found):
-            out.copy(Span(source, done, found.start()))
-            out.fill(value, Span(source, *found.span()))
-            done = found.end()
-    if not done:
-        return source
-    out.copy(Span(source, done, len(source.text)))
-    return out.source()
+    fills = (
+        (Span(source, *found.span()), value)
+        for found in (_PLACEHOLDER.finditer(source.text) if variables else ())
+        if (value := variables.get(found["name"] or found["bare"])) is not None and _fits(value, found)
+    )
+    return spliced(Span(source, 0, len(source.text)), fills, budget).source
 
 
 def _fits(value: Value, found: re.Match[str]) -> bool:
@@ -59,13 +55,9 @@ def _inline(project: Project, container: Service, source: Source, budget: Budget
     variables, out, done = variables_for(project, container, source), Rendering(source, budget), 0
     for span in sorted({span for span in container.embedded if span.source is source}, key=lambda span: span.start):
         out.copy(Span(source, done, span.start))
-        text, position, end = container.interpolate(span)
-        for found in re.compile(rf"\$\$\{{({NAME})\}}").finditer(text.text, position, end):
-            if found[1] in variables and variables[found[1]].text:
-                out.copy(Span(text, position, found.start()))
-                out.fill(variables[found[1]], Span(text, *found.span()))
-                position = found.end()
-        out.copy(Span(text, position, end))
+        text, start, end = content = container.interpolate(span)
+        named = ((Span(text, *one.span()), variables.get(one[1])) for one in _ESCAPED.finditer(text.text, start, end))
+        out.copy(spliced(content, ((at, value) for at, value in named if value and value.text), budget))
         done = span.end
     out.copy(Span(source, done, len(source.text)))
     return rendered if (rendered := out.source()).text != source.text else source

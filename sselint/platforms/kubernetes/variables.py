@@ -3,10 +3,11 @@
 import os
 
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest
+from sselint.sources.budget import Budget
 from sselint.sources.env_files import read_env_file
 from sselint.sources.project import Project
 from sselint.sources.values import Value, unknown
-from sselint.sources.variables import assignment
+from sselint.sources.variables import Dialect, Substitution, assignment
 
 
 def variables_of(project: Project, cluster: Cluster, workload: Manifest, container: Value) -> dict[str, Value]:
@@ -26,6 +27,11 @@ def variables_of(project: Project, cluster: Cluster, workload: Manifest, contain
     for entry in container["env"].items:
         reference = entry["valueFrom"]["configMapKeyRef"]
         value = (data(reference) or {}).get(reference["key"].partial) if reference else entry["value"]
+        if value and not reference and "$(" in value.span.text:
+            substitution = Substitution(Dialect.KUBERNETES, variables, Budget(project, value.span.file))
+            with project.reading():
+                filled = substitution.value(Value(value.span.text.strip("\"'"), value.span))
+                value = value if "$" in filled.partial or "{" in filled.partial else filled
         variables[entry["name"].partial] = value or unknown(entry.place, "no file gives it a value")
     return variables
 

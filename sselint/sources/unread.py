@@ -18,6 +18,7 @@ _UNREAD = {
         (b"routers:", b"[http.routers", b"entryPoints"),
         r"^data:.*\n(?:(?: .*|\r?)\n){0,300}? {3,}+(?:routers:|entryPoints:|\[http\.routers|\[entryPoints)",
     ),
+    "a label of caddy-docker-proxy": ((b".reverse_proxy",), r"""^[ \t"'-]*+caddy[\w.]*\.reverse_proxy\b"""),
     "a route of Gloo": (
         (b"gateway.solo.io",),
         r"^apiVersion: *gateway\.solo\.io/.*\nkind: *(?:VirtualService|RouteTable)",

@@ -52,3 +52,15 @@ def test_remix_utils(endpoints):
     text = 'import { eventStream } from "remix-utils/sse/server";\n'
     text += "export function loader({ request }) { return eventStream(request.signal, listen); }"
     assert len(endpoints({"app/routes/live.ts": text})) == 1
+
+
+@pytest.mark.parametrize(("source", "severity"), [("/:path*{/}?", "note"), ("/other", "warning")])
+def test_next_config_can_send_the_unbuffering_header(workspace, source, severity):
+    rule = f'{{ source: "{source}", headers: [{{ key: "X-Accel-Buffering", value: "no" }}] }}'
+    files = {
+        "app/api/live/route.ts": "export const GET = createSSEHandler(feed); // use-next-sse",
+        "package.json": '{"dependencies": {"next": "15"}}',
+        "next.config.js": f"module.exports = {{ async headers() {{ return [{rule}]; }} }};",
+        "nginx.conf": "server { location / { proxy_pass http://app; proxy_http_version 1.1; } }",
+    }
+    assert workspace.write(files).report("check")["rules"]["nginx-buffering"] == severity

@@ -1,6 +1,7 @@
 """Configs inside YAML: those that are read with their own lines, and those that are listed."""
 
 import json
+import random
 from textwrap import indent
 
 import pytest
@@ -94,6 +95,7 @@ def test_a_config_that_its_program_refuses_names_its_line(workspace):
         (config_map("http:\n  routers:\n    app: {rule: PathPrefix(`/`)}\n", "dynamic.yml"), "Traefik"),
         ("apiVersion: getambassador.io/v3alpha1\nkind: Mapping\n", "Emissary"),
         ("apiVersion: gateway.solo.io/v1\nkind: VirtualService\n", "Gloo"),
+        ("labels:\n  caddy.reverse_proxy: app:80\n", "caddy-docker-proxy"),
         ("kind: ApisixRoute\n", "APISIX"),
         ("kind: MultiClusterIngress\n", "GKE"),
         ('_format_version: "3.0"\nservices: [{url: "http://app:8000"}]\n', "Kong"),
@@ -126,3 +128,24 @@ def test_a_chart_prints_the_config(workspace, proxy, name, in_file):
 def test_caddys_json_is_listed(workspace):
     workspace.write({"caddy.json": '{"handle": [{"handler": "reverse_proxy"}]}'})
     assert "JSON" in workspace.report("check", "--allow-empty")["skipped"][0]["reason"]
+
+
+def test_traefik_in_compose_is_fixed_at_its_line(workspace):
+    config = "entryPoints:\n  web:\n    address: ':80'\n"
+    config += "    transport:\n      respondingTimeouts:\n        writeTimeout: 5s\n"
+    text = compose(config, "traefik:v3")
+    assert [one["line"] for one in judge(workspace, text)["findings"]] == [11]
+    judge(workspace, text, "--fix")
+    assert (workspace.path / "compose.yaml").read_text() == text.replace("5s", "300s")
+
+
+def test_any_text_ends_in_a_verdict_or_a_clear_error(workspace):
+    pieces = [*"{}|>$#'\"\n\r\t\\:é", "$$", "${A", "${WAIT:-1s}", "{{", "---", "\n  ", "&a ", "*a", "|-", "|2", ""]
+    for seed in range(150):
+        rng = random.Random(seed)
+        text = rng.choice([config_map, compose])(rng.choice(list(CONFIGS.values())))
+        for _ in range(2):
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice(pieces) + text[at + rng.randrange(3) :]
+        report = judge(workspace, text, "--fix")
+        assert report["files"] or report["skipped"] or report["problems"], seed

@@ -28,7 +28,8 @@ class Caddy(Platform):
     def __init__(self, project: Project, paths: Sequence[str], embedded: Sequence[Source]) -> None:
         self._project = project
         read: dict[Source, list[tuple[Caddyfile, list[Site]]]] = {}
-        for path in (*paths, *embedded):
+        inputs: list[str | Source] = [*paths, *embedded]
+        for path in inputs:
             with project.reading():
                 source = project.read(path) if isinstance(path, str) else path
                 read[source] = read.get(source) or list(self._deployments(source))

@@ -20,8 +20,9 @@ _NO_TOKENS = re.compile(r"(?i)embed|rerank|moderation|whisper|transcri|dall-e|(?
 def model_signs(samples: Iterable[tuple[Proxy, Forward[Hop]]]) -> Iterator[Sign]:
     for proxy, sample in samples:
         rule = sample.route
-        is_for_models = isinstance(rule, Rule) and rule.hop.manifest.kind == AI_ROUTE
-        if is_for_models and not _NO_TOKENS.search(f"{rule.span.text} {rule.service.partial} {rule.hop.manifest.name}"):
+        if not (isinstance(rule, Rule) and rule.hop.manifest.kind == AI_ROUTE):
+            continue
+        if not _NO_TOKENS.search(f"{rule.span.text} {rule.service.partial} {rule.hop.manifest.name}"):
             evidence = Evidence(f"an {AI_ROUTE} carries a model's answers", sample.hop.span)
             yield Sign(proxy, sample, Certainty.DETECTED, (evidence,))
 

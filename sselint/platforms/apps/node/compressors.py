@@ -12,7 +12,7 @@ from sselint.app.routes import file_route
 from sselint.app.script_values import OPAQUE, Object, Regex, Value, truth
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Compression, Label, Origin, Response, Setting
-from sselint.model.http import EVENT_STREAM
+from sselint.model.http import ACCEL, EVENT_STREAM
 from sselint.model.logic import all_of
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.coverage import Factory, covers_stream, registrations
@@ -208,14 +208,18 @@ def _has_own_encoding(response: Response) -> bool:
 
 
 def _next_js(stream: NodeStream) -> Iterator[AppHop]:
-    """A Pages API route is compressed, and an App Router route is not."""
+    """A Pages API route is compressed, and an App Router route is not. Both get the config's headers."""
     place = stream.code and (stream.code.route or stream.code.start)
-    if not (place and "/pages/api/" in place.file.path and file_route(place.file) and depends_on(place.file, "next")):
+    if not (place and file_route(place.file) and depends_on(place.file, "next")):
         return
     from sselint.platforms.nextjs.config import next_app
 
     app = next_app(stream.app.project, stream.app.root)
     headers = app.headers_for(stream.app.request)
+    if ACCEL in headers and app.file:
+        yield AppHop("nextjs", "headers", app.file.span(0, 0), headers={ACCEL: headers[ACCEL]})
+    if "/pages/api/" not in place.file.path:
+        return
     is_edge = re.search(rb"""runtime\s*[:=]\s*["'](?:experimental-)?edge""", place.file.data)
     compression = app.compression(Response(stream.media_type, headers, 0, None, 0))
     if compression and app.has_own_server and not (is_edge or flushes(stream)):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from sselint.model import Certainty, Evidence, Forward, Hop, Proxy, Sign, Source, Span
 
@@ -94,10 +94,9 @@ def _declares(source: Source) -> bool:
 def declared_by_comments(samples: Iterable[tuple[Proxy, Forward[Hop]]]) -> Iterator[Sign]:
     """A comment means the routes with the smallest region that it stands in, or directly above."""
     covering: dict[Span, list[tuple[int, Proxy, Forward[Hop]]]] = {}
+    regions_of = cache(lambda hop: [region.with_comments() for region in hop.regions() if _declares(region.source)])
     for proxy, sample in samples:
-        for source, start, end in (
-            region.with_comments() for region in sample.hop.regions() if _declares(region.source)
-        ):
+        for source, start, end in regions_of(sample.hop):
             for comment in _DECLARATION.finditer(source.text, start, end):
                 if sample.is_about(span := Span(source, *comment.span())):
                     covering.setdefault(span, []).append((end - start, proxy, sample))

@@ -18,6 +18,7 @@ class Balancer(Proxy):
     def __init__(self, hop: LoadBalancer) -> None:
         self.hop = hop
         self.names, self.config = hop.aliases, hop.span
+        self._has_groups = bool(hop.all_groups)
         # Files in which nothing forwards have left the rules to other stacks.
         self.is_complete = bool(hop.all_rules) and (hop.has_all_rules or any(not rule.answer for rule in hop.all_rules))
 
@@ -28,7 +29,7 @@ class Balancer(Proxy):
     @property
     def group(self) -> object:
         """Stacks that each have target groups of their own are alternative deployments."""
-        return self.hop.scope if self.hop.all_groups else Balancer
+        return self.hop.scope if self._has_groups else Balancer
 
     @property
     def hosts(self) -> Sequence[str | None]:

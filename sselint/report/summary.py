@@ -55,6 +55,8 @@ def hop_title(hop: Hop) -> str:
 
 def service_title(service: Service) -> str:
     """One that no file defines is a directory of source, or a program that an upstream is named after."""
+    if service.name == "./":
+        return "the app"
     return f"service {service.name}" if service.span else service.name
 
 

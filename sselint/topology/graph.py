@@ -142,7 +142,7 @@ class Graph:
     def _named_by_platform(self, target: Target, at: Instance) -> Iterator[Destination]:
         for service in target.services:
             port = service.ports.get(target.port or 0, target.port)
-            yield from self._into(service, port, Link(STATED, f"it is sent to {service.name}"))
+            yield from self._into(service, port, Link(STATED, "the files name it as the target"))
 
     def _named_service(self, target: Target, at: Instance) -> Iterator[Destination]:
         in_cluster = _CLUSTER_NAME.fullmatch(target.host) if not Request(host=target.host).public_host else None
@@ -183,7 +183,7 @@ class Graph:
         names = [name.lower() for name in (*target.references, Request(host=target.host).public_host or "")]
         named = [proxy for name in names for proxy in self._by_name.get(name, ()) if proxy.tier <= at.proxy.tier]
         inner = [proxy for proxy in named if proxy.group != at.proxy.group or proxy.tier > Tier.SERVER]
-        return self._to(inner, Link(STATED, "its target names it"), None, target.port)
+        return self._to(inner, Link(STATED, "the files name it as the target"), None, target.port)
 
     def _inferred(self, target: Target, at: Instance) -> Iterator[Link]:
         """What the target's name or its port says, where they fit one program and no other."""

@@ -29,6 +29,10 @@ class Request(NamedTuple):
     # The user gave the address, so its query is whole and its path is meant.
     is_declared: bool = False
 
+    def __hash__(self) -> int:
+        """By the address alone, since a mapping has no hash."""
+        return hash(self[:6])
+
     @property
     def public_host(self) -> str | None:
         """The host, unless it is one that clients on the internet cannot have asked for."""

@@ -229,15 +229,13 @@ class Walk:
 
     def open_routes(self, samples: Sequence[Leg], request: Request) -> list[Leg]:
         """Those of one proxy's routes that take a request as it is."""
-        legs, places = self._by_route(samples[0].at, request._replace(headers=()), tuple(request.headers.items()))  # type: ignore[arg-type]
+        legs, places = self._by_route(samples[0].at, request)
         keys = ((one.forward.hop, route) for one in samples for route in (None, one.forward.route or ...))
         return [legs[place] for place in sorted({place for key in keys for place in places.get(key, ())})]
 
-    def _legs_by_route(
-        self, at: Instance, request: Request, headers: tuple[tuple[str, str], ...]
-    ) -> tuple[list[Leg], dict[tuple[Hop, object], list[int]]]:
+    def _legs_by_route(self, at: Instance, request: Request) -> tuple[list[Leg], dict[tuple[Hop, object], list[int]]]:
         """With their places in the list by hop and route, where `...` is any route."""
-        legs = self.taking(at, request._replace(headers=dict(headers)))
+        legs = self.taking(at, request)
         places = ((one.forward, place) for place, one in enumerate(legs))
         return legs, grouped(((one.hop, route), place) for one, place in places for route in (one.route, ...))
 

@@ -251,10 +251,18 @@ class Placer:
             reasons = (proxy.runs_itself(endpoint.file) for proxy in self._graph.platform_of)
             if not any(one.spells_path for one in chosen) and (doubt := next(filter(None, reasons), "")):
                 certainty, why = GUESSED, doubt
+            elif chosen and all(self._asks_another_port(one, root) for one in chosen):
+                certainty, why = GUESSED, "other routes reach this source, and on another port"
         source = self._catalogue.source(root)
         return [
             one._replace(leg=one.leg._replace(link=Link(certainty, why, one.container or source))) for one in chosen
         ]
+
+    def _asks_another_port(self, option: Option, root: str) -> bool:
+        """As a config does that was left over from another project. Ports up to 1024 are often mapped."""
+        linked, port = self._by_root.get(root, ()), option.target.port or 0
+        ports = {one.target.port for one in linked} - {None}
+        return bool(ports) and port > 1024 and port not in ports | self._catalogue.programs.ports(root)
 
     def _is_named_for_another(self, option: Option, root: str) -> bool:
         """Whether its site has the name of another program, as `billing.example.com` has that of `billing/`."""

@@ -139,3 +139,13 @@ def test_a_stream_with_no_path_takes_the_route_that_is_named_like_its_file(works
 def test_a_variable_for_the_scheme_does_not_hide_the_upstream(workspace):
     text = site({"/": "one"}).replace("http://", "$scheme://")
     assert worst(check(workspace, TWO_PROGRAMS | {"nginx.conf": text})) == {"/": "error"}
+
+
+@pytest.mark.parametrize(("port", "severity"), [(3080, "note"), (8000, "error"), (80, "error")])
+def test_a_route_to_a_port_on_which_the_source_is_never_reached_is_a_guess(workspace, port, severity):
+    files = {
+        "compose.yaml": compose(edge=nginx(), b="build: one"),
+        "nginx.conf": site({"/": f"b:8000 {TUNED}"}),
+        "old/nginx.conf": site({"/talk": f"other:{port}"}),
+    }
+    assert worst(check(workspace, TWO_PROGRAMS | files)) == {"/talk": severity}

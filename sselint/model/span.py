@@ -14,6 +14,8 @@ class Source:
     # For text that a template printed: see `sources/rendering.py`.
     is_rendered = False
     deployment = ""
+    # For a config that is written as a YAML string: that string.
+    within: "Span | None" = None
 
     def __init__(self, name: str, text: str, path: str | None = None, encoding: str = "utf-8") -> None:
         self.name = name
@@ -84,6 +86,12 @@ class Span(NamedTuple):
         return self.in_file.position[1]
 
     @property
+    def where(self) -> tuple[str, int, int]:
+        """Its file, line and column."""
+        source, start, _ = self.in_file
+        return source.name, *source.position(start)
+
+    @property
     def position(self) -> tuple[int, int]:
         """Line and column in `source.text`, which for rendered text are not those in the file."""
         return self.source.position(self.start)
@@ -98,7 +106,7 @@ class Span(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}"
+        return "{}:{}".format(*self.where)
 
     def with_comments(self) -> "Span":
         """Widened to the end of its last line, and over the comment lines directly above it."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from sselint.model import Certainty, Evidence, Forward, Hop, Proxy, Sign, Source, Span
 
@@ -22,12 +22,14 @@ _OTHER_MEANING = re.compile(
 _OTHER_STREAMING = re.compile(
     r"video|audio|media|hls|rtmp|mp[34]|radio|webcam|camera|upload|download|\bfiles?\b|grpc|web ?socket", re.IGNORECASE
 )
+# The settings whose variables are filled in. Other values end up in the names of hops, which show no env file.
+SETTING_WORDS = re.compile(r"(?i)timeout|duration|buffer|flush")
 PATH_WORDS = re.compile(r"(?<![a-z])(?:sse|streaming|completions)(?![a-z])", re.IGNORECASE)
 # Where clients of MCP's older SSE transport post to. Its comment names SSE, but its answers are short.
 _MCP_MESSAGES = re.compile(r"(?:/mcp)?/messages?/?")
 # Each is right less than half of the time, or says only that someone tried. The likeliest come first.
 _WEAK_PATH_WORDS = re.compile(r"(chat|mcp)|(stream|events?\b)|(llm|ollama|agent|generate|/v1\b)|(api)", re.IGNORECASE)
-_HINT_WORDS = ("sse", "sent", "event", "stream", "流式", "completions")
+_HINT_WORDS = ("sse", "sent", "event", "stream", "流式")
 _STREAM_NAME = re.compile(r"(?i)/(?:mcp|events|stream|event-stream)/?$")
 _ONLY_STREAMS = re.compile(r"(?i)(?:^|[-_/])(?:sse|mcp|stream(?:s|ing)?|events)/?$")
 
@@ -48,10 +50,10 @@ def signs_in(comments: Iterable[Span], path: str, place: Span) -> tuple[Certaint
 
 
 @lru_cache(maxsize=8)
-def may_show_signs(source: Source) -> bool:
+def has_telling_comment(source: Source) -> bool:
     """A quick look at a whole file, which clears most routes of a large config."""
-    text = source.text.lower().replace("upstream", "")
-    return any(word in text for word in _HINT_WORDS)
+    comments = "\n".join(re.findall("#.*", source.text)).lower().replace("upstream", "")
+    return any(map(comments.__contains__, _HINT_WORDS))
 
 
 def comments_in(regions: Iterable[Span]) -> Iterator[Span]:
@@ -92,10 +94,9 @@ def _declares(source: Source) -> bool:
 def declared_by_comments(samples: Iterable[tuple[Proxy, Forward[Hop]]]) -> Iterator[Sign]:
     """A comment means the routes with the smallest region that it stands in, or directly above."""
     covering: dict[Span, list[tuple[int, Proxy, Forward[Hop]]]] = {}
+    regions_of = cache(lambda hop: [region.with_comments() for region in hop.regions() if _declares(region.source)])
     for proxy, sample in samples:
-        for source, start, end in (
-            region.with_comments() for region in sample.hop.regions() if _declares(region.source)
-        ):
+        for source, start, end in regions_of(sample.hop):
             for comment in _DECLARATION.finditer(source.text, start, end):
                 if sample.is_about(span := Span(source, *comment.span())):
                     covering.setdefault(span, []).append((end - start, proxy, sample))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
 from sselint.model import Behaviour, Edit, Forward, Request, Response, Setting, Span, Step, Target
+from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.behaviour import behaviour_of
 from sselint.platforms.nginx.likeness import Place, likeness_of, places_of, span_at
 from sselint.platforms.nginx.listens import Listen, split_address
@@ -28,6 +29,7 @@ class NginxForward(Forward[Route]):
         self.request = request
         self._resolve = resolve
         self._outcome = outcome
+        self._targets: Sequence[Target] | None = None
         # nginx answers 301 to the stream's path with a slash added.
         self.slash_redirect = outcome is not None and outcome.slash_redirect
 
@@ -52,7 +54,9 @@ class NginxForward(Forward[Route]):
 
     @property
     def targets(self) -> Sequence[Target]:  # type: ignore[override]
-        return self._resolve(self.hop, self._address)
+        if self._targets is None:
+            self._targets = self._resolve(self.hop, self._address)
+        return self._targets
 
     @property
     def listens(self) -> Sequence[Listen]:
@@ -115,7 +119,9 @@ class NginxForward(Forward[Route]):
 
     @property
     def keep_alive(self) -> Setting[float] | None:
-        return self.hop.keep_alive
+        """None where only a base config that its vendor does not publish gives it, since that is a guess."""
+        source = next((one.document.source for one in self.hop.block.inherited("keepalive_timeout")), None)
+        return None if isinstance(source, Base) and not source.is_published else self.hop.keep_alive
 
     def keep_alive_edits(self, seconds: int) -> tuple[Edit, ...]:
         from sselint.platforms.nginx.keep_alive import keep_alive_edits

@@ -24,7 +24,8 @@ HTTP_1_1_BY_DEFAULT = (1, 29, 7)
 DEFAULT_READ_TIMEOUT = 60.0
 DEFAULT_TCP_TIMEOUT = 600.0
 DEFAULT_KEEP_ALIVE = 75.0
-_TARGET = re.compile(r"(?:(\w+)://)?(unix:[^:]*|[^/]*):?(/.*)?", re.DOTALL)
+# A variable may give the scheme.
+_TARGET = re.compile(rf"(?:([\w${{}}{HOLE}]+)://)?(unix:[^:]*|[^/]*):?(/.*)?", re.DOTALL)
 
 
 class Address(NamedTuple):
@@ -59,12 +60,12 @@ class Route(Hop):
     is_named_by_path = True
 
     def __init__(self, block: Block, server: Server, pass_directive: Directive) -> None:
-        # Hop's name and span are computed on demand: most routes of a large config are never shown.
         self.block = block
         self.server = server
         self.pass_directive = pass_directive
         self.family = PASSES[pass_directive.name]
         self.selector = selector_of(block)
+        self.span = (block.directive or pass_directive).span
 
     @cached_property
     def name(self) -> str:  # type: ignore[override]
@@ -72,10 +73,6 @@ class Route(Hop):
         name = " ".join([directive.name, *(placeholders(directive) or directive.args)])
         # An address can hold a password or a key.
         return name if self.block.directive else re.sub(r"(?<=//)[^/]*@|\?.*", "", name)
-
-    @cached_property
-    def span(self) -> Span:  # type: ignore[override]
-        return (self.block.directive or self.pass_directive).span
 
     @property
     def context(self) -> str:

@@ -12,14 +12,15 @@ from sselint.app.routes import file_route
 from sselint.app.script_values import OPAQUE, Object, Regex, Value, truth
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Compression, Label, Origin, Response, Setting
-from sselint.model.http import EVENT_STREAM
+from sselint.model.http import ACCEL, EVENT_STREAM
 from sselint.model.logic import all_of
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.coverage import Factory, covers_stream, registrations
 from sselint.platforms.apps.node.stream import NodeStream
 
 _NO_TRANSFORM = 'send "Cache-Control: no-cache, no-transform" with the stream'
-_FLUSH = re.compile(rb"(?i)(?:res\w*|raw|client|conn\w*|any|flushable)[)!?\s]{0,3}\.flush\b|\}\)\s*\.flush\b")
+_FLUSH = re.compile(rb"\.flush\b")
+_NAMES_RESPONSE = re.compile(r"(?i)(?:res\w*|raw|client|conn\w*|any|flushable|\})[)!\s]{0,3}$")
 _ASKS_FOR_NO_ENCODING = re.compile(r"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\]\s*=[^=]""")
 _WRITES_RAW = re.compile(r"\.raw\b|\.hijack\(|\.sse\b|ctx\.res\b|\.respond\s*=\s*false|\bwriteHead\(")
 _LOOPS = frozenset({"for_in_statement", "for_statement", "while_statement", "do_statement"})
@@ -49,9 +50,11 @@ def flushes(stream: NodeStream) -> bool:
 
 
 def _follows_a_write(mark: Node) -> bool:
-    """One that only follows the headers sends no event."""
-    function = mark.enclosing(FUNCTIONS)
+    """One that only follows the headers sends no event, and nor does a logger's."""
+    function, owner = mark.enclosing(FUNCTIONS), mark.owner.text if mark.owner else ""
     before = mark.file.data[function.start : mark.start] if function else b""
+    if not _NAMES_RESPONSE.search(owner[-40:]):
+        return f"{owner}.write(".encode() in before
     return b"event-stream" not in before or b".write(" in before or bool(mark.enclosing(_LOOPS))
 
 
@@ -208,14 +211,18 @@ def _has_own_encoding(response: Response) -> bool:
 
 
 def _next_js(stream: NodeStream) -> Iterator[AppHop]:
-    """A Pages API route is compressed, and an App Router route is not."""
+    """A Pages API route is compressed, and an App Router route is not. Both get the config's headers."""
     place = stream.code and (stream.code.route or stream.code.start)
-    if not (place and "/pages/api/" in place.file.path and file_route(place.file) and depends_on(place.file, "next")):
+    if not (place and file_route(place.file) and depends_on(place.file, "next")):
         return
     from sselint.platforms.nextjs.config import next_app
 
     app = next_app(stream.app.project, stream.app.root)
     headers = app.headers_for(stream.app.request)
+    if ACCEL in headers and app.file:
+        yield AppHop("nextjs", "headers", app.file.span(0, 0), headers={ACCEL: headers[ACCEL]})
+    if "/pages/api/" not in place.file.path:
+        return
     is_edge = re.search(rb"""runtime\s*[:=]\s*["'](?:experimental-)?edge""", place.file.data)
     compression = app.compression(Response(stream.media_type, headers, 0, None, 0))
     if compression and app.has_own_server and not (is_edge or flushes(stream)):

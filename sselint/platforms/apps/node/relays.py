@@ -12,16 +12,16 @@ from sselint.platforms.apps.relay import relay_hops
 from sselint.platforms.relays.bodies import Fault, Form, Harm, Value
 from sselint.platforms.relays.clients import NEEDLES, asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import function_of, wrangler_file
-from sselint.platforms.relays.flow import MAX_STEPS, TooComplex
-from sselint.platforms.relays.guards import Guards
 from sselint.platforms.relays.platform import Relay
 from sselint.platforms.relays.relayed import Relayed, reads_whole
-from sselint.platforms.relays.streams_api import HandlerRun
+from sselint.platforms.relays.streams_api import outcome_of
 
 _TAKES_ANY_PATH = re.compile(
     rb"""(?:createServer|\.use|\.all)\((?=\s*(?:["']/?\{?\*[\w}]*["'],\s*)?(?:async|\(|func|\w+\)))"""
 )
 _PASSES_URL = re.compile(r"\breq\w*\.(?:url|originalUrl|path)\b")
+_AS_IT_IS = re.compile(r"(?:Buffer\.from\()?(?:await )?[\w.]+(?:\(\))?\)?")
+_BLOCKS, _BRANCHES = frozenset({"statement_block"}), frozenset({"if_statement", "catch_clause"})
 _PASS_ON = (
     "pass each chunk on as it comes: Readable.fromWeb(upstream.body).pipe(res), or return new Response(upstream.body)"
 )
@@ -30,11 +30,7 @@ _PASS_ON = (
 def hops(stream: NodeStream) -> Iterator[AppHop]:
     app = stream.app
     for handler in _handlers(stream) if stream.files(*NEEDLES) else ():
-        try:
-            answers, faults = HandlerRun(app.symbols, Guards(app.symbols, app.request)).outcome(handler)
-        except TooComplex:
-            app.project.skip(f"this handler takes more than {MAX_STEPS:,} steps to follow as a relay", handler.span)
-            continue
+        answers, faults = outcome_of(app.symbols, handler, app.request, handler.span)
         answers = [answer for answer in answers if _is_the_stream(stream, answer)]
         if not answers or wrangler_file(handler.file):
             continue
@@ -74,7 +70,17 @@ def _is_the_stream(stream: NodeStream, answer: Value) -> bool:
     is_document = answer.cause is None or (read and read.name in ("json", "get", "post"))
     # With no other code that streams, what the handler sends is all that a declared stream can be.
     is_all = stream.app.request.is_declared and stream.endpoint not in endpoints_of(stream.app.project)
-    return is_all or (forwards_request(symbols, call) and not is_document)
+    return is_all or (forwards_request(symbols, call) and not is_document) or _is_sent_as_events(stream, answer)
+
+
+def _is_sent_as_events(stream: NodeStream, answer: Value) -> bool:
+    """A body that is given the stream's media type as it is can only be the upstream's events."""
+    sending, start = answer.response, stream.code and stream.code.start
+    if not (sending and sending.call and sending.call.args and start) or re.search(r"data:|\.json\(", stream.text):
+        return False
+    block, branch = start.enclosing(_BLOCKS), sending.enclosing(_BRANCHES)
+    is_labelled = block and block.holds(sending) and start.start < sending.end and not (branch and block.holds(branch))
+    return bool(is_labelled and _AS_IT_IS.fullmatch(sending.call.args[0].text))
 
 
 def _note(relayed: Relayed, fault: Fault) -> None:

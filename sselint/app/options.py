@@ -1,13 +1,13 @@
 """What a call is told, wherever its options are written."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from sselint.app.constants import assigned_to
 from sselint.app.files import SourceFile
 from sselint.app.symbols import Symbols
-from sselint.app.syntax import NAMES, Call, Node, syntax_of
+from sselint.app.syntax import COMMENTS, NAMES, Call, Node, syntax_of
 
 _SPREADS = ("spread_element", "dictionary_splat")
 _MAX_DEPTH = 5
@@ -26,6 +26,18 @@ def calls_in(code: Node, names: Collection[str]) -> Iterator[Node]:
         node = next((outer for outer in islice(name.ancestors(), 3) if outer.call), None)
         if node and node.call and node.call.name in names and node.call.callee.end == name.end == found.end():
             yield node
+
+
+def matches_in(code: Node, pattern: bytes) -> Iterator[Node]:
+    """The node at which each match starts, or its group if it has one. Comments are left out."""
+    found = re.compile(pattern).finditer(code.file.data, code.start, code.end)
+    nodes = (syntax_of(code.file).at(one.start(one.lastindex or 0)) for one in found)
+    return (node for node in nodes if node.kind not in COMMENTS)
+
+
+def matches_among(files: Iterable[SourceFile], pattern: bytes) -> Iterator[Node]:
+    """A file with no match is not parsed."""
+    return (node for one in files if re.search(pattern, one.data) for node in matches_in(syntax_of(one).root, pattern))
 
 
 def calls_in_service(near: SourceFile, name: str, needle: str) -> Iterator[Call]:

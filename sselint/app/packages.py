@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sselint.app.files import ELIXIR, GO, PYTHON, SCRIPT, Codebase, SourceFile
-from sselint.app.versions import Release, allowed_by, any_of
+from sselint.app.versions import Release, allowed_by, spanning
 from sselint.model import InputError, Source, Span
 
 # The last group of each pattern below is a version or a range.
@@ -110,7 +110,7 @@ class Packages:
 
     def release(self, ecosystem: Ecosystem, directory: str, package: str) -> Release | None:
         ranges = [allowed_by(span) for span in self.asked(ecosystem, directory, package)]
-        asked = any_of(filter(None, ranges))
+        asked = spanning(filter(None, ranges))
         homes = list(self._homes(ecosystem, directory))
         own = self._in_workspace(homes, package) if ecosystem is NPM else []
         entries = own or self._entries(homes[-1], ecosystem.locks, ecosystem.locked(_spelt(ecosystem, package)))
@@ -118,9 +118,9 @@ class Packages:
         fitting = [one for one in locked if not asked or asked.oldest <= one.oldest < asked.below]
         if ecosystem is NPM:
             # A copy outside the range belongs to another package.
-            return any_of(fitting) or asked
+            return spanning(fitting) or asked
         # Where the files disagree, either may be the one that is installed from.
-        return any_of(locked if fitting or not asked else [*locked, asked])
+        return spanning(locked if fitting or not asked else [*locked, asked])
 
     def asked(self, ecosystem: Ecosystem, directory: str, package: str) -> list[Span]:
         pattern = ecosystem.asked(_spelt(ecosystem, package))

@@ -17,7 +17,7 @@ from sselint.model.endpoint import Endpoint
 
 _BEAT = rb"\b(?:ping|heart-?beat|keep[-_ ]?alive)"
 # What a function calls, and the constants that it names.
-_NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b|(?<=headers=)\w+)")
+_NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b)")
 # Ruby and Elixir call without parentheses.
 _WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
@@ -206,11 +206,12 @@ class Traits:
         return bool(name and name.enclosing(FUNCTIONS) is use.enclosing(FUNCTIONS))
 
     def _all_marks(self, deed: Deed, language: str) -> Iterator[Node]:
-        """The pattern is slow, so it sees only the lines that have a needle."""
+        """The pattern is slow, so it sees only the lines that have a needle, and the end of the line before."""
         for needle in deed.needles:
             for file in self._symbols.codebase.holding(language, needle):
                 for found in re.finditer(re.escape(needle) + rb"[^\n]*", file.data):
-                    yield from _marks(deed, file, file.data.rfind(b"\n", 0, found.start()) + 1, found.end())
+                    line = file.data.rfind(b"\n", 0, found.start())
+                    yield from _marks(deed, file, max(line - len(".event()\r"), 0), found.end())
                     if deed is _HEADER and re.fullmatch(rb"""-.uffering["'`];?\s*""", found[0]):
                         yield from self._set_by_constant(syntax_of(file).at(found.start()))
 
@@ -302,7 +303,8 @@ def _named_function(ping: Node, timer: Node) -> Node | None:
 
 
 def _named_in(code: Node) -> list[str]:
-    return list(dict.fromkeys((_WORDS if code.file.language in (RUBY, ELIXIR) else _NAMED).findall(code.text)))
+    words = (_WORDS if code.file.language in (RUBY, ELIXIR) else _NAMED).findall(code.text)
+    return list(dict.fromkeys(words + re.findall(r"headers=(\w+)", code.text)))
 
 
 def _is_helper(name: Node, user: Node) -> bool:

@@ -39,10 +39,10 @@ def allowed_by(span: Span) -> Release | None:
     # A report does not quote a text that starts with an operator.
     place = span._replace(start=span.end - len(span.text.lstrip("= ")))
     choices = [_all_of(re.sub(r"(\S+) - (?=\S)", r">=\1 <=", text), place) for text in span.text.split("||")]
-    return None if None in choices else any_of(filter(None, choices))
+    return None if None in choices else spanning(filter(None, choices))
 
 
-def any_of(releases: Iterable[Release]) -> Release | None:
+def spanning(releases: Iterable[Release]) -> Release | None:
     """The narrowest range that holds them all."""
     found = sorted(releases, key=lambda release: release.oldest)
     return found[0]._replace(below=max(release.below for release in found)) if found else None

@@ -130,7 +130,7 @@ class Commands:
 
     def _of_loose_scripts(self) -> list[Command]:
         """A hosting platform's dashboard can name a start script, so one counts where no file starts the program."""
-        catalogue, found = self._catalogue, []
+        catalogue, found = self._catalogue, list[Command]()
         for root in catalogue.programs.roots if not (self.all or catalogue.services) else ():
             for name in filter(_START_SCRIPT.fullmatch, catalogue.programs.files_in.get(root, ())):
                 found += _in_script(self._project, catalogue.source(root), os.path.join(root, name), 0)

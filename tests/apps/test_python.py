@@ -233,3 +233,10 @@ def test_what_blocks_the_loop(workspace, replacing, expected):
 def test_uwsgi_yaml_and_xml(workspace, name, text, expected):
     files = {"Procfile": f"web: uwsgi {name}", "uwsgi.ini": "", name: text}
     assert severity(workspace, "uwsgi-harakiri", files=files) == expected
+
+
+@pytest.mark.parametrize("encoding", ["identity", ""])
+def test_an_encoding_in_a_constant_keeps_gzip_off(workspace, encoding):
+    kind = 'media_type="text/event-stream"'
+    changes = {GZIP: f'{GZIP}\nraw = {{"Content-Encoding": "{encoding}"}}', kind: f"{kind}, headers=raw"}
+    assert severity(workspace, "starlette-gzip", changes) is None

@@ -145,3 +145,11 @@ def test_an_sdk_drops_the_heartbeat(workspace):
     declared = ("--stream", "/chat", "--heartbeat", "15s")
     assert rules(workspace, SDK % ("", AT_ONCE), *declared) == {"relay-dropped-heartbeat": "note"}
     assert rules(workspace, HTTPX % ("timeout=30", "", ""), *declared) == {}
+
+
+@pytest.mark.parametrize(("options", "expected"), [("", {IDLE: "error"}), ("timeout=None", {})])
+def test_a_client_that_is_kept_on_the_apps_state(workspace, options, expected):
+    body = HTTPX.replace("httpx.AsyncClient(%s) as client, client", "app.state.pool") % ("", "")
+    startup = f"def start(api):\n    api.state.pool = httpx.AsyncClient({options})\n"
+    workspace.write({"app.py": HEAD + HANDLER.format(name="feed", body=body), "startup.py": startup})
+    assert workspace.report("check")["rules"] == expected

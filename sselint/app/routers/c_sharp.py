@@ -172,9 +172,7 @@ def _nameof(node: Node) -> str:
 def _conventional(holder: Node) -> list[str]:
     """The patterns for actions without a route of their own."""
     files = (
-        one
-        for one in holder.file.codebase.holding(holder.file.language, b"ControllerRoute")
-        if one.service == holder.file.service
+        one for one in holder.file.codebase.holding(CSHARP, b"ControllerRoute") if one.service == holder.file.service
     )
     patterns = [
         (found or b"{controller}/{action}").decode() for file in files for found in _CONVENTION.findall(file.data)

@@ -51,7 +51,8 @@ class Ruby(Router):
         if call is None or call.receiver:
             return
         if call.name in _FILTERS and holder and any(arg.holds(inside) for arg in call.args):
-            for action in (one for one in holder.children if one.kind in FUNCTIONS and self._filters(call, one)):
+            actions = (one for one in holder.children if one.kind in FUNCTIONS)
+            for action in (one for one in actions if self._allows(call, one.field_text("name"))):
                 yield from (route._replace(action=action) for route in self.of_definition(action))
         elif call.name in VERBS and call.args:
             is_block = call.args[-1].kind in FUNCTIONS and inside.start >= call.callee.end
@@ -174,9 +175,6 @@ class Ruby(Router):
         files = self.codebase.mentioning(RUBY, name)
         return [syntax_of(file).at(found.end() - 1) for file in files for found in pattern.finditer(file.data)]
 
-    def _filters(self, call: Call, action: Node) -> bool:
-        return self._allows(call, action.field_text("name"))
-
     def middleware(self, route: Node, trail: Sequence[Node], endpoint: Endpoint) -> Iterator[Node]:
         action = next((one for one in reversed(trail) if one.kind == "function_definition"), None)
         holder = action.enclosing(CLASSES) if action else None
@@ -184,7 +182,7 @@ class Ruby(Router):
             if action is None or holder is None:
                 break
             for node in self.calls(holder, *_FILTERS):
-                if node.call and self._filters(node.call, action):
+                if node.call and self._allows(node.call, action.field_text("name")):
                     yield from (code for arg in node.call.args for code in self.with_named(arg))
             bases = holder.field("bases")
             holder = self.meaning(bases.children[0]) if bases and bases.children else None

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from sselint.app.files import RUBY, SourceFile
+from sselint.app.files import RUBY
+from sselint.app.options import matches_among
 from sselint.app.packages import release_of
-from sselint.app.syntax import COMMENTS, FUNCTIONS, Node, syntax_of
+from sselint.app.syntax import FUNCTIONS
 from sselint.model import Buffering, Origin, Setting
 from sselint.model.logic import all_of, negated
 from sselint.platforms.apps.app import App
@@ -15,21 +16,16 @@ from sselint.platforms.apps.hop import AppHop
 _FIRST, _MENDED = "2.2", "3.0"
 # actionpack asks for Rack 2 from the one release, and allows Rack 3 from the other.
 _RAILS_ON_RACK_2, _RAILS_ON_RACK_3 = "5.0", "7.1"
-_SPARES = re.compile(rb"""(?i)["'](?:last-modified|etag)["']|\.(?:last_modified|\w*etag) =|\bfresh_when\b|hijack""")
-_REMOVES = re.compile(rb"""\b(?:delete!?|swap)[ (]+["':]*Rack::ETag|Rack::ETag\.(?:prepend|class_eval)|class ETag\b""")
+_SPARES = rb"""(?i)["'](?:last-modified|etag)["']|\.(?:last_modified|\w*etag) =|\bfresh_when\b|hijack"""
+_REMOVES = rb"""\b(?:delete!?|swap)[ (]+["':]*Rack::ETag|Rack::ETag\.(?:prepend|class_eval)|class ETag\b"""
 _STREAMS = re.compile(r"stream\.write|SSE\.new")
 _SHARED = re.compile(r"/concerns/|/(?:application|base|api)_controller\.rb")
 _CHANGE = 'set response.headers["Last-Modified"] = Time.now.httpdate before the first write'
 
 
-def _marks(file: SourceFile, pattern: re.Pattern[bytes]) -> Iterator[Node]:
-    nodes = (syntax_of(file).at(found.start()) for found in pattern.finditer(file.data))
-    return (node for node in nodes if node.kind not in COMMENTS)
-
-
 def _has_etag(app: App) -> bool:
     own = (file for file in app.files(RUBY, b"ETag") if file.name not in ("development.rb", "test.rb"))
-    is_removed = any(any(_marks(file, _REMOVES)) for file in own)
+    is_removed = any(matches_among(own, _REMOVES))
     return bool(app.files(RUBY, b"< Rails::Application", b"use Rack::ETag")) and not is_removed
 
 
@@ -39,12 +35,11 @@ def _is_spared(app: App) -> bool:
     router, (_, trail, route) = app.routes.router_of(app.code.start.file), app.code
     own = app.traits.reach([*trail, *(router.middleware(route, trail, app.endpoint) if router and route else ())])
     shared = (file for file in app.files(RUBY, b"odified", b"ETag", b"etag") if _SHARED.search(file.path))
-    for file in dict.fromkeys([*(code.file for code in own), *shared]):
-        for mark in _marks(file, _SPARES):
-            method = mark.enclosing(FUNCTIONS)
-            may_run = (_SHARED.search(file.path) or not route) and not (method and _STREAMS.search(method.text))
-            if may_run or any(code.holds(mark) for code in own):
-                return True
+    for mark in matches_among(dict.fromkeys([*(code.file for code in own), *shared]), _SPARES):
+        method = mark.enclosing(FUNCTIONS)
+        may_run = (_SHARED.search(mark.file.path) or not route) and not (method and _STREAMS.search(method.text))
+        if may_run or any(code.holds(mark) for code in own):
+            return True
     return False
 
 

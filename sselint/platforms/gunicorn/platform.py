@@ -26,12 +26,12 @@ from sselint.topology.commands import NO_LIMIT, Command, allowed_by, commands_of
 _CHANGE = "add --threads 4, with which the timeout no longer limits a response, or raise --timeout to {seconds}"
 
 
-class Server(Hop):
-    platform = "gunicorn"
+class Server(Hop, Proxy):
+    platform, tier = "gunicorn", Tier.APP
 
     def __init__(self, command: Command, limit: Setting[float] | None) -> None:
         super().__init__("gunicorn", command.place)
-        self.command, self.limit = command, limit
+        self.command, self.limit, self.config = command, limit, self.span
 
     def regions(self) -> Sequence[Span]:
         span = self.command.span.in_file
@@ -40,15 +40,8 @@ class Server(Hop):
     def behaviour(self, forward: Forward[Hop], response: Response) -> Behaviour:
         return Behaviour(response, total=self.limit and Limit("gunicorn-timeout", self.limit, _CHANGE))
 
-
-class Workers(Proxy):
-    tier = Tier.APP
-
-    def __init__(self, server: Server) -> None:
-        self.server, self.config = server, server.span
-
     def route(self, request: Request) -> list[Forward[Hop]]:
-        return [Forward(self.server, request)]
+        return [Forward(self, request)]
 
     def samples(self) -> Iterable[Forward[Hop]]:
         return self.route(Request())
@@ -58,10 +51,10 @@ class Gunicorn(Platform):
     def __init__(self, project: Project) -> None:
         self._programs, self._commands = catalogue_of(project).programs, commands_of(project)
         own = (one for one in self._commands.all if one.server == "gunicorn")
-        self._workers = {one: Workers(Server(one, total_limit(project, one))) for one in own}
-        self.proxies = proxies = list(self._workers.values())
-        self.hops = shown_once((workers.config.in_file, workers.server) for workers in proxies)
-        for command in self._workers:
+        self._servers = {one: Server(one, total_limit(project, one)) for one in own}
+        self.proxies = list(self._servers.values())
+        self.hops = shown_once((server.config.in_file, server) for server in self._servers.values())
+        for command in self._servers:
             project.claim(command.span.source)
 
     def inside(self, arrival: Arrival) -> Sequence[Proxy]:
@@ -69,11 +62,11 @@ class Gunicorn(Platform):
         if not any(name.endswith(".py") or name in ("requirements.txt", "pyproject.toml", "Pipfile") for name in names):
             return ()
         command = self._commands.serving(arrival.service, arrival.root, self._allows)
-        return [self._workers[command]] if command in self._workers else []
+        return [self._servers[command]] if command in self._servers else []
 
     def _allows(self, command: Command) -> float:
         """Of two with no limit, gunicorn counts, so that the report names it."""
-        if command not in self._workers:
+        if command not in self._servers:
             return NO_LIMIT
-        limit = self._workers[command].server.limit
+        limit = self._servers[command].limit
         return allowed_by(limit) if limit else inf

@@ -8,7 +8,7 @@ from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Label, Limit, Setting
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
-from sselint.platforms.apps.python.reading import bodies_in, calls_in, generator_behind, is_async
+from sselint.platforms.apps.python.following import bodies_in, calls_in, generator_behind, is_async
 from sselint.platforms.gunicorn.settings import settings_of, timeout_of
 from sselint.topology.commands import Command, commands_of
 

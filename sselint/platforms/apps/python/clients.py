@@ -8,7 +8,7 @@ from sselint.app.options import options_of
 from sselint.app.syntax import Call, Node
 from sselint.model import Limit, Origin, Setting
 from sselint.platforms.apps.app import App
-from sselint.platforms.apps.python.reading import function_behind, value_behind
+from sselint.platforms.apps.python.following import function_behind, value_behind
 from sselint.platforms.relays.relayed import read_timeout, whole_timeout
 
 HTTPX, REQUESTS, AIOHTTP, SDK = "httpx", "requests", "aiohttp", "the SDK"
@@ -26,7 +26,7 @@ _CHANGES = {
 }
 
 
-class Asking(NamedTuple):
+class UpstreamCall(NamedTuple):
     """A request to an upstream."""
 
     call: Call
@@ -45,7 +45,7 @@ class Asking(NamedTuple):
         return self.library in (HTTPX, REQUESTS) and self.call.name in _READING_VERBS and is_off
 
 
-def asking(app: App, call: Call) -> Asking | None:
+def upstream_call(app: App, call: Call) -> UpstreamCall | None:
     is_sdk = _SDK_CALL.search(call.callee.text)
     if not (call.name in _VERBS or is_sdk):
         return None
@@ -72,7 +72,7 @@ def asking(app: App, call: Call) -> Asking | None:
     is_whole = bool(library) and not (is_hidden or is_changed or "http_client" in options)
     if is_sdk and not (call.name == "stream" or ("stream" in options and options["stream"].text != "False")):
         return None
-    return Asking(call, SDK if is_sdk else library, options, [] if is_sdk else urls, is_whole)
+    return UpstreamCall(call, SDK if is_sdk else library, options, [] if is_sdk else urls, is_whole)
 
 
 def _library_of(app: App, name: Node) -> str:
@@ -81,13 +81,13 @@ def _library_of(app: App, name: Node) -> str:
     return _LIBRARIES.get(next(modules, first).partition(".")[0], "")
 
 
-def limits(app: App, asked: Asking) -> tuple[Limit | None, Limit | None]:
+def limits(app: App, upstream: UpstreamCall) -> tuple[Limit | None, Limit | None]:
     """On a silence, and on the whole exchange."""
-    library, place, given = asked.library, asked.call.callee.span, asked.options.get("timeout")
+    library, place, given = upstream.library, upstream.call.callee.span, upstream.options.get("timeout")
     idle, total = f"{library or 'the client'}'s read timeout", f"{library}'s total timeout"
     change = _CHANGES.get(library, "")
     if given is None:
-        seconds = _DEFAULTS.get(library) if asked.is_whole else None
+        seconds = _DEFAULTS.get(library) if upstream.is_whole else None
         if seconds is None and library in (REQUESTS, SDK):
             return None, None
         origin, why = (

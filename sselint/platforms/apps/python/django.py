@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from sselint.app.files import PYTHON
+from sselint.app.options import matches_among
 from sselint.app.packages import release_of
-from sselint.app.syntax import FUNCTIONS, Node, syntax_of
+from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Compression, Label, Origin, Setting
 from sselint.model.logic import all_of
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.conditions import runs
-from sselint.platforms.apps.python.reading import (
+from sselint.platforms.apps.python.following import (
     bodies_in,
     generator_behind,
     imported,
@@ -38,8 +39,7 @@ def hops(app: App) -> Iterator[AppHop]:
 def _listed(app: App) -> list[Node]:
     """The entries of MIDDLEWARE. None where any code takes one out again."""
     files = [file for file in app.files(PYTHON, _GZIP) if not is_for_development(file)]
-    found = (syntax_of(file).at(one.start()) for file in files for one in re.finditer(re.escape(_GZIP), file.data))
-    entries = [node for node in found if node.text == _GZIP.decode()]
+    entries = [node for node in matches_among(files, re.escape(_GZIP)) if node.text == _GZIP.decode()]
     is_taken_out = re.compile(rb"""(?:remove\(|!= )\s*["']\Z""")
     is_out = any(is_taken_out.search(one.file.data, max(one.start - 40, 0), one.start) for one in entries)
     return [] if is_out else entries

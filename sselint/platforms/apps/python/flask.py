@@ -1,13 +1,12 @@
 """Flask-Compress."""
 
-import re
 from collections.abc import Iterator
 
 from sselint.app.files import PYTHON
-from sselint.app.options import calls_in_service, resolved
+from sselint.app.options import calls_in_service, matches_among, resolved
 from sselint.app.packages import release_of
 from sselint.app.symbols import name_of
-from sselint.app.syntax import COMMENTS, FUNCTIONS, STRINGS, Node, syntax_of
+from sselint.app.syntax import FUNCTIONS, STRINGS, Node
 from sselint.app.versions import Release
 from sselint.model import Compression, Origin, Setting
 from sselint.model.http import EVENT_STREAM
@@ -15,7 +14,7 @@ from sselint.model.logic import all_of, negated
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.conditions import runs
-from sselint.platforms.apps.python.reading import imported, is_encoded, is_for_development, passes_through
+from sselint.platforms.apps.python.following import imported, is_encoded, is_for_development, passes_through
 
 # flask_compress.py: of the types that it compresses by default, those that tokens are sent in, by first release.
 _DEFAULT_TYPES = {"text/html": "0", "application/json": "0", "text/plain": "1.17"}
@@ -40,13 +39,11 @@ def _registrations(app: App) -> list[tuple[Node, Node]]:
 def _settings(app: App) -> dict[str, list[tuple[Node, Node]]]:
     """By name, each place that sets one, with the value that it gives or adds."""
     found: dict[str, list[tuple[Node, Node]]] = {}
-    for file in (file for file in app.files(PYTHON, b"COMPRESS_") if not is_for_development(file)):
-        for name in re.finditer(rb"\bCOMPRESS_(?:MIMETYPES|STREAMS|REGISTER)\b", file.data):
-            key = syntax_of(file).at(name.start())
-            key = key.parent if key.parent and key.parent.kind in STRINGS else key
-            values = (_given(outer, key) for outer in key.ancestors() if key.kind not in COMMENTS)
-            if value := next(filter(None, values), None):
-                found.setdefault(name[0].decode(), []).append((key, value))
+    files = (file for file in app.files(PYTHON, b"COMPRESS_") if not is_for_development(file))
+    for name in matches_among(files, rb"\bCOMPRESS_(?:MIMETYPES|STREAMS|REGISTER)\b"):
+        key = name.parent if name.parent and name.parent.kind in STRINGS else name
+        if value := next(filter(None, (_given(outer, key) for outer in key.ancestors())), None):
+            found.setdefault(name.text, []).append((key, value))
     return found
 
 

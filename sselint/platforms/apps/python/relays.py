@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.files import PYTHON
-from sselint.app.syntax import FUNCTIONS, Node, syntax_of
+from sselint.app.options import matches_in
+from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Cause
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
-from sselint.platforms.apps.python.clients import AIOHTTP, HTTPX, REQUESTS, SDK, Asking, asking, limits
+from sselint.platforms.apps.python.clients import AIOHTTP, HTTPX, REQUESTS, SDK, UpstreamCall, limits, upstream_call
 from sselint.platforms.apps.python.conditions import runs
-from sselint.platforms.apps.python.reading import bodies_in, function_behind, generator_behind, value_behind
+from sselint.platforms.apps.python.following import bodies_in, function_behind, generator_behind, value_behind
 from sselint.platforms.apps.relay import relay_hops
 from sselint.platforms.relays.relayed import Relayed, reads_whole
 
@@ -36,7 +37,7 @@ _MAX_STEPS = 200
 
 
 class Feed(NamedTuple):
-    asked: Asking
+    upstream: UpstreamCall
     # What takes the body from the upstream's response, what waits for its end, and what parses its events.
     reader: Node | None = None
     whole: Node | None = None
@@ -55,8 +56,8 @@ class Feeds:
         self._seen.add(node)
         call = node.call
         owner, name = (call.callee if call else node).member or (None, call.callee if call else node)
-        if call and (asked := asking(self._app, call)):
-            yield Feed(asked, parses=call.callee if asked.library == SDK else None)
+        if call and (upstream := upstream_call(self._app, call)):
+            yield Feed(upstream, parses=call.callee if upstream.library == SDK else None)
         elif owner and (_PIECES.fullmatch(name.text) or _EVENTS.fullmatch(name.text) or _WHOLE.fullmatch(name.text)):
             yield from (_read(feed, node, name) for feed in self.of(owner))
         elif owner and name.text in ("split", "splitlines", "decode", "encode"):
@@ -104,14 +105,13 @@ class Feeds:
 
 def _statements(function: Node, pattern: bytes) -> Iterator[Node]:
     """The nodes that start with a match, less those of inner functions."""
-    for found in re.compile(pattern).finditer(function.file.data, function.start, function.end):
-        node = syntax_of(function.file).at(found.start())
-        yield from [node] if node.start == found.start() and node.enclosing(FUNCTIONS) is function else []
+    nodes = (node for node in matches_in(function, pattern) if not node.kind.startswith("string"))
+    return (node for node in nodes if node.enclosing(FUNCTIONS) is function)
 
 
 def _read(feed: Feed, reader: Node, name: Node) -> Feed:
     # aiohttp's `content` is the stream itself.
-    is_whole = _WHOLE.fullmatch(name.text) and (name.text != "content" or feed.asked.library in (HTTPX, REQUESTS))
+    is_whole = _WHOLE.fullmatch(name.text) and (name.text != "content" or feed.upstream.library in (HTTPX, REQUESTS))
     parses = feed.parses or (name if _EVENTS.fullmatch(name.text) else None)
     return feed._replace(reader=reader, whole=feed.whole or (reader if is_whole else None), parses=parses)
 
@@ -119,7 +119,7 @@ def _read(feed: Feed, reader: Node, name: Node) -> Feed:
 def _read_before(app: App, feed: Feed) -> Node | None:
     """A read of the whole body that comes first, as for a log."""
     response = feed.reader and feed.reader.call and feed.reader.call.receiver
-    function = feed.asked.call.callee.enclosing(FUNCTIONS) if feed.asked.library in (HTTPX, REQUESTS) else None
+    function = feed.upstream.call.callee.enclosing(FUNCTIONS) if feed.upstream.library in (HTTPX, REQUESTS) else None
     if function is None or response is None:
         return None
     reads = _statements(function, rb"\b%s(?=\.(?:a?read\(|text\b|content\b))" % re.escape(response.text.encode()))
@@ -128,13 +128,13 @@ def _read_before(app: App, feed: Feed) -> Node | None:
 
 
 def _holding(app: App, feed: Feed) -> Buffering | None:
-    change = _CHANGES.get(feed.asked.library, "pass each chunk on as it comes")
-    if feed.asked.waits_for_the_end:
-        how = f"asks with {feed.asked.call.name}(), which returns only once the upstream's body has ended"
-        return reads_whole(feed.asked.call.callee.span, change, how)
+    change = _CHANGES.get(feed.upstream.library, "pass each chunk on as it comes")
+    if feed.upstream.waits_for_the_end:
+        how = f"asks with {feed.upstream.call.name}(), which returns only once the upstream's body has ended"
+        return reads_whole(feed.upstream.call.callee.span, change, how)
     if whole := feed.whole or _read_before(app, feed):
         return reads_whole(whole.span, change)
-    call = feed.reader.call if feed.reader and feed.asked.library == HTTPX else None
+    call = feed.reader.call if feed.reader and feed.upstream.library == HTTPX else None
     size = call and (call.keyword("chunk_size") or next(iter(call.args), None))
     if size and (app.constants.number(size) or 0) >= _LARGE_CHUNK:
         held = reads_whole(size.span, "leave chunk_size out", "asks httpx for chunks of a fixed size")
@@ -156,24 +156,26 @@ def hops(app: App) -> Iterator[AppHop]:
     found = [feed for one in streaming for feed in feeds.of(bodies[one])]
     # FastAPI also streams what a handler itself yields.
     found += (feed for code in app.code.trail if code.kind in FUNCTIONS for feed in feeds.yielded(code))
-    asks = [feed for feed in found if feed.reader or feed.asked.library == SDK]
+    asks = [feed for feed in found if feed.reader or feed.upstream.library == SDK]
     # A reply that is read whole may be a single answer, which the handler only sends as an event.
     streams = [one for one in asks if not one.whole or one.whole is not one.reader or _is_stream(one, streaming)]
     if not streams:
         return
     # Of several upstreams, one that streams shows that the others only feed it.
     feed = min(streams, key=lambda one: bool(_holding(app, one)))
-    asked = feed.asked
-    idle, total = limits(app, asked)
+    upstream = feed.upstream
+    idle, total = limits(app, upstream)
     keeps_headers = any(re.search(r"headers=(?:dict\()?\w+\.headers\b", one.text) for one in streaming)
     parses = feed.parses.span if feed.parses else None
-    relayed = Relayed(asked.call.callee.span, asked.urls, _holding(app, feed), idle, total, None, parses, keeps_headers)
+    relayed = Relayed(
+        upstream.call.callee.span, upstream.urls, _holding(app, feed), idle, total, None, parses, keeps_headers
+    )
     yield from relay_hops(app, relayed)
 
 
 def _is_stream(feed: Feed, responses: list[Node]) -> bool:
     """Whether the code shows that the upstream streams, or gives the client its body as it is."""
-    function = feed.asked.call.callee.enclosing(FUNCTIONS)
+    function = feed.upstream.call.callee.enclosing(FUNCTIONS)
     is_direct = feed.whole and any(one.enclosing(FUNCTIONS) is feed.whole.enclosing(FUNCTIONS) for one in responses)
     says_so = function and re.search(r"""stream["']?(?:=|: )True""", function.text)
     return bool(is_direct or says_so)

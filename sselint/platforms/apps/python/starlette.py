@@ -12,7 +12,7 @@ from sselint.model.logic import all_of
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.conditions import runs
-from sselint.platforms.apps.python.reading import imported, is_encoded, passes_through
+from sselint.platforms.apps.python.following import imported, is_encoded, passes_through
 
 # starlette/middleware/gzip.py: the first release that respects Content-Encoding, that skips event streams, and that
 # flushes other streams. With each, the first FastAPI that allows it, from the packages' metadata.

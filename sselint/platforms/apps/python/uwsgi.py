@@ -20,7 +20,7 @@ _SHORT = {"-t": "harakiri", "-x": "xml", "-y": "yaml", "-j": "json"}
 _ENTRIES = {
     "ini": r"(?m)^[ \t]*(?:\[(.*)\]|([\w-]+)[ \t]*(?:=[ \t]*(\S*).*)?)",
     **dict.fromkeys(("yaml", "yml"), r"(?m)^(?:([\w-]+):|[ \t]+([\w-]+):[ \t]*(\S*))"),
-    **dict.fromkeys(("xml", "xmlconfig"), r"(?s)<!--.*?(?:-->|\Z)|<(uwsgi)\b|<([\w-]+)[^<>]*>([^<\s]*)"),
+    **dict.fromkeys(("xml", "xmlconfig"), r"(?s)<!--.*?(?:-->|\Z)|<(uwsgi)\b|<([\w-]++)[^<>]*+>([^<\s]*)"),
 }
 _UNREAD = ("json", "js", "emperor")
 _REFERENCE = re.compile(r"([$%])\((\w[\w-]*)\)")

@@ -72,11 +72,8 @@ def hops(app: App) -> Iterator[AppHop]:
     if own:
         times = [seconds_of(app, timeout) for timeout in own]
         longest = max(filter(None, times)) if all(times) else None
-        limit = (
-            Setting("the emitter's timeout", longest, Origin.EXPLICIT, own[times.index(longest)].span)
-            if longest
-            else None
-        )
+        place = own[times.index(longest)].span if longest else None
+        limit = Setting("the emitter's timeout", longest, Origin.EXPLICIT, place) if longest else None
         yield AppHop("spring", "SseEmitter", emitters[0].span, max_duration=limit)
         return
     bodies = [code.field("type") for code in app.reach if "StreamingResponseBody" in code.field_text("type")]

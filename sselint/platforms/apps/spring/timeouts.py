@@ -76,11 +76,8 @@ def default_timeout(app: App) -> Setting[float] | None:
 
 
 def _in_code(app: App) -> Iterator[tuple[float | None, Span | None]]:
-    for name, sign in (
-        ("setDefaultTimeout", b"AsyncSupportConfigurer"),
-        ("setAsyncRequestTimeout", b""),
-        ("setAsyncTimeout", b""),
-    ):
+    signs = {"setDefaultTimeout": b"AsyncSupportConfigurer", "setAsyncRequestTimeout": b"", "setAsyncTimeout": b""}
+    for name, sign in signs.items():
         for file in (file for file in sources(app, name.encode()) if sign in file.data):
             calls = filter(None, map(call_of, syntax_of(file).named(name)))
             yield from ((seconds_of(app, call.args[0]), call.args[0].span) for call in calls if call.args)

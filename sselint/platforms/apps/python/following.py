@@ -1,4 +1,4 @@
-"""What the modules of this package look for alike."""
+"""Following Python's names to the functions, generators and applications behind them."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from sselint.app.syntax import CLASSES, FUNCTIONS, Call, Node, syntax_of
 from sselint.model import Response
 from sselint.platforms.apps.app import App
 
-_APPLICATION = re.compile(rb"\b(?:FastAPI|Starlette|Flask)\(")
+_APPLICATION = rb"\b(?:FastAPI|Starlette|Flask)\("
 _BRANCHES = frozenset({"if_statement", "try_statement", "match_statement"})
 _MAX_STEPS = 3
 
@@ -132,7 +132,7 @@ def made_by(app: App, router: Node, depth: int = 0) -> list[Node]:
 
 def _applications(app: App) -> list[Node]:
     files = app.files(PYTHON, b"FastAPI(", b"Starlette(", b"Flask(")
-    return [node for file in files for node in calls_in(syntax_of(file).root, _APPLICATION.pattern)]
+    return [node for file in files for node in calls_in(syntax_of(file).root, _APPLICATION)]
 
 
 def passes_through(app: App, router: Node) -> bool | None:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from sselint.app.constants import yields
 from sselint.app.files import PYTHON
-from sselint.app.syntax import COMMENTS, FUNCTIONS, Node, syntax_of
+from sselint.app.options import matches_among
+from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Origin, Setting
 from sselint.model.logic import all_of, any_of
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.conditions import runs
-from sselint.platforms.apps.python.reading import passes_through
+from sselint.platforms.apps.python.following import passes_through
 
 # For Starlette, Flask and Django: a literal in the file, how a body is read, and the test that spares a stream.
 _READS = {
@@ -27,11 +28,10 @@ _READS = {
 def _reads(app: App) -> list[tuple[Node, str]]:
     found = []
     for needle, (pattern, test) in _READS.items():
-        for file in app.files(PYTHON, needle):
-            for node in (syntax_of(file).at(one.start(1)) for one in re.finditer(pattern, file.data)):
-                function = node.enclosing(FUNCTIONS)
-                if function and node.owner and node.kind not in COMMENTS and _waits_in(function, node, node.owner):
-                    found.append((node, test.format(node.owner.text)))
+        for node in matches_among(app.files(PYTHON, needle), pattern):
+            function = node.enclosing(FUNCTIONS)
+            if function and node.owner and _waits_in(function, node, node.owner):
+                found.append((node, test.format(node.owner.text)))
     return found
 
 
@@ -44,10 +44,7 @@ def _waits_in(function: Node, read: Node, response: Node) -> bool:
     )
     loop = read.enclosing(frozenset({"for_statement", "generator_expression"}))
     is_lazy = loop and (loop.kind == "generator_expression" or re.search(r"\bbreak\b", loop.text))
-    is_hook = function.field_text("name") == "process_response" or read.text not in (
-        "body_iterator",
-        "streaming_content",
-    )
+    is_hook = function.field_text("name") == "process_response" or not read.text.endswith(("_iterator", "_content"))
     return bool(is_awaited or (is_given and is_hook)) and not is_lazy and not yields(function)
 
 

@@ -11,7 +11,7 @@ from sselint.app.routers import Router
 from sselint.app.routes import file_route
 from sselint.app.search import searched_in
 from sselint.app.served import Servers, servers_of
-from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, Node, syntax_of
+from sselint.app.syntax import CLASSES, DECORATORS, FUNCTIONS, NAMES, Node, syntax_of
 from sselint.model import Endpoint, Evidence, Request
 from sselint.model.endpoint import Address, same_route
 from sselint.sources.project import Project
@@ -93,7 +93,8 @@ def _translated(servers: Servers, router: Router, file: SourceFile, word: str) -
         yield from ((address, Code(action, (action,), place)) for action in actions)
     for found in islice(re.finditer(rb"(?i)\b%s(?:Async)?\b" % re.escape(word.encode()), file.data), _MAX_LITERALS):
         around = list(islice(syntax_of(file).at(found.start()).ancestors(), 5))
-        members = [one for outer in around if outer.kind in CLASSES for one in outer.children]
+        is_attribute = any(outer.kind in DECORATORS for outer in around)
+        members = [one for outer in around if is_attribute and outer.kind in CLASSES for one in outer.children]
         for outer in (one for one in (*around, *members[:_MAX_LITERALS]) if one.call or one.kind in FUNCTIONS):
             handler = outer.call.args[-1] if outer.call and outer.call.args else outer
             # In `get(handler)`, what is around the handler gives the method.

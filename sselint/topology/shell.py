@@ -48,4 +48,19 @@ def script_lines(project: Project, service: Service, script: Source, word: str) 
     for line in lines_of(script, variables, budget):
         if re.search(word, line.text):
             budget.step(len(variables) // 10)
-            yield Substitution(Dialect.SHELL, variables, budget).span(line), dict(variables)
+            yield Substitution(Dialect.SHELL, variables, budget).span(_with_arrays(line, budget)), dict(variables)
+
+
+def _with_arrays(line: Span, budget: Budget) -> Span:
+    """Bash's `"${name[@]}"` gives way to the array's words, if the script assigns it only once."""
+    script, done, end = line
+    out = Rendering(script, budget)
+    for use in re.compile(r'"?\$\{(\w+)\[@\]\}"?').finditer(script.text, done, end):
+        budget.step(len(script.text) // 1000)
+        given = list(re.finditer(rf"(?<!\w){use[1]}\+?=(?:\(([^()]*)\))?", script.text))
+        if len(given) == 1 and given[0][1] is not None:
+            out.copy(Span(script, done, use.start()))
+            out.copy(Span(script, *given[0].span(1)))
+            done = use.end()
+    out.copy(Span(script, done, end))
+    return line if done == line.start else out.value().span

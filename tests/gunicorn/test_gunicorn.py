@@ -126,3 +126,11 @@ def test_the_finding_shows_only_the_flag_and_a_comment_suppresses_it(workspace):
 @pytest.mark.parametrize(("others", "expected"), [({}, "error"), ({"Procfile": "web: gunicorn -t 0 app:app"}, None)])
 def test_a_start_script_counts_where_nothing_else_starts_the_app(workspace, others, expected):
     assert severity(workspace, {"start.sh": "exec gunicorn app:app\n", **others}) == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [("flags=(\n  -t 5 # short\n)", "error"), ("flags=(--threads 4)", None), ("flags=(-t 5)\nflags+=(-k $K)", "note")],
+)
+def test_flags_in_a_bash_array(workspace, lines, expected):
+    assert severity(workspace, {"start.sh": lines + '\nexec gunicorn "${flags[@]}" app:app\n'}) == expected

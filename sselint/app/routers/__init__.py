@@ -69,7 +69,7 @@ class Router:
         # One file can hold every route, so nothing is searched for in it once for each stream.
         self.calls = cache(lambda code, *names: list(calls_in(code, names)))
         self._by_action = cache(self._index_entries)
-        self._is_table = cache(self.is_table)
+        self.is_table = cache(self._is_table)
         self._by_base = cache(_index_heirs)
         self._nestings: dict[Node, list[Nesting] | None] = {}
         self._includes = 0
@@ -90,7 +90,7 @@ class Router:
         """The places at which a block, a class or a file of routes is included. None if it just stands where it is."""
         return None
 
-    def is_table(self, file: SourceFile) -> bool:
+    def _is_table(self, file: SourceFile) -> bool:
         """Whether a file may have `entries`."""
         return False
 
@@ -123,7 +123,7 @@ class Router:
     def listed(self, tables: Iterable[SourceFile], holder: Node, action: str) -> Iterator[Route]:
         """The routes to a method of a class."""
         own = class_path(holder)
-        for file in filter(self._is_table, tables):
+        for file in filter(self.is_table, tables):
             entries = self._by_action(file).get((own.rpartition("/")[2], action), ())
             yield from (entry.route for entry in entries if own.endswith(entry.controller))
 

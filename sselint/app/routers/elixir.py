@@ -35,7 +35,7 @@ class Elixir(Router):
     def _tables(self, holder: Node) -> list[SourceFile]:
         return list(filter(self.is_table, self.codebase.mentioning(ELIXIR, holder.field_text("name"))))
 
-    def is_table(self, file: SourceFile) -> bool:
+    def _is_table(self, file: SourceFile) -> bool:
         return bool(_ROUTER.search(file.data))
 
     def entries(self, file: SourceFile) -> Iterator[Entry]:

@@ -56,7 +56,7 @@ class Php(Router):
         elif call and _is_route(node) and call.args[-1].holds(inside) and call.args[-1].kind in FUNCTIONS:
             yield from (Route(self._address(nesting, node), node) for nesting in self.nestings(node))
 
-    def is_table(self, file: SourceFile) -> bool:
+    def _is_table(self, file: SourceFile) -> bool:
         return bool(_TABLE.search(file.data))
 
     def entries(self, file: SourceFile) -> Iterator[Entry]:

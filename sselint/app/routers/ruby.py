@@ -66,7 +66,7 @@ class Ruby(Router):
     def _tables(self) -> list[SourceFile]:
         return list(filter(self.is_table, self.codebase.files(RUBY)))
 
-    def is_table(self, file: SourceFile) -> bool:
+    def _is_table(self, file: SourceFile) -> bool:
         return bool(_TABLE.search(file.path.replace(os.sep, "/")))
 
     def entries(self, file: SourceFile) -> Iterator[Entry]:

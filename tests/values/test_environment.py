@@ -296,3 +296,55 @@ def test_a_first_baseline_accepts_the_value_that_it_held_as_unknown(workspace):
     files = {TEMPLATE: site(), "compose.yaml": compose("environment: {WAIT: 20s}"), "known.json": known}
     assert faults(workspace, files) == ["error compose.yaml:5"]
     assert faults(workspace, files, "--baseline", "known.json") == []
+
+
+def test_an_inherited_timeout_is_fixed_where_its_value_is_written(workspace):
+    """A literal in the location would also shorten the hour of the other deployment."""
+    template = (
+        "server {\n  proxy_read_timeout ${WAIT};\n  proxy_buffering off;\n  proxy_http_version 1.1;\n"
+        "  location /talk { proxy_pass http://app:9000; }\n  location / { proxy_pass http://web:9000; }\n}\n"
+    )
+    files = {
+        TEMPLATE: template,
+        "compose.a.yaml": compose("environment: {WAIT: 20s}"),
+        "compose.b.yaml": compose("environment: {WAIT: 1h}"),
+    }
+    assert fixed(workspace, files) == {"compose.a.yaml": compose("environment: {WAIT: 300s}")}
+
+
+@pytest.mark.parametrize(
+    ("entry", "name"), [("edge.yaml", ".env"), ("{path: edge.yaml, env_file: own.env}", "own.env")]
+)
+def test_an_included_compose_file_has_its_own_env_file(workspace, entry, name):
+    files = {
+        f"part/{TEMPLATE}": site(),
+        "part/edge.yaml": compose("environment: {WAIT: '${WAIT:-1h}'}"),
+        "compose.yaml": f"include: [{entry.replace('edge', 'part/edge').replace('own', 'part/own')}]\n",
+        f"part/{name}": "WAIT=20s\n",
+    }
+    assert faults(workspace, files) == [f"error part/{name}:1"]
+    assert faults(workspace, {".env": "WAIT=2h\n"}) == []
+
+
+def test_a_workloads_variable_may_take_an_earlier_one(workspace):
+    workload = (
+        "apiVersion: v1\nkind: Pod\nmetadata: {name: edge}\nspec:\n  volumes: [{name: t, configMap: {name: t}}]\n"
+        "  containers:\n  - image: nginx\n    volumeMounts: [{name: t, mountPath: /etc/nginx/templates}]\n"
+        "    env:\n    - {name: SECONDS, value: '20'}\n    - {name: WAIT, value: $(SECONDS)s}\n"
+    )
+    data = "".join(f"    {line}\n" for line in site().splitlines())
+    config = f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: t}}\ndata:\n  a.conf.template: |\n{data}"
+    assert faults(workspace, {"pod.yaml": workload, "map.yaml": config}) == ["error pod.yaml:10"]
+
+
+def test_a_diff_of_an_env_file_says_how_to_apply_it(workspace):
+    workspace.write({TEMPLATE: site(), "compose.yaml": compose("env_file: a.env"), "a.env": "KEY=k3y\nWAIT=20s\nB=1\n"})
+    result = workspace.run("check", *STREAM, "--diff")
+    assert "git apply --unidiff-zero" in result.stderr
+    assert "+WAIT=300s" in result.stdout and "k3y" not in result.output
+
+
+def test_vars_are_not_edited(workspace):
+    """That would hide the finding, and change no deployment."""
+    assert fixed(workspace, {TEMPLATE: site(), ".sselint.yaml": "vars: {WAIT: 20s}\n"}) == {}
+    assert "kept elsewhere" in workspace.run("check", *STREAM, "--fix").output

@@ -30,8 +30,8 @@ def node(workspace):
             "CDK_DISABLE_CLI_TELEMETRY": "true",
         }
 
-        def run(script, *arguments, **variables):
-            command = ["node", script.replace("MODULES", str(modules)), *arguments]
+        def run(script, *arguments, program="node", **variables):
+            command = [program, script.replace("MODULES", str(modules)), *arguments]
             subprocess.run(command, env=environment | variables, check=True, timeout=300)
 
         yield run
@@ -59,3 +59,14 @@ def test_a_service_gives_the_findings_of_its_package(workspace, node):
     node("MODULES/osls/bin/serverless.js", "package")
     assert len(read) > 10
     assert read == faults(workspace, ".serverless/cloudformation-template-update-stack.json")
+
+
+def test_python_source_gives_the_findings_of_its_templates(workspace, node):
+    if not (python := os.environ.get("SSELINT_TEST_CDK_PYTHON")):
+        pytest.skip("SSELINT_TEST_CDK_PYTHON names no Python that has aws-cdk-lib")
+    shutil.copytree(HERE / "python_app", "app")
+    read = faults(workspace, "app")
+    context = json.dumps(json.loads(Path("app/cdk.json").read_text())["context"])
+    node("app/app.py", program=python, CDK_OUTDIR="app/cdk.out", CDK_CONTEXT_JSON=context)
+    assert len(read) > 30
+    assert read == faults(workspace, "app/cdk.out")

@@ -108,3 +108,11 @@ def test_a_service_in_typescript(workspace):
 def test_another_provider_is_not_judged(workspace):
     workspace.write({"serverless.yml": SERVICE.replace("aws", "google") % 30})
     assert workspace.report("check", *STREAM, "--allow-empty")["findings"] == []
+
+
+def test_a_stage_that_must_be_given_is_no_deployment_of_its_own(workspace):
+    service = (
+        "service: chat\nprovider:\n  name: aws\n  stage: ${opt:stage}\ncustom:\n  wait: {test: 900, live: 800}\n"
+        "functions:\n  a:\n    url: {invokeMode: RESPONSE_STREAM}\n    timeout: ${self:custom.wait.${sls:stage}}\n"
+    )
+    assert workspace.write({"serverless.yml": service}).report("check", "--stream", "/chat")["findings"] == []

@@ -27,7 +27,9 @@ def read_service(project: Project, config: Value) -> tuple[list[Resource], set[S
     names = [name for name in search.stages if name not in ("default", default) and "/" not in name]
     if names[MAX_STAGES:]:
         project.skip(f"only the first {MAX_STAGES} of its stages were read", config.span.file)
-    stages = {default: own, **{name: Variables(project, config, name) for name in islice(names, MAX_STAGES)}}
+    # With `stage: ${opt:stage}` there is no default, so one of the others is given.
+    stages = {default: own} if own.stage(config.span).known or not names else {}
+    stages |= {name: Variables(project, config, name) for name in islice(names, MAX_STAGES)}
     for variables in stages.values():
         variables.visit(variables.config)
     # A stage for which a setting is missing cannot be deployed. One that all lack comes from outside.

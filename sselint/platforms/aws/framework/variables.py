@@ -150,10 +150,9 @@ class Variables:
             return Value(None, place)
         if path not in self._files:
             self._files[path] = unknown(place, f"{written} is not YAML or JSON, so it is not read")
-            is_searched = any(path.startswith(top + os.sep) for top in project.directories)
             if not project.may_read(path, place.source.path):
                 self._files[path] = unknown(place, f"{written} lies outside the checkout")
-            elif not os.path.isfile(path) or (is_searched and path not in _listed(project)):
+            elif not project.has_say(path):
                 self._files[path] = Value(None, place)
             elif path.endswith(DOCUMENT_SUFFIXES):
                 try:
@@ -164,17 +163,6 @@ class Variables:
                 except InputError as error:
                     project.skip_for(error)
         return self._files[path]
-
-
-class _Listed(set[str]):
-    pass
-
-
-def _listed(project: Project) -> set[str]:
-    if _Listed not in project.shared:
-        project.shared[_Listed] = _Listed([*project.found, *project.named])
-    listed: set[str] = project.shared[_Listed]
-    return listed
 
 
 def _split(text: str, start: int) -> tuple[list[str], int]:

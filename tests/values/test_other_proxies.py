@@ -108,3 +108,26 @@ def test_a_bare_number_for_haproxy_stays_in_milliseconds(workspace):
     assert fixed(workspace, {"haproxy.cfg": config, "compose.yaml": service, ".env": "WAIT=20000\n"}) == {
         ".env": "WAIT=300000\n"
     }
+
+
+@pytest.mark.parametrize("routers_file", ["routes.yml.j2", "routes.yml"])
+def test_traefiks_templates_are_filled_in_for_each_inventory(workspace, routers_file):
+    static = (
+        "entryPoints:\n  web:\n    address: ':80'\n{% if wait %}\n    transport:\n      respondingTimeouts:\n"
+        "        writeTimeout: {{ wait }}s\n{% endif %}\nproviders:\n  file: {filename: /etc/traefik/routes.yml}\n"
+    )
+    routers = (
+        "http:\n  routers:\n    chat: {rule: 'PathPrefix(`/`)', service: chat}\n"
+        "  services:\n    chat:\n      loadBalancer:\n        servers:\n          - url: http://app:9000\n"
+    )
+    files = {
+        "site.yml": "- hosts: all\n  roles: [traefik]\n",
+        "roles/traefik/tasks/main.yml": "- template: {src: '{{ item }}.j2', dest: '/etc/traefik/{{ item }}'}\n",
+        "roles/traefik/templates/traefik.yml.j2": static,
+        f"roles/traefik/templates/{routers_file}": routers,
+    }
+    for name, wait in {"live": 20, "a": 900, "b": 0}.items():
+        files |= {f"inventories/{name}/hosts": "[web]\nweb1\n", f"inventories/{name}/group_vars/all": f"wait: {wait}\n"}
+    assert faults(workspace, files) == ["error inventories/live/group_vars/all:1"]
+    assert len(workspace.report("check", *STREAM)["hops"]) == 1
+    assert fixed(workspace, files) == {"inventories/live/group_vars/all": "wait: 300\n"}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise
@@ -46,8 +46,8 @@ class Deployment:
 
 
 class Finder:
-    def __init__(self, project: Project) -> None:
-        self._project, self._catalogue = project, catalogue_of(project)
+    def __init__(self, project: Project, render: Callable[[Source], Source]) -> None:
+        self._project, self._catalogue, self._render = project, catalogue_of(project), render
         self._options = cache(self._read)
         self._used: set[str] = set()
         # Only these have a say: no file that git ignores.
@@ -57,7 +57,7 @@ class Finder:
     def _read(self, place: str | Span) -> Option:
         with self._project.reading():
             return read_options(
-                self._project.read(place)
+                self._render(self._project.read(place))
                 if isinstance(place, str)
                 else config_at(self._project, place, is_compose=True)
             )

@@ -18,7 +18,7 @@ _TEMPLATE_NAME = re.compile(r".*\.(?:j2|tmpl|tpl|template)")
 
 def read_options(source: Source) -> Option:
     """Raises InputError."""
-    if _TEMPLATE_NAME.fullmatch(source.name):
+    if _TEMPLATE_NAME.fullmatch(source.name) and not source.is_rendered:
         raise unrendered(source.name)
     if control := place_of(_CONTROL, source):
         raise unrendered(control)

@@ -1,10 +1,11 @@
 """Traefik as the engine sees it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
-from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign, Span, Step
+from sselint.model import Finding, Forward, Hop, InputError, Platform, Proxy, Request, Sign, Source, Span, Step
 from sselint.model.hop import shown_once
 from sselint.platforms.traefik.checks import checks, refusals
 from sselint.platforms.traefik.deployments import Deployment, Finder
@@ -15,6 +16,7 @@ from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
 from sselint.sources.signs import shown_by_routes
 from sselint.topology.catalogue import catalogue_of
+from sselint.topology.deployments import is_jinja, variants_of
 
 _ROUTER_LABEL = re.compile(r"""(?im)^[ \t"'-]*traefik\.http\.routers\.""")
 
@@ -24,7 +26,8 @@ class Traefik(Platform):
         """`configs` look like Traefik's own files. `mentions` may run it, or hold its labels."""
         servers, faults = list[Server](), dict[Span, Finding]()
         inputs = {project.real_path(path) for path in (*configs, *mentions)}
-        for deployment in Finder(project).deployments(configs):
+        finders = (Finder(project, render) for render in _renderers(project, configs))
+        for deployment in (one for finder in finders for one in finder.deployments(configs)):
             sources = {span.source: None for span in _places(deployment)}
             if not any(source.path in inputs or not source.path for source in sources):
                 continue
@@ -39,7 +42,7 @@ class Traefik(Platform):
                 for source in sources if server.routers or faults else ():
                     project.claim(source)
         self.proxies, self.findings = servers, list(faults.values())
-        self.hops = shown_once(((one.span, one.name), one) for server in servers for one in server.routers)
+        self.hops = shown_once(((one.span.in_file, one.name), one) for server in servers for one in server.routers)
         composed = {label.span.source for one in catalogue_of(project).services for label in one.labels.values()}
         for path in mentions:
             with project.reading():
@@ -57,6 +60,15 @@ class Traefik(Platform):
 
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
         plan_changes(findings, change_for)
+
+
+def _renderers(project: Project, configs: Sequence[str]) -> list[Callable[[Source], Source]]:
+    """One for each thing that Ansible makes of the templates among them."""
+    templates = []
+    for path in configs:
+        with suppress(InputError):
+            templates += [source] if is_jinja(source := project.read(path)) else []
+    return [one.render for one in variants_of(project, templates, (), lambda _, source: source)]
 
 
 def _places(deployment: Deployment) -> Iterator[Span]:

@@ -98,7 +98,8 @@ VARIABLE = 'variable "v" { default = 1 }\nresource "t" "r" { x = var.v }'
 @pytest.mark.parametrize(
     ("files", "named", "number"),
     [
-        ({"prod.tfvars": "v = 4"}, [], 1),
+        ({"prod.tfvars": "v = 4"}, [], 4),
+            ({"example.tfvars": "v = 4"}, [], 1),
         ({"terraform.tfvars": "v = 2"}, [], 2),
         ({"terraform.tfvars": "v = 2", "a.auto.tfvars.json": '{"v": 3}'}, [], 3),
         ({"a.auto.tfvars": "v = 3", "env/prod.tfvars": "v = 4"}, ["env/prod.tfvars"], 4),
@@ -110,8 +111,8 @@ def test_variable_files_and_overrides_in_terraforms_order(read, files, named, nu
 
 
 def test_a_variable_file_that_is_not_loaded_is_named(read):
-    read({"main.tf": VARIABLE, "prod.tfvars": "v = 4"})
-    assert "prod.tfvars" in read.project.skipped[0].file
+    read({"main.tf": VARIABLE, "example.tfvars": "v = 4"})
+    assert "example.tfvars" in read.project.skipped[0].file
 
 
 def test_a_named_file_takes_variables_but_no_resources_from_its_neighbours(read):

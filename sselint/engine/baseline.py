@@ -77,8 +77,9 @@ def apply_baseline(report: Report, accepted: Sequence[Fault]) -> None:
 
 
 def _accepts(fault: Fault, finding: Finding) -> bool:
-    """Version 1 holds a template's value as a warning that it is unknown. Looking it up has made nothing worse."""
-    was_unknown = fault.streams is None and fault.severity is Severity.WARNING and finding.as_read.source.is_rendered
+    """Version 1 holds a value that is now looked up as a warning that it is unknown. That has made nothing worse."""
+    is_looked_up = finding.as_read.source.is_rendered or ".tfvars" in finding.span.file
+    was_unknown = fault.streams is None and fault.severity is Severity.WARNING and is_looked_up
     return was_unknown or is_accepted(finding, fault.severity, fault.streams)
 
 

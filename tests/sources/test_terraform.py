@@ -99,7 +99,7 @@ VARIABLE = 'variable "v" { default = 1 }\nresource "t" "r" { x = var.v }'
     ("files", "named", "number"),
     [
         ({"prod.tfvars": "v = 4"}, [], 4),
-            ({"example.tfvars": "v = 4"}, [], 1),
+        ({"example.tfvars": "v = 4"}, [], 1),
         ({"terraform.tfvars": "v = 2"}, [], 2),
         ({"terraform.tfvars": "v = 2", "a.auto.tfvars.json": '{"v": 3}'}, [], 3),
         ({"a.auto.tfvars": "v = 3", "env/prod.tfvars": "v = 4"}, ["env/prod.tfvars"], 4),

@@ -1,4 +1,6 @@
-"""Terraform variable files on the platforms other than AWS."""
+"""Terraform variable files as deployments, on every platform."""
+
+import json
 
 import pytest
 
@@ -53,3 +55,15 @@ def test_a_zone_is_read_with_the_same_environment_of_every_root_module(workspace
         files |= {f"dns/{name}.tfvars": f'name = "{name}"\n', f"zone/{name}.tfvars": "wait = 900\n"}
     assert faults(workspace, files) == []
     assert faults(workspace, {"zone/prod.tfvars": "wait = 150\n"}) == ["error zone/prod.tfvars:1"]
+
+
+def test_a_first_baseline_accepts_a_value_that_it_held_as_unknown(workspace):
+    entry = {"file": "main.tf", "context": "", "route": "ALB aws_lb.a", "rule": "alb-idle-timeout", "subject": ""}
+    files = {
+        "main.tf": VARIABLE + 'resource "aws_lb" "a" {\n  idle_timeout = var.wait\n}\n',
+        "env/dev.tfvars": "wait = 900\n",
+        "env/prod.tfvars": "wait = 90\n",
+        "old.json": json.dumps({"version": 1, "accepted": [{**entry, "severity": "warning"}]}),
+    }
+    assert faults(workspace, files) == ["error env/prod.tfvars:1"]
+    assert faults(workspace, {}, "--baseline", "old.json") == []

@@ -4,9 +4,10 @@ import re
 
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, Call, Node
+from sselint.model import Request, Span
 from sselint.platforms.relays.bodies import Body, Fault, Form, Harm, Value, strongest
 from sselint.platforms.relays.clients import Client, asks_for_stream, client_of
-from sselint.platforms.relays.flow import Flow, one_of
+from sselint.platforms.relays.flow import MAX_STEPS, Flow, TooComplex, one_of
 from sselint.platforms.relays.guards import Guards
 
 _WHOLE_READS = frozenset({"text", "json", "arrayBuffer", "blob", "bytes", "formData"})
@@ -18,6 +19,23 @@ _SINK_NAMES = frozenset({"res", "resp", "response", "reply"})
 _HONO_STREAMS = frozenset({"streamSSE", "streamText", "stream"})
 _PIPES = frozenset({"TransformStream", "IdentityTransformStream", "FixedLengthStream"})
 _SETS_ENCODING = re.compile(r"""(?i)["']content-encoding["']\s*[,:]\s*["'](?:gzip|br)["']""")
+
+Outcome = tuple[list[Value], list[Fault]]
+
+
+def outcome_of(symbols: Symbols, handler: Node, request: Request, place: Span) -> Outcome:
+    """A handler is followed again only for a request that would take another branch of it."""
+    project, guards = symbols.codebase.project, Guards(symbols, request)
+    known: list[tuple[Guards, Outcome]] = project.shared.setdefault(HandlerRun, {}).setdefault((symbols, handler), [])
+    if outcome := next((outcome for earlier, outcome in known if guards.agrees_with(earlier)), None):
+        return outcome
+    try:
+        outcome = HandlerRun(symbols, guards).outcome(handler)
+    except TooComplex:
+        outcome = [], []
+        project.skip(f"this handler is nested too deeply, or takes more than {MAX_STEPS:,} steps to follow", place)
+    known.append((guards, outcome))
+    return outcome
 
 
 class HandlerRun(Flow):
@@ -31,7 +49,7 @@ class HandlerRun(Flow):
         self._sink, self._written_whole = Value(Body()), list[Value | None]()
         self._sink.body.is_sink = True
 
-    def outcome(self, handler: Node) -> tuple[list[Value], list[Fault]]:
+    def outcome(self, handler: Node) -> Outcome:
         """The responses that are made from an upstream's body, and what holds them up. Raises TooComplex."""
         given = [self._sink if parameter.text in _SINK_NAMES else None for parameter in handler.parameters]
         returned = self.run(handler, given, blocking=True)
@@ -57,6 +75,10 @@ class HandlerRun(Flow):
         if client := client_of(self._symbols, node):
             self._fetched.append(body := Body(node))
             body.parsers += [node] * (client is Client.SDK)
+            if client is Client.CALLS_BACK:
+                for callback in call.args[-1:]:
+                    self.run_named(callback, [Value(body)], blocking=False)
+                return None
             is_whole = client is Client.READS_WHOLE
             return Value(body, Form.WHOLE, Fault(Harm.READS_WHOLE, node, self.doubtful)) if is_whole else Value(body)
         if call.name in _HONO_STREAMS and not call.receiver and call.args[1:] and call.args[1].kind in FUNCTIONS:
@@ -77,7 +99,8 @@ class HandlerRun(Flow):
         # `await Promise.all([...])` waits for what it is given.
         args = [self.value(arg, awaited=awaited and call.name in ("all", "allSettled")) for arg in call.args]
         if receiver and receiver.body.is_sink:
-            return self._on_sink(call, next(iter(args), None))
+            sent = next(iter(args), None)
+            return self._on_sink(call, sent._replace(response=node) if sent and sent.form is Form.WHOLE else sent)
         if call.name == "pipeline" and self._sink in args:
             self.respond(args[0])
             return None

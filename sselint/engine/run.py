@@ -10,7 +10,7 @@ from itertools import chain
 from operator import attrgetter
 
 from sselint.engine.assuming import Assumer
-from sselint.engine.dormant import if_enabled
+from sselint.engine.disabled import if_enabled
 from sselint.engine.judging import Judge
 from sselint.engine.origins import carry_edits_back, name_deployments, place
 from sselint.engine.stream_checks import impatient_clients, place_of, unrouted, ways_around

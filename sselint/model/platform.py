@@ -88,7 +88,7 @@ class Platform:
         """What the shared checks cannot find at one of its hops."""
         return []
 
-    def dormant(self) -> "Platform | None":
+    def disabled(self) -> "Platform | None":
         """The routes that its files hold but do not switch on, as they would be."""
         return None
 

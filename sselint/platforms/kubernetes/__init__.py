@@ -68,10 +68,10 @@ def read(project: Project) -> Platform:
     manifests = read_manifests(project, sources, kustomizations, resources)
     if not (has_helm or any(map(_may_hold_values, sources))):
         return Kubernetes(project, Cluster(manifests))
-    from sselint.platforms.kubernetes.charts import Charted
+    from sselint.platforms.kubernetes.charts import HelmObjects
 
-    charted = Charted(project)
-    return Kubernetes(project, Cluster(charted.manifests(manifests)), charted)
+    helm = HelmObjects(project)
+    return Kubernetes(project, Cluster(helm.manifests(manifests)), helm)
 
 
 def _may_hold_values(source: Source) -> bool:

@@ -15,7 +15,7 @@ from sselint.platforms.kubernetes.templates import manifest_value
 from sselint.sources.candidates import DOCUMENT_SUFFIXES
 from sselint.sources.gotemplate.data import Table
 from sselint.sources.helm import ROUTES, deployments_of
-from sselint.sources.helm.printing import Deployment, Output
+from sselint.sources.helm.engine import Deployment, Output
 from sselint.sources.helm.releases import Release
 from sselint.sources.helm.templates import PROXY, ROUTE
 from sselint.sources.helm.values import texts_in
@@ -41,7 +41,7 @@ def _unread(template: Source) -> Manifest:
     return Manifest("Ingress", Value({"metadata": metadata, "spec": hidden}, span), span, span, is_partial=True)
 
 
-class Charted:
+class HelmObjects:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._deployments = deployments_of(project)
@@ -54,7 +54,7 @@ class Charted:
         manifests = [manifest for one in routed for manifest in self._of(one, one.routing)]
         manifests += [manifest for manifest, is_enabled in self._blocks if is_enabled]
         for one in self._deployments.all:
-            failed = (part.file.source for part in one.failed if one.kinds(part) & {ROUTE})
+            failed = (file.source for file in one.failed if one.kinds(file) & {ROUTE})
             manifests += self._placed(map(_unread, failed), one.release)
         elsewhere = "".join(one.region.text for one in others if one.kind in ROUTES)
         may_stream = self._may_stream(elsewhere + "".join(out.source.text for one in routed for out in one.routing))
@@ -62,12 +62,13 @@ class Charted:
             manifests += self._supporting(deployment, deployment.routing, elsewhere if may_stream else None)
         for reason, span in (unread for release in self._deployments.releases for unread in release.unread):
             self._project.skip(reason, span)
-        for deployment, part in self._deployments.dormant:
-            is_route, file = deployment.kinds(part) & {ROUTE}, part.file.source.name
-            if is_route:
-                self._project.notices.append(f"no values file enables {file}")
+        for deployment, file in self._deployments.disabled:
+            if deployment.kinds(file) & {ROUTE}:
+                self._project.notices.append(f"no values file enables {file.source.name}")
             else:
-                self._project.skip("no values file enables this template, which holds a proxy's config", file)
+                self._project.skip(
+                    "no values file enables this template, which holds a proxy's config", file.source.name
+                )
         # A controller's values count as each deployment merges them, and not file by file.
         merged = {node.source for one in routed for node in one.top.values.nodes}
         return [one for one in others if one.kind != HELM_VALUES or one.span.source not in merged] + manifests
@@ -100,16 +101,16 @@ class Charted:
         return manifests
 
     @property
-    def has_dormant(self) -> bool:
-        routes = (deployment.kinds(part) & {ROUTE} for deployment, part in self._deployments.dormant)
+    def has_disabled(self) -> bool:
+        routes = (deployment.kinds(file) & {ROUTE} for deployment, file in self._deployments.disabled)
         return any(routes) or any(not is_enabled for _, is_enabled in self._blocks)
 
-    def dormant(self) -> list[Manifest]:
+    def disabled(self) -> list[Manifest]:
         """The routes that are switched off, as they would be, with what they lead to."""
         manifests = [manifest for manifest, is_enabled in self._blocks if not is_enabled]
         outputs: dict[Deployment, list[Output]] = {}
-        for deployment, part in self._deployments.dormant:
-            outputs.setdefault(deployment, []).extend(deployment.switched_on(part))
+        for deployment, file in self._deployments.disabled:
+            outputs.setdefault(deployment, []).extend(deployment.enabled(file))
         for deployment, own in outputs.items():
             manifests += self._of(deployment, own) + self._supporting(deployment, own + deployment.routing)
         return manifests
@@ -193,8 +194,8 @@ class Charted:
             )
             return change._replace(mapping=Value({change.key: entry}, entry.place)) if entry is not None else change
         takers: dict[str, list[str]] = {}
-        paths, probed = deployment.probed()
-        for one in (one for probe in probed for one in self._parsed(probe)):
+        paths, marked = deployment.with_markers()
+        for one in (one for output in marked for one in self._parsed(output)):
             for marker in one.annotations.entries.keys() & paths.keys():
                 takers.setdefault(marker, []).append(one.title)
         fitting = sorted((len(own), paths[key]) for key, own in takers.items() if manifest.title in own)

@@ -22,7 +22,7 @@ def containers(project: Project) -> list[Service]:
                 paths += [path] * (word in data)
     found: list[Service] = []
     if held[b"containers"]:
-        from sselint.platforms.kubernetes.charts import Charted
+        from sselint.platforms.kubernetes.charts import HelmObjects
         from sselint.platforms.kubernetes.manifests import Cluster
         from sselint.platforms.kubernetes.reading import read_manifests
         from sselint.platforms.kubernetes.workloads import every_container
@@ -31,7 +31,7 @@ def containers(project: Project) -> list[Service]:
             sources = [project.read(path) for paths in held.values() for path in paths]
             kustomizations = [path for path in files if os.path.basename(path) in KUSTOMIZATION_NAMES]
             manifests = read_manifests(project, sources, kustomizations, ())
-            manifests = Charted(project).manifests(manifests) if chart_homes(project) else manifests
+            manifests = HelmObjects(project).manifests(manifests) if chart_homes(project) else manifests
             found = every_container(project, Cluster(manifests))
     del project.problems[problems:], project.skipped[skipped:]
     return found

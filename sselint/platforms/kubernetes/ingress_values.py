@@ -13,7 +13,7 @@ from sselint.sources.values import LazyEntries, Value, unknown
 _BLOCK = re.compile(r"\w*[iI]ngress(?:es)?")
 _CLASS_KEYS = ("className", "ingressClassName", "class", "ingressClass")
 _HOST_KEYS = ("host", "hostname", "name")
-_TELLING_KEYS = frozenset({*_CLASS_KEYS, "annotations", "hosts", "host", "hostname", "rules"})
+_INGRESS_KEYS = frozenset({*_CLASS_KEYS, "annotations", "hosts", "host", "hostname", "rules"})
 _DEEPEST = 4
 
 
@@ -49,10 +49,10 @@ def ingresses_in(values: Value, path: tuple[str, ...], unread: str = "") -> Iter
             continue
         if not _BLOCK.fullmatch(key):
             yield from ingresses_in(block, (*path, key), unread) if len(path) < _DEEPEST else ()
-        elif _TELLING_KEYS & block.entries.keys():
+        elif _INGRESS_KEYS & block.entries.keys():
             yield _ingress(block, (*path, key), unread)
         elif block["enabled"].flag is not False:
-            named = ((name, one) for name, one in block.entries.items() if _TELLING_KEYS & one.entries.keys())
+            named = ((name, one) for name, one in block.entries.items() if _INGRESS_KEYS & one.entries.keys())
             yield from (_ingress(one, (*path, key, name), unread) for name, one in named)
 
 

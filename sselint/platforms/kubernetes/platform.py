@@ -29,7 +29,7 @@ from sselint.sources.signs import shown_by_routes
 from sselint.topology.catalogue import catalogue_of
 
 if TYPE_CHECKING:
-    from sselint.platforms.kubernetes.charts import Charted
+    from sselint.platforms.kubernetes.charts import HelmObjects
 
 _CONTROLLER_SERVICE = re.compile("ingress-nginx|nginx-ingress")
 
@@ -44,10 +44,10 @@ def _skip_unread(project: Project, cluster: Cluster) -> None:
 
 class Kubernetes(Platform):
     def __init__(
-        self, project: Project, cluster: Cluster, charted: "Charted | None" = None, *, is_dormant: bool = False
+        self, project: Project, cluster: Cluster, helm: "HelmObjects | None" = None, *, is_disabled: bool = False
     ) -> None:
-        self._project, self._cluster, self._charted = project, cluster, charted
-        self.complete = bool(charted and charted.has_dormant)
+        self._project, self._cluster, self._helm = project, cluster, helm
+        self.complete = bool(helm and helm.has_disabled)
         installations, balancers = Installations(cluster), Balancers(cluster)
         traefik = Traefik(project, cluster)
         rules = [
@@ -60,7 +60,7 @@ class Kubernetes(Platform):
         rules += istio_rules(project, cluster, has_other_routes=bool(rules))
         _skip_unread(project, cluster)
         refuse_nested_locations(rules)
-        for rule in rules if is_dormant else ():
+        for rule in rules if is_disabled else ():
             # Whoever enables a route also names its host.
             rule.site, rule.host = rule.host or "", None
         by_hop = grouped((rule.hop, rule) for rule in rules)
@@ -84,11 +84,11 @@ class Kubernetes(Platform):
         self._remedies = dict(faults.values())
         self.findings = list(self._remedies)
 
-    def dormant(self) -> Platform | None:
-        if not (self._charted and self.complete):
+    def disabled(self) -> Platform | None:
+        if not (self._helm and self.complete):
             return None
-        manifests = dict.fromkeys([*self._charted.dormant(), *self._cluster.all_but(ROUTES)])
-        return Kubernetes(self._project, Cluster(manifests), self._charted, is_dormant=True)
+        manifests = dict.fromkeys([*self._helm.disabled(), *self._cluster.all_but(ROUTES)])
+        return Kubernetes(self._project, Cluster(manifests), self._helm, is_disabled=True)
 
     def _targets(self, rule: Rule) -> Sequence[Target]:
         if isinstance(rule.hop, Balancer) and self._controlled and _CONTROLLER_SERVICE.search(rule.service.partial):
@@ -117,10 +117,10 @@ class Kubernetes(Platform):
 
     def _in_values(self, finding: Finding, remedy: Remedy) -> Remedy:
         manifest = finding.step.forward.hop.manifest if finding.step else remedy.annotated
-        if not (manifest and self._charted):
+        if not (manifest and self._helm):
             return remedy
         is_for_all = len(finding.deployments) > 1
-        changes = [self._charted.in_values(change, manifest, is_for_all=is_for_all) for change in remedy.changes]
+        changes = [self._helm.in_values(change, manifest, is_for_all=is_for_all) for change in remedy.changes]
         return remedy._replace(changes=changes)
 
     def emit(self, findings: Sequence[Finding]) -> Iterator[Snippet]:

@@ -34,8 +34,8 @@ class Dependency(NamedTuple):
 class Chart:
     """Its properties raise InputError."""
 
-    def __init__(self, shelf: Shelf, home: str, files: Files, depth: int = 0) -> None:
-        self._shelf = shelf
+    def __init__(self, loader: Loader, home: str, files: Files, depth: int = 0) -> None:
+        self._loader = loader
         self._depth = depth
         self.home = home
         self.files = files
@@ -83,7 +83,7 @@ class Chart:
     def _find(self, entry: Table, held: Mapping[str, Chart]) -> Chart | None:
         """A chart's own source is preferred to a packed copy, since that is what a person edits."""
         scheme, _, path = str(entry.get("repository")).partition("://")
-        beside = self._shelf.at(os.path.join(self.home, path)) if scheme == "file" else None
+        beside = self._loader.load(os.path.join(self.home, path)) if scheme == "file" else None
         return beside or held.get(str(entry.get("name")))
 
     def _vendored(self) -> Iterator[Chart]:
@@ -94,13 +94,13 @@ class Chart:
                 continue
             if f"{prefix}Chart.yaml" in own:
                 files = {path.removeprefix(prefix): self.files[path] for path in own}
-                yield self._shelf.at(home) or Chart(self._shelf, home, files, self._depth + 1)
+                yield self._loader.load(home) or Chart(self._loader, home, files, self._depth + 1)
             elif name.endswith(".tgz") and not own[1:]:
-                with self._shelf.project.reading():
-                    yield Chart(self._shelf, home, self._shelf.unpacked(home, self.files[own[0]]), self._depth + 1)
+                with self._loader.project.reading():
+                    yield Chart(self._loader, home, self._loader.unpacked(home, self.files[own[0]]), self._depth + 1)
 
 
-class Shelf:
+class Loader:
     """The charts of a checkout, each read once."""
 
     def __init__(self, project: Project, homes: Sequence[str]) -> None:
@@ -125,7 +125,7 @@ class Shelf:
     def _inputs(self) -> set[str]:
         return {*self.project.found, *self.project.named}
 
-    def at(self, directory: str) -> Chart | None:
+    def load(self, directory: str) -> Chart | None:
         project = self.project
         home = os.path.realpath(directory.replace("\0", ""))
         if home not in self._charts:

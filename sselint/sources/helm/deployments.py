@@ -10,11 +10,11 @@ from sselint.model import InputError, Source
 from sselint.model.index import grouped
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.helm import ROUTES
-from sselint.sources.helm.charts import Chart, Shelf
-from sselint.sources.helm.printing import Deployment, Part
+from sselint.sources.helm.charts import Chart, Loader
+from sselint.sources.helm.engine import Deployment, Renderable
 from sselint.sources.helm.releases import Release, Releases
 from sselint.sources.helm.scopes import Scope
-from sselint.sources.helm.templates import PROXY, ROUTE, SUFFIXES, Library, Names
+from sselint.sources.helm.templates import PROXY, ROUTE, SUFFIXES, NamedTemplates, Templates
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered
@@ -27,27 +27,27 @@ _NOT_VALUES = re.compile(r"^(?:templates|charts|crds|ci)/|^(?:Chart|requirements
 _VALUES_NAME = re.compile(r"(?i)values|^(?:env|envs|environments)/|^(?:prod|production|staging|stage|dev|qa)\.ya?ml$")
 _SAMPLE = re.compile(r"(?i)example|sample|template|schema|secret")
 # What can change a verdict without changing a route's text.
-_TELLING = re.compile(r"(?i)nginx|timeout|gateway|traefik")
+_PROXY_WORD = re.compile(r"(?i)nginx|timeout|gateway|traefik")
 
 
 class Deployments:
     def __init__(self, project: Project, homes: Sequence[str]) -> None:
         self._project = project
         self._homes = homes
-        self._shelf = Shelf(project, homes)
-        self._library = cache(Library)
-        self._names = cache(Names)
+        self._loader = Loader(project, homes)
+        self._templates = cache(Templates)
+        self._names = cache(NamedTemplates)
 
     @cached_property
     def _charts(self) -> list[Chart]:
         """Those that are deployed by themselves, and not only as a part of another."""
-        charts, parts = [], set[Chart | None]()
+        charts, subcharts = [], set[Chart | None]()
         for home in self._homes:
             with self._skipping():
-                if (chart := self._shelf.at(home)) and not chart.is_library:
-                    parts.update(one.chart for one in chart.dependencies if one.chart is not chart)
+                if (chart := self._loader.load(home)) and not chart.is_library:
+                    subcharts.update(one.chart for one in chart.dependencies if one.chart is not chart)
                     charts.append(chart)
-        return [chart for chart in charts if chart not in parts]
+        return [chart for chart in charts if chart not in subcharts]
 
     @contextmanager
     def _skipping(self) -> Iterator[None]:
@@ -59,7 +59,7 @@ class Deployments:
 
     @cached_property
     def releases(self) -> list[Release]:
-        releases = Releases(self._shelf).all()
+        releases = Releases(self._loader).all()
         taken = {source.path for release in releases for source in release.sources}
         stated = {release.chart for release in releases}
         for chart in self._charts:
@@ -71,7 +71,7 @@ class Deployments:
                     with self._skipping():
                         source = chart.files[name]()
                         releases += [] if _MANIFEST.search(source.text) else [self._of_file(source, chart)]
-        return releases + list(self._lone(source for source in self._loose() if source.path not in taken))
+        return releases + list(self._lone(source for source in self._values_files() if source.path not in taken))
 
     def _is_values_file(self, chart: Chart, name: str) -> bool:
         is_named = os.path.join(chart.home, name) in self._project.named
@@ -85,7 +85,7 @@ class Deployments:
             release.add(one)
         return release
 
-    def _loose(self) -> Iterator[Source]:
+    def _values_files(self) -> Iterator[Source]:
         """The files outside any chart that have an Ingress's block, or that may be values for one of the charts."""
         project, homes = self._project, tuple(home + os.sep for home in self._homes)
         sources = list(candidates(project, YAML_SUFFIXES, (b"ngress",)))
@@ -124,13 +124,12 @@ class Deployments:
         is_clear = best and fit(best[-1])[0] > 0.75 * len(keys) and (not best[1:] or fit(best[0]) < fit(best[1]))
         return best[-1] if is_clear else None
 
-    def _parts_of(self, top: Scope) -> tuple[Names, list[Part]]:
-        scopes = {scope: self._library(scope.chart) for scope in top.all()}
-        parts = [Part(scope, file) for scope, library in scopes.items() for file in library.files]
+    def _files_of(self, top: Scope) -> tuple[NamedTemplates, list[Renderable]]:
+        scopes = {scope: self._templates(scope.chart) for scope in top.all()}
+        files = [Renderable(scope, *file) for scope, own in scopes.items() for file in own.files.items()]
         # Helm's order, since one template can change the values of the next.
-        parts.sort(key=lambda one: ((path := f"{one.scope.prefix}/{one.file.name}").count("/"), path), reverse=True)
-        names = self._names(tuple((scope.prefix, library) for scope, library in scopes.items()))
-        return names, [part for part in parts if "/tests/" not in part.file.name]
+        files.sort(key=lambda one: ((path := f"{one.scope.prefix}/{one.name}").count("/"), path), reverse=True)
+        return self._names(tuple((scope.prefix, own) for scope, own in scopes.items())), files
 
     @cached_property
     def all(self) -> list[Deployment]:
@@ -138,7 +137,7 @@ class Deployments:
         deployments = []
         for release in (release for release in self.releases if release.chart):
             with self._skipping():
-                deployments.append(Deployment(self._project, release, self._parts_of))
+                deployments.append(Deployment(self._project, release, self._files_of))
         return deployments
 
     @cached_property
@@ -146,8 +145,8 @@ class Deployments:
         """Those that have a route, less those whose values change nothing that counts."""
         first: dict[object, Deployment] = {}
         for one in (deployment for deployment in self.all if deployment.routing):
-            is_telling = any(_TELLING.search(source.text) for source in one.release.sources)
-            first.setdefault(one if is_telling else (one.chart, *(out.source.text for out in one.routing)), one)
+            may_matter = any(_PROXY_WORD.search(source.text) for source in one.release.sources)
+            first.setdefault(one if may_matter else (one.chart, *(out.source.text for out in one.routing)), one)
         self._list_failures()
         return list(first.values())
 
@@ -156,21 +155,21 @@ class Deployments:
             reason = f"the charts that it depends on are not in the checkout: {', '.join(dict.fromkeys(names))}"
             self._project.skip(reason, chart.files["Chart.yaml"]().name)
         for deployment in self.all:
-            for part, error in deployment.failed.items():
-                own = deployment.kinds(part)
-                if not own or own & {*ROUTES, PROXY} or re.search("ingress|route|nginx", part.file.name):
+            for file, error in deployment.failed.items():
+                own = deployment.kinds(file)
+                if not own or own & {*ROUTES, PROXY} or re.search("ingress|route|nginx", file.name):
                     self._project.skip_for(error)
 
     @cached_property
-    def dormant(self) -> list[tuple[Deployment, Part]]:
+    def disabled(self) -> list[tuple[Deployment, Renderable]]:
         """The templates of routes and proxies that no deployment prints, each with the first that could."""
-        printed = {output.part.file for one in self.all for output in one.routing}
-        printed |= {part.file for one in self.all for part in one.failed}
-        first: dict[object, tuple[Deployment, Part]] = {}
+        printed = {output.file.template for one in self.all for output in one.routing}
+        printed |= {file.template for one in self.all for file in one.failed}
+        first: dict[object, tuple[Deployment, Renderable]] = {}
         for one in self.all:
-            for part in one.silent:
-                if part.file not in printed and one.kinds(part) & {ROUTE, PROXY}:
-                    first.setdefault((part.file, part.scope.prefix), (one, part))
+            for file in one.empty:
+                if file.template not in printed and one.kinds(file) & {ROUTE, PROXY}:
+                    first.setdefault((file.template, file.scope.prefix), (one, file))
         return list(first.values())
 
     def configs(self) -> list[Rendered]:
@@ -198,4 +197,4 @@ class Deployments:
 
     @cached_property
     def _failed(self) -> set[str | None]:
-        return {part.file.source.path for one in self.all for part in one.failed}
+        return {file.source.path for one in self.all for file in one.failed}

@@ -14,7 +14,7 @@ from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.gotemplate.data import Table, Unknown, placed, print_to
 from sselint.sources.gotemplate.scalars import resolved
-from sselint.sources.helm.charts import Chart, Shelf
+from sselint.sources.helm.charts import Chart, Loader
 from sselint.sources.helm.helmfiles import environments_in, rendered
 from sselint.sources.helm.values import as_table, left_open, over, table_in, values_of, with_parameter
 from sselint.sources.nodes import Node
@@ -58,9 +58,9 @@ class Release:
 
 
 class Releases:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
-        self._project = shelf.project
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._project = loader.project
 
     def all(self) -> list[Release]:
         project = self._project
@@ -78,7 +78,7 @@ class Releases:
 
     def _release(self, kind: str, node: Node, name: str | None, chart: str | None) -> Release:
         """`chart` is a path that may hold the chart."""
-        source, local = node.source, self._shelf.at(chart) if chart is not None else None
+        source, local = node.source, self._loader.load(chart) if chart is not None else None
         release = Release(f"{kind} {name}" if name else kind, source.path or "", local, sources=[source])
         release.name = name or release.name
         return release
@@ -94,7 +94,7 @@ class Releases:
     ) -> None:
         project, path = self._project, os.path.normpath(path.replace("\0", ""))
         try:
-            if project.holds(path) and self._shelf.is_listed(path):
+            if project.holds(path) and self._loader.is_listed(path):
                 source = project.read(path, origin=named_at.source.path)
                 whole = Span(source, 0, len(source.text))
                 release.add(rendered(project, whole, objects) if path.endswith(".gotmpl") else source)

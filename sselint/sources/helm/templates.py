@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
 
-from sselint.model import InputError, Source, Span
+from sselint.model import InputError, Span
 from sselint.model.index import grouped
 from sselint.sources.gotemplate.data import copy_of
 from sselint.sources.gotemplate.evaluation import Template
@@ -35,23 +34,7 @@ def kinds_in(text: str) -> set[str]:
     return kinds | {ROUTE} if is_route else kinds
 
 
-class File(NamedTuple):
-    """A template that prints objects."""
-
-    # As `templates/ingress.yaml`.
-    name: str
-    template: Template
-
-    @property
-    def source(self) -> Source:
-        return self.template.place.source
-
-    @property
-    def is_workload(self) -> bool:
-        return "containers:" in self.template.text
-
-
-class Library:
+class Templates:
     """The templates of one chart, without those of its dependencies."""
 
     def __init__(self, chart: Chart) -> None:
@@ -60,11 +43,12 @@ class Library:
         whole = {name: Span(source, 0, len(source.text)) for name, source in sources.items()}
         self.chart = chart
         self.templates = {name: Template(copy_of(span), span) for name, span in whole.items()}
-        self.files = [
-            File(name, template)
-            for name, template in reversed(self.templates.items())
-            if name.endswith(SUFFIXES) and not (name.rpartition("/")[2].startswith("_") or chart.is_library)
-        ]
+        # Those that print objects, and not a test's.
+        self.files = {
+            name: template
+            for name, template in self.templates.items()
+            if name.endswith(SUFFIXES) and not (re.search("/_[^/]*$|/tests/", name) or chart.is_library)
+        }
         # Each with the offset at which the next begins, by the file that holds it.
         self.definitions = {name: list(_extents(template)) for name, template in self.templates.items()}
 
@@ -76,24 +60,24 @@ def _extents(template: Template) -> Iterator[tuple[str, Template, int]]:
         yield name, definition, end
 
 
-class Names:
+class NamedTemplates:
     """What `include` can name in one release."""
 
-    def __init__(self, libraries: Sequence[tuple[str, Library]]) -> None:
-        """Each library comes with what Helm's names for its files begin with."""
+    def __init__(self, charts: Sequence[tuple[str, Templates]]) -> None:
+        """Each chart's come with what Helm's names for its files begin with."""
         self.templates: dict[str, Template] = {}
         self._ends: dict[Template, int] = {}
-        files = [(f"{prefix}/{name}", library, name) for prefix, library in libraries for name in library.templates]
+        files = [(f"{prefix}/{name}", own, name) for prefix, own in charts for name in own.templates]
         # Of two definitions, that of the shortest path wins, then that of the first in the alphabet.
-        for path, library, name in sorted(files, key=lambda file: (file[0].count("/"), file[0]), reverse=True):
-            self.templates[path] = library.templates[name]
-            for defined, template, end in library.definitions[name]:
+        for path, own, name in sorted(files, key=lambda file: (file[0].count("/"), file[0]), reverse=True):
+            self.templates[path] = own.templates[name]
+            for defined, template, end in own.definitions[name]:
                 self.templates[defined], self._ends[template] = template, end
         # A template may print another file of its chart, which it names in full or in part.
         self._files = grouped(
             (known_as, read)
-            for _, library in libraries
-            for name, read in library.chart.files.items()
+            for _, own in charts
+            for name, read in own.chart.files.items()
             if not name.startswith(("templates/", "charts/", "values"))
             for known_as in {name, name.partition("/")[2]}
         )

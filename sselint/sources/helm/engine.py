@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sselint.model import InputError, Span
+from sselint.model import InputError, Source, Span
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.sources.budget import Budget
 from sselint.sources.gotemplate.data import HOLE, Table, Unknown, joined, print_to, unknown_in
-from sselint.sources.gotemplate.evaluation import Evaluator, Record
+from sselint.sources.gotemplate.evaluation import Evaluator, Record, Template
 from sselint.sources.gotemplate.holes import as_yaml
 from sselint.sources.gotemplate.regexes import Regexes
 from sselint.sources.gotemplate.syntax import Verbatim
@@ -19,7 +19,7 @@ from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart
 from sselint.sources.helm.releases import Release
 from sselint.sources.helm.scopes import Scope
-from sselint.sources.helm.templates import ANY_KIND, BALANCER, PROXY, File, Names, kinds_in, words_in
+from sselint.sources.helm.templates import ANY_KIND, BALANCER, PROXY, NamedTemplates, kinds_in, words_in
 from sselint.sources.helm.values import as_table, left_open, over
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered, Rendering
@@ -53,13 +53,25 @@ _MAX_SWITCHES = 3
 _NEEDLESS = re.compile(r"(?:checksum\S*|[aA]ffinity|[sS]ecurityContext|Probe|resources|tolerations|nodeSelector):\s*\Z")
 
 
-class Part(NamedTuple):
+class Renderable(NamedTuple):
+    """A template that prints objects, in one release."""
+
     scope: Scope
-    file: File
+    # As `templates/ingress.yaml`.
+    name: str
+    template: Template
+
+    @property
+    def source(self) -> Source:
+        return self.template.place.source
+
+    @property
+    def is_workload(self) -> bool:
+        return "containers:" in self.template.text
 
 
 class Output(NamedTuple):
-    part: Part
+    file: Renderable
     source: Rendered
     kinds: set[str]
     # It is printed only where the cluster has its kind of route.
@@ -69,7 +81,9 @@ class Output(NamedTuple):
 class Deployment:
     """A release of a chart that is here. Only the templates that can matter are rendered, when they are asked for."""
 
-    def __init__(self, project: Project, release: Release, names: Callable[[Scope], tuple[Names, list[Part]]]) -> None:
+    def __init__(
+        self, project: Project, release: Release, names: Callable[[Scope], tuple[NamedTemplates, list[Renderable]]]
+    ) -> None:
         """Raises InputError."""
         assert release.chart
         self._project = project
@@ -78,15 +92,15 @@ class Deployment:
         self.top = Scope(self.chart, self.chart.name, release.values, Budget(project, project.name_of(release.file)))
         for scope in self.top.all() if release.unread else ():
             scope.values.update(left_open(scope.values, Unknown(release.unread[0][0]), "annotations"))
-        self._names, self._parts = names(self.top)
-        self._outputs: dict[Part, list[Output]] = {}
+        self._names, self._files = names(self.top)
+        self._outputs: dict[Renderable, list[Output]] = {}
         # The templates that could not be rendered, and those that printed nothing, each with the switch that it read.
-        self.failed: dict[Part, InputError] = {}
-        self.silent: dict[Part, tuple[dict[str, Any], str] | None] = {}
+        self.failed: dict[Renderable, InputError] = {}
+        self.empty: dict[Renderable, tuple[dict[str, Any], str] | None] = {}
         self._asked_for_api = self._has_route_apis = False
 
-    def kinds(self, part: Part) -> set[str]:
-        return self._names.kinds(part.file.template)
+    def kinds(self, file: Renderable) -> set[str]:
+        return self._names.kinds(file.template)
 
     @cached_property
     def _given_words(self) -> set[str]:
@@ -99,25 +113,25 @@ class Deployment:
                         texts.append(read().text)
         return {word for text in texts if words_in(text) for word in words_in(re.sub(r"(?m)^\s*+#.*", "", text))}
 
-    def _may_route(self, part: Part) -> bool:
-        kinds = self.kinds(part)
+    def _may_route(self, file: Renderable) -> bool:
+        kinds = self.kinds(file)
         if kinds & ROUTES:
             return True
-        if part.file.is_workload:
+        if file.is_workload:
             # It leads to a ConfigMap only for its checksum.
-            kinds = kinds_in(part.file.template.text)
+            kinds = kinds_in(file.template.text)
         elif ANY_KIND in kinds or kinds <= {PROXY}:
             return True
         carried = {PROXY} if kinds & {"ConfigMap", "Secret"} else {BALANCER} if "Service" in kinds else set()
-        return bool(carried and (carried & self.kinds(part) or carried & self._given_words))
+        return bool(carried and (carried & self.kinds(file) or carried & self._given_words))
 
     @cached_property
     def routing(self) -> list[Output]:
         """What holds a route, or a proxy's config."""
-        outputs = (output for part in self._parts if self._may_route(part) for output in self._render(part))
+        outputs = (output for file in self._files if self._may_route(file) for output in self._render(file))
         wanted = (output for output in outputs if output.kinds & {*ROUTES, PROXY, BALANCER})
         # One config may include another, so those of a chart are read as one text.
-        alike = grouped((one.part.scope if one.kinds == {PROXY, "ConfigMap"} else id(one), one) for one in wanted)
+        alike = grouped((one.file.scope if one.kinds == {PROXY, "ConfigMap"} else id(one), one) for one in wanted)
         return [self._joined(own) if own[1:] else own[0] for own in alike.values()]
 
     def _joined(self, outputs: list[Output]) -> Output:
@@ -127,44 +141,44 @@ class Deployment:
             out.copy(Span(source, 0, len(source.text)))
             out.add("---\n", Span(source.template))
         for output in outputs:
-            self._outputs[output.part] = []
+            self._outputs[output.file] = []
         return first._replace(source=out.source(self.release.title))
 
     def supporting(self, routing: list[Output], routes: str | None) -> list[Output]:
         """The policies and a controller's config. With the text of `routes`, also the Services and workloads behind."""
         wanted = _BESIDE_ROUTES if routes is None else {*_BESIDE_ROUTES, "Service"}
-        outputs = [one for part in self._parts if self.kinds(part) & wanted for one in self._render(part)]
-        proxies = {output.part.scope for output in routing if PROXY in output.kinds and routes}
+        outputs = [one for file in self._files if self.kinds(file) & wanted for one in self._render(file)]
+        proxies = {output.file.scope for output in routing if PROXY in output.kinds and routes}
         named = set(re.findall(r"[\w-]+", routes or ""))
         reached = proxies | {
-            part.scope
-            for part, source, kinds, _ in outputs
+            file.scope
+            for file, source, kinds, _ in outputs
             if "Service" in kinds and not named.isdisjoint(_SERVICE_NAME.findall(source.text))
         }
-        for part in self._parts:
-            is_controller, kinds = _CONTROLLER.search(part.scope.chart.name), self.kinds(part)
-            is_run = kinds & _WORKLOADS and part.scope in reached and not kinds & {"Job", "CronJob"}
-            is_config = "ConfigMap" in kinds and (part.scope in proxies or "proxy-" in part.file.template.text)
+        for file in self._files:
+            is_controller, kinds = _CONTROLLER.search(file.scope.chart.name), self.kinds(file)
+            is_run = kinds & _WORKLOADS and file.scope in reached and not kinds & {"Job", "CronJob"}
+            is_config = "ConfigMap" in kinds and (file.scope in proxies or "proxy-" in file.template.text)
             if is_run or is_config or (is_controller and kinds & {*_WORKLOADS, "ConfigMap"}):
-                outputs += self._render(part)
+                outputs += self._render(file)
         taken = {output.source for output in routing}
         return list({output.source: output for output in outputs if output.source not in taken}.values())
 
-    def switched_on(self, part: Part) -> list[Output]:
-        """What a silent template prints once the switches that it stops at are on."""
+    def enabled(self, file: Renderable) -> list[Output]:
+        """What an empty template prints once the switches that it stops at are on."""
         changed: list[tuple[dict[str, Any], str, Any]] = []
         outputs: list[Output] = []
-        while not outputs and len(changed) < _MAX_SWITCHES and (switch := self.silent.get(part)):
+        while not outputs and len(changed) < _MAX_SWITCHES and (switch := self.empty.get(file)):
             table, key = switch
             changed.append((table, key, table.get(key)))
             table[key] = True
-            del self._outputs[part]
-            outputs = [output for output in self._render(part) if output.kinds & ROUTES]
+            del self._outputs[file]
+            outputs = [output for output in self._render(file) if output.kinds & ROUTES]
         for table, key, old in changed:
             table[key] = old
         return outputs
 
-    def probed(self) -> tuple[dict[str, tuple[str, ...]], list[Output]]:
+    def with_markers(self) -> tuple[dict[str, tuple[str, ...]], list[Output]]:
         """The routes, with a marker in each map of annotations among the values, and the path of each marker's map."""
         paths: dict[str, tuple[str, ...]] = {}
         waiting: list[tuple[tuple[str, ...], Table]] = [(("",), self.top.values)]
@@ -179,10 +193,10 @@ class Deployment:
                 paths[marker := f"marker-{len(paths)}"] = (*path[1:], key)
                 table[key] = over(as_table(table.get(key)), Table({marker: "x"}))
         outputs: list[Output] = []
-        for part in dict.fromkeys(output.part for output in self.routing if output.kinds & ROUTES):
+        for file in dict.fromkeys(output.file for output in self.routing if output.kinds & ROUTES):
             with suppress(InputError):
-                self._has_route_apis = self._outputs[part][-1].needs_api
-                outputs += self._print(part)
+                self._has_route_apis = self._outputs[file][-1].needs_api
+                outputs += self._print(file)
         for table, entries in before.values():
             table.clear()
             table.update(entries)
@@ -202,26 +216,26 @@ class Deployment:
             "Capabilities": {"KubeVersion": _KUBERNETES, "APIVersions": apis, "HelmVersion": {"Version": "v4.2.0"}},
         }
 
-    def _render(self, part: Part) -> list[Output]:
+    def _render(self, file: Renderable) -> list[Output]:
         """A template that asks whether the cluster has some kind of route is rendered for either answer."""
-        if part not in self._outputs:
-            outputs = self._outputs.setdefault(part, [])
+        if file not in self._outputs:
+            outputs = self._outputs.setdefault(file, [])
             self._asked_for_api = self._has_route_apis = False
             try:
-                outputs += self._print(part)
-                if self._asked_for_api and self.kinds(part) & ROUTES:
+                outputs += self._print(file)
+                if self._asked_for_api and self.kinds(file) & ROUTES:
                     self._has_route_apis, before = True, {kind for output in outputs for kind in output.kinds}
-                    outputs += [output for output in self._print(part) if (output.kinds - before) & ROUTES]
+                    outputs += [output for output in self._print(file) if (output.kinds - before) & ROUTES]
             except InputError as error:
-                self.failed[part] = error
-        return self._outputs[part]
+                self.failed[file] = error
+        return self._outputs[file]
 
-    def _print(self, part: Part) -> Iterator[Output]:
-        scope, (name, template) = part
+    def _print(self, file: Renderable) -> Iterator[Output]:
+        scope, name, template = file
         start = Span(template.place.source)
         budget = Budget(self._project, start)
         evaluator = Evaluator(self._names.templates.get, budget, self._project.shared.setdefault(Regexes, Regexes()))
-        evaluator.needless = _NEEDLESS if part.file.is_workload else None
+        evaluator.needless = _NEEDLESS if file.is_workload else None
         about = {"Name": f"{scope.prefix}/{name}", "BasePath": f"{scope.prefix}/templates"}
         text = evaluator.render(template, {**scope.objects(self._shared), "Template": about})
         text, kinds = joined([text, "\n"]), kinds_in(text)
@@ -233,10 +247,10 @@ class Deployment:
             )
         # A file of definitions alone is not meant to print anything.
         if not kinds & {*ROUTES, PROXY} and any(type(statement) is not Verbatim for statement in template.body):
-            self.silent[part] = evaluator.last_switch
+            self.empty[file] = evaluator.last_switch
         else:
-            self.silent.pop(part, None)
+            self.empty.pop(file, None)
         if kinds:
             out = Rendering(start.source, budget)
             print_to(out, as_yaml(text), start)
-            yield Output(part, out.source(self.release.title), kinds, self._has_route_apis)
+            yield Output(file, out.source(self.release.title), kinds, self._has_route_apis)

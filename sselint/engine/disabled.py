@@ -16,13 +16,13 @@ def if_enabled(
     """The notes, and the labels of the streams that such routes would carry."""
     # They have a graph of their own, and leave no other trace in the report.
     kept = list(project.problems), list(project.skipped), list(project.notices), dict(project.claimed)
-    dormant = list(filter(None, (platform.dormant() for platform in platforms)))
-    if not dormant:
+    disabled = list(filter(None, (platform.disabled() for platform in platforms)))
+    if not disabled:
         return [], set()
     servers = [one for one in platforms if any(proxy.tier is Tier.SERVER for proxy in one.proxies)]
-    graph, hops = Graph(project, dormant + servers), {hop for platform in dormant for hop in platform.hops}
+    graph, hops = Graph(project, disabled + servers), {hop for platform in disabled for hop in platform.hops}
     streams, carried = Streams(graph, endpoints), set()
-    judge = Judge(graph, Report(project.options, project.root, dormant), Suppressions(()))
+    judge = Judge(graph, Report(project.options, project.root, disabled), Suppressions(()))
     for stream, paths in streams.known(project.options, None):
         if own := [path for path in paths if (path[0].forward.hop.shown_as or path[0].forward.hop) in hops]:
             judge.judge(stream, own, project.options, asked=stream.certainty is Certainty.DECLARED)

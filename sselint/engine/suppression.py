@@ -11,7 +11,7 @@ from sselint.engine.rules import rule_ids, rules_named, unknown_name
 from sselint.model import Finding, Options, Source, Span, Suppression
 from sselint.model.index import grouped
 
-_COMMENT = re.compile(r"(?:#|//)[ \t]*sselint:[ \t]*ignore\[([^\]\n]*)\][ \t]*([^\r\n]*)", re.IGNORECASE)
+_COMMENT = re.compile(r"(?:#|//|/\*)[ \t]*sselint:[ \t]*ignore\[([^\]\n]*)\][ \t]*([^\r\n]*)", re.IGNORECASE)
 _WILDCARD = re.compile(r"[*?]|\[.*\]")
 
 
@@ -19,7 +19,7 @@ def comment_suppressions(source: Source) -> list[Suppression]:
     if "sselint" not in source.text:
         return []
     return [
-        Suppression(rule.strip().lower(), match[2].strip(), Span(source, *match.span()))
+        Suppression(rule.strip().lower(), match[2].partition("*/")[0].strip(), Span(source, *match.span()))
         for match in _COMMENT.finditer(source.text)
         for rule in match[1].split(",")
     ]
@@ -60,7 +60,10 @@ class Suppressions:
 
     def _by_comment(self, finding: Finding) -> Suppression | None:
         forward = finding.step and finding.step.forward
-        for region in (finding.span, *finding.regions, *(finding.hop.regions() if finding.hop else ())):
+        source, start, end = finding.span
+        # A comment above a value that a template takes stands above its key.
+        start = start if finding.span is finding.as_read else source.text.rfind("\n", 0, start) + 1
+        for region in (Span(source, start, end), *finding.regions, *(finding.hop.regions() if finding.hop else ())):
             if in_file := self._comments.get(region.in_file.source):
                 _, start, end = region.in_file.with_comments()
                 first, last = (bisect_left(in_file, at, key=lambda comment: comment.span.start) for at in (start, end))

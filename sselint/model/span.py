@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 class Source:
     """One file's text, line ends untouched. Bytes that are not valid in `encoding` survive as surrogates."""
 
-    __slots__ = ("_line_starts", "encoding", "is_private", "name", "path", "text", "uses")
+    __slots__ = ("_line_starts", "encoding", "find_uses", "is_private", "name", "path", "text", "uses")
     # For text that a template printed: see `sources/rendering.py`.
     is_rendered = False
     deployment = ""
@@ -25,6 +25,8 @@ class Source:
         self.is_private = False
         # By the offset of a value that is written here, the placeholders that take it.
         self.uses: dict[int, dict[Span, None]] = {}
+        # Completes them, where only some of the templates were rendered.
+        self.find_uses: Callable[[], object] | None = None
         self._line_starts: Sequence[int] = ()
 
     def in_file(self, start: int, end: int) -> "Span":
@@ -114,7 +116,7 @@ class Span(NamedTuple):
             start = self.start
         else:
             while start and text[(above := text.rfind("\n", 0, start - 1) + 1) : start].lstrip().startswith(
-                ("#", "//")
+                ("#", "//", "{{/*", "{{- /*")
             ):
                 start = above
         end = text.find("\n", max(self.start, self.end - 1))

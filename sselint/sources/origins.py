@@ -37,9 +37,9 @@ def written_at(span: Span, number: float | None = None) -> Span | None:
         # A host or a password within a longer argument is not the setting's value.
         starts_word = piece.start <= start or source.text[piece.start - 1] in " \t=" + _QUOTES
         is_entry = _KEY.fullmatch(source.text, start, piece.start) and not source.text[piece.end : end].strip(_QUOTES)
-        if piece.value is not None and (
-            whole in text or is_entry or (starts_word and re.fullmatch(SCALAR, text, re.IGNORECASE))
-        ):
+        # Go prints a large number with an exponent.
+        is_scalar = starts_word and re.fullmatch(rf"{SCALAR}|[\d.]+e\+\d+", text, re.IGNORECASE)
+        if piece.value is not None and (whole in text or is_entry or is_scalar):
             found.append((parse_duration(text) != number, len(found), piece.value.span))
     return (written_at(min(found)[2], number) or min(found)[2].in_file) if found else None
 
@@ -136,6 +136,8 @@ def set_written(value: Value, new: New, at: Span, wanted: Collection[Span] = (),
     if written is None or written.text != value.text:
         raise NotEditable("the value is worked out, so change it by hand")
     source, start, _ = written.span.in_file
+    if source.find_uses:
+        source.find_uses()
     for other in source.uses.get(start, ()):
         # Another deployment hands it on under the same name.
         is_handed_on = other not in wanted and _name_before(other) in map(_name_before, through)

@@ -42,7 +42,7 @@ _CALLS = {
     printf "%.1f%%" $.Values.fraction; printf "%s" <T> <N>; trim <T>; trimAll "a- " <T>; trimPrefix <T> <T>
     trimSuffix <T> <T>; replace "-" <T> <T>; <T> | indent 2; <T> | nindent 3; join <T> <L>; toJson <A>; repeat 2 <T>
     toRawJson <A>; toPrettyJson <A>; trunc <N> $.Values.word; substr 1 4 $.Values.word; default <T> <T>; b64enc <T>
-    ternary <T> <T> <B>; sha256sum <T>; kindOf <A>; typeOf <T>; regexReplaceAll "([a-z])-?" <T> "${1}_"; base <T>
+    ternary <T> <T> <B>; sha256sum <T>; kindOf <A>; typeOf <A>; regexReplaceAll "([a-z])-?" <T> "${1}_"; base <T>
     regexFind "[a-z]+" <T>; include "shown" <A>; tpl $.Values.nested $; toYaml $.Values.small; toYaml $.Values.other
     <A> | list | toYaml | fromYamlArray | toJson; dig "z" "deep" <T> <M> | toString; b64enc <T> | b64dec; dir <T>""",
     "N": """int <A>; len <L>; len <M>; len <T>; add <N> <A> | int; sub <N> <N> | int; mul <N> <N> | int; atoi <T>

@@ -1,5 +1,7 @@
 """Charts in the checkout: what is judged, where findings point, and what a fix edits."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.helm.charts import CHART, INGRESS, NGINX, TIMEOUT, chart, judged, packed, values
@@ -220,7 +222,8 @@ def test_a_subchart_is_deployed_only_through_its_parent(workspace, layout):
     assert judged(workspace)["at"] == ["error c/values.yaml:5"]
     assert judged(workspace, "--fix")["status"] == 0
     workspace.write({"c/values.yaml": "api: {wanted: false}"})
-    assert judged(workspace, "--allow-empty")["at"] == []
+    report = judged(workspace)
+    assert (report["status"], [one["severity"] for one in report["findings"]]) == (0, ["note"])
 
 
 def test_a_value_in_an_archive_is_overruled_in_the_parent(workspace):
@@ -316,3 +319,43 @@ def test_values_that_are_not_yaml_are_listed_with_the_cause(workspace):
     assert [(one["file"], "tab" in one["reason"]) for one in judged(workspace)["skipped"]] == [
         ("c/values-a.yaml", True)
     ]
+
+
+def test_naming_a_values_file_asks_for_its_deployment_alone(workspace):
+    workspace.write(chart(values(30)) | {"c/values-a.yaml": values(45), "c/values-b.yaml": values(50)})
+    assert judged(workspace, "c/values-a.yaml")["at"] == ["error c/values-a.yaml:4"]
+
+
+@pytest.mark.parametrize("is_in_template", [False, True])
+def test_an_ignore_comment_may_stand_on_the_line_above(workspace, is_in_template):
+    comment = "sselint: ignore[kubernetes-read-timeout] it pings"
+    template = INGRESS.replace("    {{- toYaml", f"    {{{{- /* {comment} */}}}}\n    {{{{- toYaml")
+    above = values(45).replace(f"    {TIMEOUT}", f"    # {comment}\n    {TIMEOUT}")
+    workspace.write(chart(values(45), ingress=template) if is_in_template else chart(above))
+    assert judged(workspace)["at"] == []
+
+
+def test_a_number_that_go_prints_with_an_exponent_is_refused_where_it_is_written(workspace):
+    workspace.write(chart("wait: 2000000\n", nginx=NGINX % "proxy_read_timeout {{ .Values.wait }};"))
+    assert "error c/values.yaml:1" in judged(workspace)["at"]
+
+
+@pytest.mark.parametrize(
+    ("use", "status"),
+    [
+        ("activeDeadlineSeconds: {{ .Values.wait }}", 1),
+        ('checksum: {{ include (print .Template.BasePath "/nginx.yaml") . | sha256sum }}', 0),
+    ],
+)
+def test_a_fix_minds_the_templates_that_print_no_route(workspace, use, status):
+    nginx = NGINX % "proxy_read_timeout {{ .Values.wait }};"
+    workspace.write(chart("wait: 20\n", nginx=nginx, job=f"kind: Job\nspec:\n  {use}\n"))
+    assert judged(workspace, "--fix")["status"] == status
+
+
+def test_a_file_behind_a_link_out_of_the_checkout_is_unknown(workspace, tmp_path_factory):
+    (outside := tmp_path_factory.mktemp("outside") / "wait").write_text("20")
+    workspace.write(chart("", nginx=NGINX % 'proxy_read_timeout {{ .Files.Get "wait" }};'))
+    Path(".git").mkdir()
+    Path("c/wait").symlink_to(outside)
+    assert [one["severity"] for one in judged(workspace)["findings"]] == ["warning"]

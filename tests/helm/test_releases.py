@@ -8,8 +8,45 @@ ARGO = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: ta
 FLUX = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: talk}\nspec:\n"
 REMOTE = "  chart: {spec: {chart: talk, sourceRef: {kind: HelmRepository}}}\n"
 PARAMETER = "ingress.annotations." + TIMEOUT.replace(".", "\\.")
+SET = ARGO.replace("Application", "ApplicationSet")
+K3S = "apiVersion: helm.cattle.io/v1\nkind: HelmChart%s\nmetadata: {name: talk}\nspec:\n  valuesContent: |\n%s"
 SHORT, LONG = values(45), values(900)
 CASES = {
+    **{
+        f"an ApplicationSet that fills in {name}": (
+            {
+                "s.yaml": f"{SET}  goTemplate: {'.' in name}\n".replace("True", "true")
+                + "  generators:\n  - list:\n      elements:\n      - {site: a, wait: 900}\n"
+                "      - {site: b, wait: 45}\n"
+                f"  template:\n    spec:\n      source:\n        helm:\n          values: |\n"
+                f"{values(name, indent=' ' * 12)}"
+            },
+            "s.yaml:10",
+        )
+        for name in ("{{wait}}", "{{ .wait }}")
+    },
+    "an ApplicationSet whose generator picks the values file": (
+        {
+            "s.yaml": f"{SET}  generators: [clusters: {{}}]\n"
+            "  template: {spec: {source: {path: c, helm: {valueFiles: ['../v/{{name}}.yaml']}}}}",
+            "v/a.yaml": LONG,
+            "v/b.yaml": SHORT,
+        }
+        | chart(values(5)),
+        "v/b.yaml:4",
+    ),
+    "k3s with a HelmChartConfig": (
+        {"a.yaml": K3S % ("", values(5, indent=" " * 4)), "b.yaml": K3S % ("Config", values(45, indent=" " * 4))},
+        "b.yaml:9",
+    ),
+    "helmfile with a base": (
+        {
+            "helmfile.yaml": "bases:\n- base.yaml\n---\nreleases:\n- {name: a, chart: r/a, values: [a.yaml.gotmpl]}",
+            "base.yaml": "environments:\n  live:\n    values: [wait: 45]\n",
+            "a.yaml.gotmpl": values("{{ .Values.wait }}"),
+        },
+        "base.yaml:3",
+    ),
     "Argo CD text": (
         {"a.yaml": f"{ARGO}  source:\n    chart: x\n    helm:\n      values: |\n{values(45, indent=' ' * 8)}"},
         "a.yaml:12",
@@ -123,3 +160,25 @@ def test_values_that_are_not_read_leave_the_default_unknown(workspace):
 @pytest.mark.parametrize("text", ["ingress:\n  - {hostname: a.test, service: x}\n", "ingress:\n  host: a.test\n"])
 def test_other_keys_of_that_name_are_no_route(workspace, text):
     assert judged(workspace.write({"settings.yaml": text}), "--allow-empty")["at"] == []
+
+
+def test_a_block_with_no_path_type_may_have_a_regex_for_a_path(workspace):
+    controller = f"{FLUX}  chart: {{spec: {{chart: ingress-nginx, version: 4.13.0}}}}\n"
+    controller += "  values: {controller: {config: {}}}"
+    block = "ingresses:\n  web: {className: nginx, host: talk.test, path: /talk(/|$)}\n"
+    workspace.write({"controller.yaml": controller, "values.yaml": block})
+    report = judged(workspace, stream="")
+    assert (len(report["hops"]), report["at"]) == (1, [])
+
+
+def test_a_list_that_a_template_changed_is_still_read(workspace):
+    own = '{{ $_ := set .Values.far.ingress "hosts" (list "talk.test") }}' + NGINX % "proxy_read_timeout 1h;"
+    workspace.write(chart("far:\n" + values(45, indent="  "), own=own))
+    workspace.write({"c/Chart.yaml": CHART + "dependencies: [name: far]"})
+    assert judged(workspace)["at"] == ["error c/values.yaml:5"]
+
+
+def test_a_release_that_is_not_installed_fails_nothing(workspace):
+    workspace.write({"helmfile.yaml": "releases: [{name: a, chart: r/a, installed: false, values: [values.yaml]}]"})
+    workspace.write({"values.yaml": SHORT})
+    assert judged(workspace)["at"] == ["note values.yaml:4"]

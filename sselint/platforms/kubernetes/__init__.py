@@ -17,7 +17,7 @@ _ROUTING = (
     *(b"Ingress", b"HTTPRoute", b"VirtualServer", b"aws-load-balancer", b"service.k8s.aws"),
     *(b"route.openshift.io", b"kind: Route", b"VirtualService", b"HTTPProxy", b"AIGatewayRoute", b"MCPRoute"),
 )
-_RELEASES = (b"ingress:", b'ingress":', b"HelmRelease", b"valueFiles")
+_RELEASES = (b"ingress:", b"ingresses:", b'ingress":', b"HelmRelease", b"HelmChart", b"valueFiles")
 _SUPPORTING = (
     *(
         b"containers",

@@ -170,7 +170,8 @@ class HelmObjects:
         for release, name, values in given:
             unread = release.unread[0][0] if release.unread else ""
             for source in release.sources[:1] or [node.source for node in values.nodes[:1]]:
-                own = list(ingresses_in(value_of(values, Span(source)), (name,), unread))
+                found = ingresses_in(value_of(values, Span(source)), (name,), unread)
+                own = [(manifest, is_enabled and release.is_installed) for manifest, is_enabled in found]
                 self._placed((manifest for manifest, _ in own), release)
                 blocks += own
         enabled = {(one.title, one.directory) for one, is_enabled in blocks if is_enabled}

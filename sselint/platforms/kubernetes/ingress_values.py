@@ -8,6 +8,7 @@ from sselint.model import Span
 from sselint.platforms.kubernetes.manifests import Manifest
 from sselint.platforms.kubernetes.templates import manifest_value
 from sselint.sources.gotemplate.data import Table, Unknown, origin_of
+from sselint.sources.nodes import Node
 from sselint.sources.values import LazyEntries, Value, unknown
 
 _BLOCK = re.compile(r"\w*[iI]ngress(?:es)?")
@@ -34,7 +35,7 @@ def value_of(table: Table, default: Span) -> Value:
             return written.but(data=[below(item, written[index]) for index, item in enumerate(data)])
         # A parameter sets a value in another place than its mapping's.
         own = origin_of([data])
-        return written if own is None else manifest_value(own.syntax)
+        return manifest_value(own.syntax) if own is not None and isinstance(own.syntax, Node) else written
 
     place = table.nodes[-1].span if table.nodes else default
     value = Value(LazyEntries(table, entry), place)
@@ -72,8 +73,9 @@ def _ingress(block: Value, path: tuple[str, ...], unread: str) -> tuple[Manifest
 
     def route(entry: Value) -> Value:
         holder, named = entry if entry.is_mapping else block, entry["service"]["name"] or entry["serviceName"]
-        kind = holder["pathType"] or "Prefix"
-        own = (entry["path"] if entry.is_mapping else entry) or "/"
+        own = (entry["path"] if entry.is_mapping else entry) or Value("/", block.place)
+        # The chart's own default is not known, and only this one goes with a regex.
+        kind = holder["pathType"] or ("ImplementationSpecific" if re.search("[(*$]", own.partial) else "Prefix")
         return made({"path": own, "pathType": kind, "backend": {"service": {"name": named or service}}}, entry or block)
 
     def rule(host: Value) -> Value:

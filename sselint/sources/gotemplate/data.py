@@ -56,6 +56,10 @@ class Table(dict[str, Any]):
     rest: Unknown | None = None
 
 
+class Strings(list[str]):
+    """Go's `[]string`, which only `typeOf` and `deepEqual` tell from any other list."""
+
+
 class Unknown(NamedTuple):
     why: str
 

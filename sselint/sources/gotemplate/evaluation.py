@@ -13,6 +13,7 @@ from sselint.sources.budget import Budget, OverBudgetError
 from sselint.sources.gotemplate import functions, strings
 from sselint.sources.gotemplate.data import (
     Run,
+    Strings,
     Table,
     Unknown,
     cut,
@@ -52,6 +53,7 @@ FUNCTIONS = strings.LAYOUT | strings.INSPECTING | functions.CHOOSING | functions
 FUNCTIONS |= functions.COPYING | functions.COMPARING
 _TAKE_UNKNOWN = {*strings.LAYOUT, *functions.CHOOSING, "set", "unset", "required", "include", "tpl", "fail"}
 _GO_THROUGH = {*strings.LAYOUT, *functions.COPYING, *functions.COMPARING, "urlquery"}
+_GIVE_STRINGS = {"splitList", "regexSplit", "regexFindAll", "keys", "sortAlpha", "toStrings"}
 _ITEMS_A_STEP = 8
 _SWITCHES = ("enabled", "enable", "create")
 # A variable's value, and the unknown condition under which it was declared.
@@ -319,6 +321,8 @@ class Evaluator:
             result = self._paid(function(*arguments))
         except _FAILURES:
             return next(filter(None, map(unknown_in, arguments)), Unknown(f"{name} fails on what it is given"))
+        if name in _GIVE_STRINGS:
+            return Strings(result)
         return placed(result, origin_of(arguments)) if type(result) in (str, int, float) else result
 
     def _weigh(self, values: Sequence[Any]) -> Unknown | None:

@@ -72,7 +72,7 @@ def _coalesce(*values: Any) -> Any:
 
 
 def _is_same(first: Any, second: Any) -> bool:
-    return kind_of(first) == kind_of(second) and bool(first == second)
+    return type_of(first) == type_of(second) and bool(first == second)
 
 
 def _equals(first: Any, *others: Any) -> bool:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from sselint.sources.gotemplate.data import (
+    Strings,
     Table,
     Unknown,
     cut,
@@ -33,7 +34,7 @@ _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 
 
 def type_of(value: object) -> str:
-    return _GO_TYPES.get(kind := kind_of(value), kind)
+    return "[]string" if type(value) is Strings else _GO_TYPES.get(kind := kind_of(value), kind)
 
 
 def _number(number: float, largest_exponent: int) -> str:

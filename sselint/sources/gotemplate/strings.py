@@ -75,7 +75,8 @@ def _words(text: str, separator: str) -> str:
 def _digest(name: str, text: str) -> str:
     import hashlib
 
-    return hashlib.new(name, text.encode(), usedforsecurity=False).hexdigest()
+    # As text with no origin, since a checksum is no use of the values in it.
+    return joined([hashlib.new(name, text.encode(), usedforsecurity=False).hexdigest(), ""])
 
 
 def _url(text: str) -> dict[str, str]:

@@ -108,18 +108,18 @@ class Loader:
         self._charts: dict[str, Chart | None] = {}
         self._unpacked = 0
         # What a search has listed need not be listed again.
-        self._listed: dict[str, list[str]] = {home: [] for home in homes if self._is_searched(home)}
+        self._listed: dict[str, list[str]] = {home: [] for home in homes if self.is_searched(home)}
         tops = tuple(home + os.sep for home in self._listed)
         for path in (path for path in project.found if path.startswith(tops)) if tops else ():
             for home in project.upwards(os.path.dirname(path)):
                 self._listed.get(home, []).append(path)
 
-    def _is_searched(self, home: str) -> bool:
+    def is_searched(self, home: str) -> bool:
         return (home + os.sep).startswith(tuple(top + os.sep for top in self.project.directories))
 
     def is_listed(self, path: str) -> bool:
         """Whether a file is there, and neither excluded nor ignored by git."""
-        return path in self._inputs or (os.path.isfile(path) and not self._is_searched(path))
+        return path in self._inputs or (os.path.isfile(path) and not self.is_searched(path))
 
     @cached_property
     def _inputs(self) -> set[str]:
@@ -132,7 +132,7 @@ class Loader:
             paths = self._listed.get(home)
             if paths is not None:
                 paths = paths + [path for path in project.named if path.startswith(home + os.sep)]
-            elif project.holds(home) and not self._is_searched(home) and os.path.isfile(f"{home}/Chart.yaml"):
+            elif project.holds(home) and not self.is_searched(home) and os.path.isfile(f"{home}/Chart.yaml"):
                 paths = list(project.glance(home))
             files = {path[len(home) + 1 :]: partial(project.read, path, origin=path) for path in paths or ()}
             for name in list(filter(CHART_FILE.fullmatch, files)):

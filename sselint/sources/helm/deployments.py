@@ -8,13 +8,14 @@ from functools import cache, cached_property
 
 from sselint.model import InputError, Source
 from sselint.model.index import grouped
+from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart, Loader
 from sselint.sources.helm.engine import Deployment, Renderable
 from sselint.sources.helm.releases import Release, Releases
 from sselint.sources.helm.scopes import Scope
-from sselint.sources.helm.templates import PROXY, ROUTE, SUFFIXES, NamedTemplates, Templates
+from sselint.sources.helm.templates import PROXY, ROUTE, SUFFIXES, NamedTemplates, Templates, kinds_in
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered
@@ -23,7 +24,9 @@ _INGRESS_BLOCK = re.compile(r"""(?m)^[ \t]*["']?\w*[iI]ngress(?:es)?["']?:[ \t]*
 _BLOCK_KEY = re.compile(r"\b(?:enabled|annotations|className|ingressClassName)\b")
 _MANIFEST = re.compile(r"(?m)^(?:- )?(?:kind|apiVersion):")
 # In a chart: the files that are not values of any deployment. Those in `ci` are for the chart's tests.
-_NOT_VALUES = re.compile(r"^(?:templates|charts|crds|ci)/|^(?:Chart|requirements|values)\.yaml$|(?:^|/)(?:\.|tests?/)")
+_NOT_VALUES = re.compile(
+    r"^(?:templates|charts|crds|ci)/|^(?:Chart|requirements|values)\.yaml$|(?:^|/)(?:\.|tests?(?:[-_]values)?/)"
+)
 _VALUES_NAME = re.compile(r"(?i)values|^(?:env|envs|environments)/|^(?:prod|production|staging|stage|dev|qa)\.ya?ml$")
 _SAMPLE = re.compile(r"(?i)example|sample|template|schema|secret")
 # What can change a verdict without changing a route's text.
@@ -37,6 +40,7 @@ class Deployments:
         self._loader = Loader(project, homes)
         self._templates = cache(Templates)
         self._names = cache(NamedTemplates)
+        self._find_uses = cache(lambda: [one.find_uses() for one in self.all])
 
     @cached_property
     def _charts(self) -> list[Chart]:
@@ -62,22 +66,26 @@ class Deployments:
         releases = Releases(self._loader).all()
         taken = {source.path for release in releases for source in release.sources}
         stated = {release.chart for release in releases}
-        for chart in self._charts:
-            if chart not in stated:
+        for chart in (chart for chart in self._charts if chart not in stated):
+            own = [name for name in sorted(chart.files) if self._is_values_file(chart, name)]
+            named = [name for name in (*own, "values.yaml") if os.path.join(chart.home, name) in self._project.named]
+            # Naming a values file asks for its deployment alone.
+            if named and "values.yaml" not in named and not self._loader.is_searched(chart.home):
+                own = named
+            else:
                 file = os.path.join(chart.home, "values.yaml" if "values.yaml" in chart.files else "Chart.yaml")
                 releases.append(Release(self._project.name_of(file), file, chart))
-            for name in sorted(chart.files) if chart not in stated else ():
-                if name.endswith(YAML_SUFFIXES) and self._is_values_file(chart, name):
-                    with self._skipping():
-                        source = chart.files[name]()
-                        releases += [] if _MANIFEST.search(source.text) else [self._of_file(source, chart)]
+            for name in own:
+                with self._skipping():
+                    source = chart.files[name]()
+                    releases += [] if _MANIFEST.search(source.text) else [self._of_file(source, chart)]
         return releases + list(self._lone(source for source in self._values_files() if source.path not in taken))
 
     def _is_values_file(self, chart: Chart, name: str) -> bool:
+        if not name.endswith(YAML_SUFFIXES) or _NOT_VALUES.search(name):
+            return False
         is_named = os.path.join(chart.home, name) in self._project.named
-        return not _NOT_VALUES.search(name) and (
-            is_named or bool(_VALUES_NAME.search(name) and not _SAMPLE.search(name))
-        )
+        return is_named or bool(_VALUES_NAME.search(name) and not _SAMPLE.search(name))
 
     def _of_file(self, source: Source, chart: Chart | None, *bases: Source) -> Release:
         release = Release(source.name, source.path or source.name, chart, environment=os.path.basename(source.name))
@@ -124,20 +132,25 @@ class Deployments:
         is_clear = best and fit(best[-1])[0] > 0.75 * len(keys) and (not best[1:] or fit(best[0]) < fit(best[1]))
         return best[-1] if is_clear else None
 
-    def _files_of(self, top: Scope) -> tuple[NamedTemplates, list[Renderable]]:
+    def _deployment(self, release: Release, top: Scope) -> Deployment:
         scopes = {scope: self._templates(scope.chart) for scope in top.all()}
         files = [Renderable(scope, *file) for scope, own in scopes.items() for file in own.files.items()]
         # Helm's order, since one template can change the values of the next.
         files.sort(key=lambda one: ((path := f"{one.scope.prefix}/{one.name}").count("/"), path), reverse=True)
-        return self._names(tuple((scope.prefix, own) for scope, own in scopes.items())), files
+        names = self._names(tuple((scope.prefix, own) for scope, own in scopes.items()))
+        for source in (*release.sources, *(node.source for scope in scopes for node in scope.values.nodes)):
+            source.find_uses = self._find_uses
+        return Deployment(self._project, release, top, names, files)
 
     @cached_property
     def all(self) -> list[Deployment]:
         """Those of the charts that are here."""
         deployments = []
-        for release in (release for release in self.releases if release.chart):
-            with self._skipping():
-                deployments.append(Deployment(self._project, release, self._files_of))
+        for release in self.releases:
+            if (chart := release.chart) and release.is_installed:
+                with self._skipping():
+                    budget = Budget(self._project, self._project.name_of(release.file))
+                    deployments.append(self._deployment(release, Scope(chart, chart.name, release.values, budget)))
         return deployments
 
     @cached_property
@@ -170,6 +183,14 @@ class Deployments:
             for file in one.empty:
                 if file.template not in printed and one.kinds(file) & {ROUTE, PROXY}:
                     first.setdefault((file.template, file.scope.prefix), (one, file))
+        seen = {scope.chart for one in self.all for scope in one.top.all()}
+        for one in self.all:
+            for scope in (scope for _, scope, _, _ in one.top.dependencies() if scope and scope.chart not in seen):
+                seen.add(scope.chart)
+                with self._skipping():
+                    if any(ROUTE in kinds_in(file.text) for file in self._templates(scope.chart).files.values()):
+                        own = self._deployment(one.release, scope)
+                        first |= {file: (own, file) for file in own.files if ROUTE in own.kinds(file)}
         return list(first.values())
 
     def configs(self) -> list[Rendered]:

@@ -1,7 +1,7 @@
 """Rendering the templates of one release."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +16,6 @@ from sselint.sources.gotemplate.holes import as_yaml
 from sselint.sources.gotemplate.regexes import Regexes
 from sselint.sources.gotemplate.syntax import Verbatim
 from sselint.sources.helm import ROUTES
-from sselint.sources.helm.charts import Chart
 from sselint.sources.helm.releases import Release
 from sselint.sources.helm.scopes import Scope
 from sselint.sources.helm.templates import ANY_KIND, BALANCER, PROXY, NamedTemplates, kinds_in, words_in
@@ -82,17 +81,12 @@ class Deployment:
     """A release of a chart that is here. Only the templates that can matter are rendered, when they are asked for."""
 
     def __init__(
-        self, project: Project, release: Release, names: Callable[[Scope], tuple[NamedTemplates, list[Renderable]]]
+        self, project: Project, release: Release, top: Scope, names: NamedTemplates, files: list[Renderable]
     ) -> None:
-        """Raises InputError."""
-        assert release.chart
-        self._project = project
-        self.release = release
-        self.chart: Chart = release.chart
-        self.top = Scope(self.chart, self.chart.name, release.values, Budget(project, project.name_of(release.file)))
-        for scope in self.top.all() if release.unread else ():
+        self._project, self._names = project, names
+        self.release, self.top, self.chart, self.files = release, top, top.chart, files
+        for scope in top.all() if release.unread else ():
             scope.values.update(left_open(scope.values, Unknown(release.unread[0][0]), "annotations"))
-        self._names, self._files = names(self.top)
         self._outputs: dict[Renderable, list[Output]] = {}
         # The templates that could not be rendered, and those that printed nothing, each with the switch that it read.
         self.failed: dict[Renderable, InputError] = {}
@@ -128,7 +122,7 @@ class Deployment:
     @cached_property
     def routing(self) -> list[Output]:
         """What holds a route, or a proxy's config."""
-        outputs = (output for file in self._files if self._may_route(file) for output in self._render(file))
+        outputs = (output for file in self.files if self._may_route(file) for output in self._render(file))
         wanted = (output for output in outputs if output.kinds & {*ROUTES, PROXY, BALANCER})
         # One config may include another, so those of a chart are read as one text.
         alike = grouped((one.file.scope if one.kinds == {PROXY, "ConfigMap"} else id(one), one) for one in wanted)
@@ -147,7 +141,7 @@ class Deployment:
     def supporting(self, routing: list[Output], routes: str | None) -> list[Output]:
         """The policies and a controller's config. With the text of `routes`, also the Services and workloads behind."""
         wanted = _BESIDE_ROUTES if routes is None else {*_BESIDE_ROUTES, "Service"}
-        outputs = [one for file in self._files if self.kinds(file) & wanted for one in self._render(file)]
+        outputs = [one for file in self.files if self.kinds(file) & wanted for one in self._render(file)]
         proxies = {output.file.scope for output in routing if PROXY in output.kinds and routes}
         named = set(re.findall(r"[\w-]+", routes or ""))
         reached = proxies | {
@@ -155,7 +149,7 @@ class Deployment:
             for file, source, kinds, _ in outputs
             if "Service" in kinds and not named.isdisjoint(_SERVICE_NAME.findall(source.text))
         }
-        for file in self._files:
+        for file in self.files:
             is_controller, kinds = _CONTROLLER.search(file.scope.chart.name), self.kinds(file)
             is_run = kinds & _WORKLOADS and file.scope in reached and not kinds & {"Job", "CronJob"}
             is_config = "ConfigMap" in kinds and (file.scope in proxies or "proxy-" in file.template.text)
@@ -165,9 +159,9 @@ class Deployment:
         return list({output.source: output for output in outputs if output.source not in taken}.values())
 
     def enabled(self, file: Renderable) -> list[Output]:
-        """What an empty template prints once the switches that it stops at are on."""
+        """The routes that a template prints once the switches that it stops at are on."""
         changed: list[tuple[dict[str, Any], str, Any]] = []
-        outputs: list[Output] = []
+        outputs = [output for output in self._render(file) if output.kinds & ROUTES]
         while not outputs and len(changed) < _MAX_SWITCHES and (switch := self.empty.get(file)):
             table, key = switch
             changed.append((table, key, table.get(key)))
@@ -202,6 +196,12 @@ class Deployment:
             table.update(entries)
         return paths, outputs
 
+    def find_uses(self) -> None:
+        """Render every template in full, so that a fix knows all that takes a value."""
+        for file in self.files:
+            with suppress(InputError):
+                list(self._print(file, is_whole=True))
+
     def _has_api(self, api: str) -> bool:
         self._asked_for_api |= bool(_ROUTE_API.search(api))
         return bool(_BUILT_IN_API.fullmatch(api) or (self._has_route_apis and _ROUTE_API.search(api)))
@@ -230,12 +230,12 @@ class Deployment:
                 self.failed[file] = error
         return self._outputs[file]
 
-    def _print(self, file: Renderable) -> Iterator[Output]:
+    def _print(self, file: Renderable, *, is_whole: bool = False) -> Iterator[Output]:
         scope, name, template = file
         start = Span(template.place.source)
         budget = Budget(self._project, start)
         evaluator = Evaluator(self._names.templates.get, budget, self._project.shared.setdefault(Regexes, Regexes()))
-        evaluator.needless = _NEEDLESS if file.is_workload else None
+        evaluator.needless = _NEEDLESS if file.is_workload and not is_whole else None
         about = {"Name": f"{scope.prefix}/{name}", "BasePath": f"{scope.prefix}/templates"}
         text = evaluator.render(template, {**scope.objects(self._shared), "Template": about})
         text, kinds = joined([text, "\n"]), kinds_in(text)

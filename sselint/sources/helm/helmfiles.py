@@ -1,7 +1,7 @@
 """helmfile's own templates: a state file and its `.gotmpl` values, rendered for each environment."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -16,23 +16,31 @@ from sselint.sources.project import Project
 from sselint.sources.rendering import Rendering
 from sselint.sources.yaml_nodes import read_yaml
 
-_ENVIRONMENTS = re.compile(r"(?m)^environments:.*\n(?:(?:[ #].*|\r)?\n)*")
+_ENVIRONMENTS = re.compile(r"(?m)^(?:environments|bases):.*\n(?:(?:(?:[ #]|- ).*|\r)?\n)*")
 
 
-def environments_in(project: Project, source: Source) -> Iterator[tuple[str, Node | None]]:
+def environments_in(
+    project: Project, source: Source, read_base: Callable[[Node], Source | None] | None = None
+) -> Iterator[tuple[str, Node | None]]:
     """Each with its settings. They are read before the rest is rendered, as helmfile does it."""
     found: dict[str, Node] = {}
     for block in _ENVIRONMENTS.finditer(source.text):
         with suppress(InputError):
             for root in read_yaml(rendered(project, Span(source, *block.span()), None)):
                 found |= listed.entries if (listed := root.get("environments")) else {}
+                for base in filter(None, map(read_base, root.items_at("bases"))) if read_base else ():
+                    found |= {name: node for name, node in environments_in(project, base) if node}
     yield from found.items() or [("default", None)]
 
 
-def rendered(project: Project, span: Span, objects: dict[str, Any] | None) -> Source:
-    """helmfile's own functions, such as `env` and `exec`, are not evaluated. Raises InputError."""
+def rendered(project: Project, span: Span, objects: dict[str, Any] | None, text: str = "") -> Source:
+    """`text` stands in for the span's. Functions such as `env` and `exec` are not evaluated. Raises InputError."""
     budget = Budget(project, span.source.name)
-    template, out = Template(copy_of(span), span), Rendering(span.source, budget)
+    template, out = Template(text or copy_of(span), span), Rendering(span.source, budget)
     evaluator = Evaluator(dict(template.definitions()).get, budget, project.shared.setdefault(Regexes, Regexes()))
-    print_to(out, as_yaml(evaluator.render(template, objects or Unknown("the environment gives it"))), span)
+    print_to(
+        out,
+        as_yaml(evaluator.render(template, Unknown("the environment gives it") if objects is None else objects)),
+        span,
+    )
     return out.source()

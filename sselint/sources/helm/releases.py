@@ -12,20 +12,20 @@ from sselint.model import InputError, Source, Span
 from sselint.model.index import grouped
 from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
-from sselint.sources.gotemplate.data import Table, Unknown, placed, print_to
+from sselint.sources.gotemplate.data import Table, Unknown, copy_of, placed, print_to, substituted
 from sselint.sources.gotemplate.scalars import resolved
 from sselint.sources.helm.charts import Chart, Loader
 from sselint.sources.helm.helmfiles import environments_in, rendered
-from sselint.sources.helm.values import as_table, left_open, over, table_in, values_of, with_parameter
+from sselint.sources.helm.values import as_table, left_open, over, table_in, texts_in, values_of, with_parameter
 from sselint.sources.nodes import Node
 from sselint.sources.rendering import Rendering
-from sselint.sources.values import document_value
+from sselint.sources.values import UNKNOWN_WORD, document_value
 from sselint.sources.yaml_nodes import read_yaml
 
 NEEDLES = (b"helm.toolkit.fluxcd.io", b"argoproj.io", b"helm.cattle.io")
 HELMFILE = re.compile(r"/helmfile(?:\.d/[^/]+|[^/]*)\.ya?ml(?:\.gotmpl)?$")
 _RELEASE_NAME = re.compile(r"\{\{ *\.Release\.Name *\}\}")
-_KIND = re.compile(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart)\b""")
+_KIND = re.compile(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart|HelmChartConfig)\b""")
 
 
 @dataclass(eq=False)
@@ -40,6 +40,7 @@ class Release:
     namespace: str = "default"
     # Releases of one environment share a cluster, so their routes compete.
     environment: str = ""
+    is_installed: bool = True
     # The text that its values are written in.
     sources: list[Source] = field(default_factory=list)
     # Values of it that were not read: where each is named, and why.
@@ -68,9 +69,13 @@ class Releases:
         roots = [root for source in sources if _KIND.search(source.text) for root in _roots(source)]
         by_kind = grouped((root.text_at("kind"), root) for root in roots)
         releases = [*self._flux(by_kind.get("HelmRelease", []))]
-        for root in (*by_kind.get("Application", ()), *by_kind.get("ApplicationSet", ())):
-            releases += self._argo(root)
-        releases += map(self._k3s, by_kind.get("HelmChart", ()))
+        releases += (release for root in by_kind.get("Application", ()) for release in self._argo(root))
+        for root in by_kind.get("ApplicationSet", ()):
+            with project.reading():
+                releases += self._application_set(root)
+        configs = grouped((root.text_at("metadata", "name"), root) for root in by_kind.get("HelmChartConfig", ()))
+        for root in by_kind.get("HelmChart", ()):
+            releases.append(self._k3s(root, _nearest(configs.get(root.text_at("metadata", "name"), []), root)))
         for path in (path for path in project.named + project.found if "helmfile" in path and HELMFILE.search(path)):
             with project.reading():
                 releases += self._helmfile(project.read(path))
@@ -83,6 +88,12 @@ class Releases:
         release.name = name or release.name
         return release
 
+    def _read(self, path: str, named_at: Node) -> Source | None:
+        """Raises InputError."""
+        project, path = self._project, os.path.normpath(path.replace("\0", ""))
+        is_here = project.holds(path) and self._loader.is_listed(path)
+        return project.read(path, origin=named_at.source.path) if is_here else None
+
     def _add_file(
         self,
         release: Release,
@@ -92,13 +103,11 @@ class Releases:
         may_lack: bool = False,
         objects: dict[str, Any] | None = None,
     ) -> None:
-        project, path = self._project, os.path.normpath(path.replace("\0", ""))
         try:
-            if project.holds(path) and self._loader.is_listed(path):
-                source = project.read(path, origin=named_at.source.path)
+            if source := self._read(path, named_at):
                 whole = Span(source, 0, len(source.text))
-                release.add(rendered(project, whole, objects) if path.endswith(".gotmpl") else source)
-            elif not may_lack or "{{" in path:
+                release.add(rendered(self._project, whole, objects) if path.endswith(".gotmpl") else source)
+            elif not may_lack or "{{" in path or UNKNOWN_WORD in path:
                 release.unread.append(("this values file is not in the checkout", named_at.span))
         except InputError as error:
             release.unread.append((f"this values file is not read: {error.problem.message}", named_at.span))
@@ -127,22 +136,54 @@ class Releases:
                 own = placed(value.text if is_text else typed, document_value(value))
                 release.values = with_parameter(release.values, name, own)
 
+    def _application_set(self, root: Node) -> Iterator[Release]:
+        """One Application for each element of a list generator. What other generators give is unknown."""
+        if not (template := root.get("spec", "template")):
+            return
+        source, start, end = template.span
+        span = Span(source, start if template.is_flow else source.text.rfind("\n", 0, start) + 1, end)
+        text: str = copy_of(span)
+        if root.text_at("spec", "goTemplate") != "true":
+            text = substituted(text, r"(?<=\{\{) *(?=\w)", ".")
+        for element in list(_elements(root.get("spec"))) or [Table()]:
+            parameters = left_open(element, Unknown("a generator gives it"))
+            for application in read_yaml(rendered(self._project, span, parameters, text)):
+                for release in self._argo(application):
+                    release.environment = release.environment or str(next(texts_in(element), ""))
+                    release.title = f"ApplicationSet {root.text_at('metadata', 'name')}"
+                    release.title += f" for {release.environment}" * bool(release.environment)
+                    yield release
+
     def _argo(self, root: Node) -> Iterator[Release]:
-        spec, top = root.get("spec", "template", "spec") or root.get("spec"), self._project.root
+        spec, top = root.get("spec"), self._project.root
         for source in (*spec.items_at("sources"), *filter(None, [spec.get("source")])) if spec else ():
             path, helm = source.text_at("path"), source.get("helm") or source
             home = None if path is None else os.path.join(top, path.lstrip("/"))
-            release = self._release("Application", root, root.text_at("metadata", "name"), home)
-            release.name = helm.text_at("releaseName") or release.name
-            release.namespace = (spec and spec.text_at("destination", "namespace")) or release.namespace
+            files = {}
             for file in helm.items_at("valueFiles"):
                 from_top = re.fullmatch(r"(?:\$[\w-]+)?/(.*)", file.text or "")
                 path = os.path.join(top, from_top[1]) if from_top else os.path.join(home or os.devnull, file.text or "")
-                self._add_file(release, path, file, may_lack=helm.text_at("ignoreMissingValueFiles") == "true")
-            self._add_inline(release, helm.get("valuesObject") or helm.get("values"))
-            for one in helm.items_at("parameters"):
-                self._set(release, one.text_at("name"), one.get("value"), is_text=one.text_at("forceString") == "true")
-            yield from [release] if release.chart or helm is not source else ()
+                files[os.path.normpath(path)] = file
+            for generated in self._fillings(files) or [""]:
+                release = self._release("Application", root, root.text_at("metadata", "name"), home)
+                release.name, release.environment = helm.text_at("releaseName") or release.name, generated
+                release.namespace = (spec and spec.text_at("destination", "namespace")) or release.namespace
+                for path, file in files.items():
+                    own = path.replace(UNKNOWN_WORD, generated or UNKNOWN_WORD)
+                    self._add_file(release, own, file, may_lack=helm.text_at("ignoreMissingValueFiles") == "true")
+                self._add_inline(release, helm.get("valuesObject") or helm.get("values"))
+                for one in helm.items_at("parameters"):
+                    is_text = one.text_at("forceString") == "true"
+                    self._set(release, one.text_at("name"), one.get("value"), is_text=is_text)
+                yield from [release] if release.chart or helm is not source else ()
+
+    def _fillings(self, paths: Iterable[str]) -> list[str]:
+        """What a generator can put into the first path that it fills in, to judge by the files that are here."""
+        before, *after = next((path for path in paths if UNKNOWN_WORD in path), "").split(UNKNOWN_WORD)
+        if not (after and after[-1].endswith(YAML_SUFFIXES)):
+            return []
+        pattern = re.compile(re.escape(before) + "(?!Chart)([^/]+)" + r"(?:\1)".join(map(re.escape, after)))
+        return [found[1] for found in map(pattern.fullmatch, self._project.found) if found]
 
     def _flux(self, roots: Iterable[Node]) -> Iterator[Release]:
         """One that names no chart is a Kustomize patch of the nearest that does, which is then not deployed alone."""
@@ -204,16 +245,22 @@ class Releases:
         named += [(one.text_at("name"), one) for root in roots for one in root.items_at("configMapGenerator")]
         return grouped(named)
 
-    def _k3s(self, root: Node) -> Release:
+    def _k3s(self, root: Node, config: Node | None) -> Release:
+        """A HelmChart, and the HelmChartConfig of the same name that overrules its `valuesContent`."""
         release = self._release("HelmChart", root, root.text_at("metadata", "name"), None)
-        self._add_inline(release, root.get("spec", "valuesContent"))
+        for layer in filter(None, (root, config)):
+            self._add_inline(release, layer.get("spec", "valuesContent"))
         for name, value in given.entries.items() if (given := root.get("spec", "set")) else ():
             self._set(release, name, value)
         return release
 
     def _helmfile(self, source: Source) -> Iterator[Release]:
         project, home = self._project, os.path.dirname(source.path or "")
-        for environment, settings in environments_in(project, source):
+
+        def read_base(name: Node) -> Source | None:
+            return self._read(os.path.join(home, name.text or ""), name)
+
+        for environment, settings in environments_in(project, source, read_base):
             state = Release("", "")
             self._add_values(state, settings.items_at("values") if settings else (), home, None)
             # Values can also come from a parent helmfile or the command line.
@@ -227,12 +274,12 @@ class Releases:
                 project.skip_for(error, ", so its releases are not read")
                 continue
             for node in (one for root in roots for one in root.items_at("releases")):
-                if node.text_at("installed") != "false":
-                    yield self._helmfile_release(node, home, objects, environment * bool(settings))
+                yield self._helmfile_release(node, home, objects, environment * bool(settings))
 
     def _helmfile_release(self, node: Node, home: str, objects: dict[str, Any], environment: str) -> Release:
         release = self._release("release", node, node.text_at("name"), os.path.join(home, node.text_at("chart") or "-"))
         release.namespace, release.environment = node.text_at("namespace") or release.namespace, environment
+        release.is_installed = node.text_at("installed") != "false"
         release.title += f" in {environment}" * bool(environment)
         own = {"Name": release.name, "Namespace": release.namespace}
         self._add_values(release, node.items_at("values"), home, {**objects, "Release": own})
@@ -248,6 +295,13 @@ class Releases:
             else:
                 path = os.path.join(home, release.name.join(_RELEASE_NAME.split(values.text)))
                 self._add_file(release, path, values, objects=objects)
+
+
+def _elements(holder: Node | None) -> Iterator[Table]:
+    """Those of the list generators, also within a matrix or a merge."""
+    for generator in holder.items_at("generators") if holder else ():
+        yield from (as_table(values_of(one)) for one in generator.items_at("list", "elements"))
+        yield from _elements(generator.get("matrix") or generator.get("merge"))
 
 
 def _roots(source: Source) -> list[Node]:

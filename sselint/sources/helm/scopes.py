@@ -11,7 +11,7 @@ from typing import Any
 from sselint.model import Span
 from sselint.model.problem import SkippedInputError
 from sselint.sources.budget import Budget
-from sselint.sources.gotemplate.data import Flag, Table, Unknown, copy_of, origin_of
+from sselint.sources.gotemplate.data import Flag, Table, Unknown, copy_of, hole, origin_of
 from sselint.sources.gotemplate.evaluation import Record
 from sselint.sources.gotemplate.functions import deep_copy
 from sselint.sources.gotemplate.printing import to_yaml
@@ -78,12 +78,14 @@ class Scope:
         for child in self.children:
             yield from child.all()
 
-    def missing(self) -> Iterator[tuple[str, Table]]:
-        """The enabled dependencies that are not in the checkout, each with its values."""
+    def dependencies(self) -> "Iterator[tuple[str, Scope | None, bool, Table]]":
+        """At any depth: the name, the scope if it is in the checkout, whether it is enabled, and its values."""
         for scope in self.all():
             for one, child in scope._children:
-                if child is None and scope.is_enabled(one.entry):
-                    yield one.name, as_table(scope.values.get(one.name))
+                yield one.name, child, scope.is_enabled(one.entry), as_table(scope.values.get(one.name))
+
+    def missing(self) -> list[tuple[str, Table]]:
+        return [(name, values) for name, child, is_enabled, values in self.dependencies() if is_enabled and not child]
 
     def charts(self) -> Iterator[Chart]:
         """Its own and those of its dependencies, enabled or not."""
@@ -108,15 +110,18 @@ class Scope:
     @cached_property
     def _files(self) -> Record:
         hidden = ("templates/", "charts/", "Chart.yaml", "values.yaml")
-        return _files({name: read for name, read in self.chart.files.items() if not name.startswith(hidden)})
+        return _files(
+            {name: read for name, read in self.chart.files.items() if not name.startswith(hidden)}, self.chart.home
+        )
 
 
-def _files(files: Files, *, is_listed: bool = False) -> Record:
-    """`.Files`. Only what `Glob` picks is read without being asked for by name."""
+def _files(files: Files, home: str = "") -> Record:
+    """`.Files`. Only what `Glob` picks, which has no `home`, is read without being asked for by name."""
 
     def get(name: str) -> str:
         if name not in files:
-            return ""
+            is_link = home and ".." not in name and os.path.islink(f"{home}/{name}")
+            return hole(Unknown(f"the link {name} is not followed")) if is_link else ""
         source = files[name]()
         return copy_of(Span(source, 0, len(source.text)))
 
@@ -127,12 +132,12 @@ def _files(files: Files, *, is_listed: bool = False) -> Record:
             wanted = re.compile(re.sub(r"\*\*|.", lambda part: _GLOB.get(part[0]) or re.escape(part[0]), pattern))
         except re.error:
             raise ValueError from None
-        return _files({name: files[name] for name in islice(filter(wanted.fullmatch, files), 2000)}, is_listed=True)
+        return _files({name: files[name] for name in islice(filter(wanted.fullmatch, files), 2000)})
 
     def by_base_name() -> dict[str, Any]:
         return {os.path.basename(name): get(name) for name in files}
 
-    record = Record({name: get(name) for name in files} if is_listed else {})
+    record = Record({} if home else {name: get(name) for name in files})
     record.methods = {
         "Get": get,
         "GetBytes": get,

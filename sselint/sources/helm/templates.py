@@ -18,7 +18,10 @@ SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
 _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
 _NAME = re.compile(r'"([^"\s]{1,200})"')
 _WORDS = {
-    PROXY: ("_pass ", "proxy_read_timeout ", "proxy_buffering ", "worker_connections ", "static_resources"),
+    PROXY: (
+        *(f"{module}_pass " for module in ("proxy", "uwsgi", "fastcgi", "scgi", "grpc")),
+        *("proxy_read_timeout ", "proxy_buffering ", "worker_connections ", "static_resources"),
+    ),
     BALANCER: ("aws-load-balancer", "service.k8s.aws"),
 }
 

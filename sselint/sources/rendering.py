@@ -147,8 +147,8 @@ class Rendering:
         if text:
             self._budget.write(len(text))
             self._texts.append(text)
-            self._pieces.append(piece._replace(start=self._length, end=self._length + len(text)))
-            self._length += len(text)
+            start, self._length = self._length, self._length + len(text)
+            self._pieces.append(Piece._make((start, self._length, *piece[2:])))
 
     def source(self, deployment: str = "") -> Rendered:
         """What was printed. Findings in it name the `deployment`."""

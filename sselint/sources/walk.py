@@ -57,7 +57,8 @@ def walk(
             if path in ignored or entry.name in _FOREIGN or skip(path + os.sep if is_directory else path):
                 continue
             if is_directory:
-                below.append(path)
+                # A chart's `crds` hold only schemas, often megabytes of them.
+                below += [] if entry.name == "crds" and "Chart.yaml" in entries else [path]
             elif entry.is_symlink():
                 yield from follow(path)
             elif entry.is_file():

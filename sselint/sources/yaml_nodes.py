@@ -58,7 +58,8 @@ class YamlNode(Node):
 
 def read_yaml(source: Source) -> list[Node]:
     try:
-        return list(_compose(source, yaml.parse(source.text.encode("utf-8", "replace"), yaml.CSafeLoader)))
+        parser = yaml.cyaml.CParser(source.text.encode("utf-8", "replace"))
+        return list(_compose(source, iter(parser.get_event, None)))
     except yaml.MarkedYAMLError as error:
         offset = min(error.problem_mark.index if error.problem_mark else 0, len(source.text))
         place = Span(source, offset, offset)

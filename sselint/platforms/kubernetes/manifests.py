@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 
 from sselint.model import Span
 from sselint.sources.values import Value
@@ -127,7 +128,7 @@ class Places:
                 self._under.setdefault(directory, []).append(manifest)
 
     def nearest(self, near: Manifest) -> Sequence[Manifest]:
-        for place in ((near.graph or "-",), *ancestors(near.directory), ""):
+        for place in chain([(near.graph or "-",)], ancestors(near.directory), [""]) if self._under else ():
             found = self._under.get(place, ())
             if near.deployment:
                 found = [one for one in found if one.graph == near.graph or not _are_alternatives(one, near)]

@@ -139,7 +139,7 @@ class Forest:
                 project.skip("this link leads to the host's own config; name it to have it read", project.name_of(path))
                 continue
             try:
-                if not self._has_sign(path) or self._is_printed(path):
+                if self._is_printed(path) or not self._has_sign(path):
                     continue
                 source = project.read(path)
             except InputError as error:

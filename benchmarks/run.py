@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from chart import write_chart
 from inputs import write_fleet, write_plan, write_ruleset, write_template, write_terraform
 from source_tree import write_source_tree
 
@@ -83,6 +84,18 @@ def against_peers(scratch: Path, rounds: int) -> Iterator[str]:
             yield f"| {work} | {ours.seconds:.2f} s | {ours.megabytes:.0f} MB | {name} | {figures} |"
 
 
+def against_helm(scratch: Path, rounds: int) -> Iterator[str]:
+    yield "| Chart | Command | sselint | Memory | `helm template` | Times as fast |\n|---|---|---|---|---|---|"
+    for services in (20, 200) if shutil.which("helm") else ():
+        write_chart(directory := scratch / f"chart{services}", services)
+        words = ["check", "check --stream /chat"]
+        commands = [["helm", "template", "."], *([*SSELINT, *own.split()] for own in words)]
+        helm, *ours = medians(commands, directory, rounds)
+        for own, (seconds, megabytes) in zip(words, ours, strict=True):
+            figures = f"{seconds:.2f} s | {megabytes:.0f} MB | {helm.seconds:.2f} s | {helm.seconds / seconds:.1f}"
+            yield f"| {services} services | `{own}` | {figures} |"
+
+
 def write_repository(directory: Path, sites: int) -> None:
     """A fleet under git, whose last commit breaks every route from afar."""
     write_fleet(directory, sites)
@@ -130,7 +143,7 @@ def _time_interface(words: str, directory: Path, rounds: int) -> Timing:
 
 
 def main() -> None:
-    tables = {"peers": against_peers, "interfaces": interfaces}
+    tables = {"peers": against_peers, "helm": against_helm, "interfaces": interfaces}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables)
     parser.add_argument("--rounds", type=int, default=5)

@@ -14,25 +14,14 @@ from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
 from sselint.platforms.kubernetes.templates import is_chart_template, is_templated, leave_out, manifest_value
 from sselint.platforms.kubernetes.workloads import KINDS as WORKLOAD_KINDS
 from sselint.sources.documents import read_documents
-from sselint.sources.helm import ROUTES, is_rendered
+from sselint.sources.helm import BESIDE_ROUTES, ROUTES, chart_homes, is_rendered
 from sselint.sources.project import Project
 from sselint.sources.resources import Resource, is_infrastructure
 from sselint.sources.values import Value
 
 # Each starts with a literal, which makes the search of a large file many times faster.
 _KIND = r"""kind(?<![\w-]kind)["']?\s*:\s*["']?(?:{})["']?[ \t]*(?:[,}}#\r\n]|$)"""
-_OTHERS = (
-    *("IngressClass", "IngressClassParams", "ConfigMap", "Service", *WORKLOAD_KINDS),
-    *("BackendConfig", "Middleware", "IngressController", "AIServiceBackend", "Backend"),
-    *(
-        "Gateway",
-        "GatewayClass",
-        "ListenerSet",
-        "BackendTrafficPolicy",
-        "ClientTrafficPolicy",
-        "LoadBalancerConfiguration",
-    ),
-)
+_OTHERS = (*sorted(BESIDE_ROUTES), "ConfigMap", "Service", *WORKLOAD_KINDS)
 _CONTROLLER_VALUES = re.compile(r"""controller(?<![\w-]controller)["']?\s*:""")
 # A named file may have any suffix, but prose and programs only quote manifests.
 _OTHER_LANGUAGES = (".md", ".mdx", ".rst", ".sh", ".py", ".go", ".js", ".ts", ".conf")
@@ -100,6 +89,8 @@ def _may_hold_manifests(project: Project, source: Source) -> bool:
         return False
     if is_infrastructure(project, source.path or "-"):
         return False
+    if (source.path or "").removesuffix("values.yaml") in chart_homes(project).prefixes:
+        return _says(source, _CONTROLLER_VALUES)
     return any(_says(source, pattern) for pattern in (_ROUTE_KIND, _OTHER_KIND, _CONTROLLER_VALUES))
 
 

@@ -71,7 +71,7 @@ def text_of(characters: str, runs: list[Run]) -> Text:
 
 
 def runs_of(text: str) -> list[Run]:
-    return text.runs if type(text) is Text else [Run(len(text))]
+    return text.runs if type(text) is Text else [_unplaced(len(text))]
 
 
 def hole(unknown: Unknown) -> Text:
@@ -112,14 +112,17 @@ def joined(parts: Iterable[str], separator: str = "") -> str:
     if len(parts) == 1:
         return parts[0]
     runs: list[Run] = []
-    for part in filter(None, parts):
-        runs += part.runs if type(part) is Text else _unplaced(len(part))
+    for part in parts:
+        if type(part) is Text:
+            runs += part.runs if part else ()
+        elif part:
+            runs.append(_unplaced(len(part)))
     return text_of("".join(parts), runs)
 
 
 @lru_cache(maxsize=256)
-def _unplaced(length: int) -> tuple[Run]:
-    return (Run(length),)
+def _unplaced(length: int) -> Run:
+    return Run(length)
 
 
 def spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:

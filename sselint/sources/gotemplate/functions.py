@@ -116,9 +116,13 @@ def _whole(combine: Callable[[int, int], int]) -> Callable[..., int]:
 
 def _decimal(combine: Callable[[Any, Any], Any]) -> Callable[..., float]:
     """Sprig reckons these in decimal."""
-    from decimal import Decimal
 
-    return lambda *values: _float(reduce(combine, (Decimal(repr(_float(value))) for value in values)))
+    def reckon(*values: Any) -> float:
+        from decimal import Decimal
+
+        return _float(reduce(combine, (Decimal(repr(_float(value))) for value in values)))
+
+    return reckon
 
 
 def _steps(start: int, stop: int, step: int) -> list[int]:
@@ -129,7 +133,7 @@ def _steps(start: int, stop: int, step: int) -> list[int]:
 
 def deep_copy(value: Any) -> Any:
     if isinstance(value, dict):
-        table = Table((key, deep_copy(item)) for key, item in value.items())
+        table = Table({key: deep_copy(item) if isinstance(item, (dict, list)) else item for key, item in value.items()})
         vars(table).update(getattr(value, "__dict__", ()))
         return table
     return list(map(deep_copy, value)) if isinstance(value, list) else value

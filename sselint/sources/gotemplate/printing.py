@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import Any
 
 from sselint.sources.gotemplate.data import (
@@ -38,6 +37,10 @@ def type_of(value: object) -> str:
 
 
 def _number(number: float, largest_exponent: int) -> str:
+    if number.is_integer() and 0 < number < 1e6:
+        return str(int(number))
+    from decimal import Decimal
+
     digits = Decimal(float.__repr__(number)).normalize()
     if -4 <= digits.adjusted() < largest_exponent:
         return f"{digits:f}"

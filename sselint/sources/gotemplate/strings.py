@@ -39,6 +39,8 @@ def _replaced(old: str, new: str, text: str) -> str:
 
 def _indented(width: int, text: str) -> str:
     sized((text.count("\n") + 1) * width)
+    if "\n" not in text:
+        return joined([" " * width, text])
     starts = [0, *(found.end() for found in re.finditer("\n", text))]
     return spliced(text, [(start, start, " " * width) for start in starts])
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import Source
@@ -14,15 +15,24 @@ ROUTES = frozenset(
     {"Ingress", "HTTPRoute", "VirtualServer", "VirtualServerRoute", "Route", "VirtualService", "HTTPProxy"}
     | {"IngressRoute", "AIGatewayRoute", "MCPRoute"}
 )
+BESIDE_ROUTES = frozenset(
+    {"IngressClass", "IngressClassParams", "BackendConfig", "Middleware", "IngressController", "AIServiceBackend"}
+    | {"Gateway", "GatewayClass", "ListenerSet", "BackendTrafficPolicy", "ClientTrafficPolicy", "Backend"}
+    | {"LoadBalancerConfiguration"}
+)
 # Some projects make Chart.yaml from a template when they release.
 CHART_FILE = re.compile(r"Chart(?:[-._](?:template|tmpl|tpl))?\.yaml(?:\.(?:in|template|tmpl|tpl))?")
 
 
 class _Homes(list[str]):
-    pass
+    deployments: "Deployments | None" = None
+
+    @cached_property
+    def prefixes(self) -> tuple[str, ...]:
+        return tuple(home + os.sep for home in self)
 
 
-def chart_homes(project: Project) -> list[str]:
+def chart_homes(project: Project) -> _Homes:
     """The directories of the charts that lie in the inputs, or that an input lies in."""
     if _Homes not in project.shared:
         files = (os.path.dirname(project.real_path(path)) for path in project.named if path != STDIN)
@@ -31,13 +41,13 @@ def chart_homes(project: Project) -> list[str]:
         found = (os.path.split(path) for path in project.found if "/Chart" in path)
         homes.update(home for home, name in found if CHART_FILE.fullmatch(name))
         project.shared[_Homes] = _Homes(sorted(homes))
-    known: list[str] = project.shared[_Homes]
+    known: _Homes = project.shared[_Homes]
     return known
 
 
 def is_rendered(project: Project, path: str | None, *, templates_only: bool = False) -> bool:
     """Whether a file is judged as its chart prints it, and so is not to be read by itself."""
-    if not (path and path.startswith(tuple(home + os.sep for home in chart_homes(project)))):
+    if not (path and path.startswith(chart_homes(project).prefixes)):
         return False
     deployments = deployments_of(project)
     return deployments.is_template(path) if templates_only else deployments.speaks_for(path)
@@ -50,9 +60,9 @@ def rendered_configs(project: Project, *needles: str) -> list[Source]:
 
 
 def deployments_of(project: Project) -> "Deployments":
-    from sselint.sources.helm.deployments import Deployments
+    homes = chart_homes(project)
+    if not homes.deployments:
+        from sselint.sources.helm.deployments import Deployments
 
-    if Deployments not in project.shared:
-        project.shared[Deployments] = Deployments(project, chart_homes(project))
-    deployments: Deployments = project.shared[Deployments]
-    return deployments
+        homes.deployments = Deployments(project, homes)
+    return homes.deployments

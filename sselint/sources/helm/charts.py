@@ -16,6 +16,7 @@ from sselint.sources.gotemplate.data import Table
 from sselint.sources.helm import CHART_FILE
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project, decode
+from sselint.sources.walk import ancestors
 
 MAX_ARCHIVE_BYTES = 2**25
 # By each file's path within the chart.
@@ -61,11 +62,11 @@ class Chart:
             ]
         return table
 
-    @property
+    @cached_property
     def name(self) -> str:
         return str(self.metadata.get("name") or os.path.basename(self.home))
 
-    @property
+    @cached_property
     def is_library(self) -> bool:
         return self.metadata.get("type") == "library"
 
@@ -110,9 +111,10 @@ class Loader:
         # What a search has listed need not be listed again.
         self._listed: dict[str, list[str]] = {home: [] for home in homes if self.is_searched(home)}
         tops = tuple(home + os.sep for home in self._listed)
-        for path in (path for path in project.found if path.startswith(tops)) if tops else ():
-            for home in project.upwards(os.path.dirname(path)):
-                self._listed.get(home, []).append(path)
+        inside = grouped((path.rpartition(os.sep)[0], path) for path in project.found if path.startswith(tops))
+        for directory, paths in inside.items():
+            for home in ancestors(directory):
+                self._listed.get(home, []).extend(paths)
 
     def is_searched(self, home: str) -> bool:
         return (home + os.sep).startswith(tuple(top + os.sep for top in self.project.directories))
@@ -127,7 +129,7 @@ class Loader:
 
     def load(self, directory: str) -> Chart | None:
         project = self.project
-        home = os.path.realpath(directory.replace("\0", ""))
+        home = directory if directory in self._listed else os.path.realpath(directory.replace("\0", ""))
         if home not in self._charts:
             paths = self._listed.get(home)
             if paths is not None:
@@ -179,7 +181,9 @@ class _Member:
 
 def _unignored(files: Files) -> Files:
     """Less the templates that .helmignore names."""
-    lines = map(str.strip, files[".helmignore"]().text.splitlines()) if ".helmignore" in files else ()
+    if ".helmignore" not in files:
+        return files
+    lines = map(str.strip, files[".helmignore"]().text.splitlines())
     patterns = [line.strip("/") for line in lines if line and line[0] not in "#!" and line.count("*") < 4]
     ignored = re.compile("|".join(map(translate, patterns)) or "$^")
 

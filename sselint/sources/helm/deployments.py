@@ -204,13 +204,14 @@ class Deployments:
         return {piece.at.source.path for piece in pieces}
 
     @cached_property
-    def _template_directories(self) -> tuple[str, ...]:
-        charts = {chart for one in self.all for chart in one.top.charts()}
-        return tuple(os.path.join(chart.home, "templates", "") for chart in charts)
+    def _rendered(self) -> set[str]:
+        return {chart.home for one in self.all for chart in one.top.charts()}
 
     def is_template(self, path: str) -> bool:
         """Whether it is one of a chart that is rendered."""
-        return path.endswith(SUFFIXES) and path.startswith(self._template_directories)
+        return path.endswith(SUFFIXES) and any(
+            path[: found.start()] in self._rendered for found in re.finditer("/templates(?=/)", path)
+        )
 
     def speaks_for(self, path: str) -> bool:
         """Whether a file's config is judged as its chart prints it. One that cannot be rendered is read as it lies."""

@@ -15,7 +15,7 @@ from sselint.sources.gotemplate.evaluation import Evaluator, Record, Template
 from sselint.sources.gotemplate.holes import as_yaml
 from sselint.sources.gotemplate.regexes import Regexes
 from sselint.sources.gotemplate.syntax import Verbatim
-from sselint.sources.helm import ROUTES
+from sselint.sources.helm import BESIDE_ROUTES, ROUTES
 from sselint.sources.helm.releases import Release
 from sselint.sources.helm.scopes import Scope
 from sselint.sources.helm.templates import ANY_KIND, BALANCER, PROXY, NamedTemplates, kinds_in, words_in
@@ -30,19 +30,6 @@ _BUILT_IN_API = re.compile(
     r"|admissionregistration|coordination|certificates)\.k8s\.io)/v1|autoscaling/v[12]|v1)(?:/[A-Z]\w+)?"
 )
 _ROUTE_API = re.compile(r"route\.openshift\.io|gateway\.networking|networking\.istio|traefik\.|projectcontour|\.nginx")
-_BESIDE_ROUTES = frozenset(
-    {
-        "IngressClass",
-        "IngressClassParams",
-        "BackendConfig",
-        "Middleware",
-        "IngressController",
-        "Gateway",
-        "GatewayClass",
-    }
-    | {"ListenerSet", "BackendTrafficPolicy", "ClientTrafficPolicy", "LoadBalancerConfiguration"}
-    | {"AIServiceBackend", "Backend"}
-)
 _WORKLOADS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "Rollout", ANY_KIND})
 _CONTROLLER = re.compile("nginx|traefik|contour")
 _SERVICE_NAME = re.compile(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
@@ -105,7 +92,7 @@ class Deployment:
                 if _MAY_HOLD_CONFIG.search(name):
                     with suppress(InputError):
                         texts.append(read().text)
-        return {word for text in texts if words_in(text) for word in words_in(re.sub(r"(?m)^\s*+#.*", "", text))}
+        return {word for text in texts if words_in(text) for word in words_in(re.sub(r"\n *+#.*", "", "\n" + text))}
 
     def _may_route(self, file: Renderable) -> bool:
         kinds = self.kinds(file)
@@ -140,7 +127,7 @@ class Deployment:
 
     def supporting(self, routing: list[Output], routes: str | None) -> list[Output]:
         """The policies and a controller's config. With the text of `routes`, also the Services and workloads behind."""
-        wanted = _BESIDE_ROUTES if routes is None else {*_BESIDE_ROUTES, "Service"}
+        wanted = BESIDE_ROUTES if routes is None else {*BESIDE_ROUTES, "Service"}
         outputs = [one for file in self.files if self.kinds(file) & wanted for one in self._render(file)]
         proxies = {output.file.scope for output in routing if PROXY in output.kinds and routes}
         named = set(re.findall(r"[\w-]+", routes or ""))

@@ -17,17 +17,18 @@ ANY_KIND, ROUTE, PROXY, BALANCER = "{{", "route", "proxy", "balancer"
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
 _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
 _NAME = re.compile(r'"([^"\s]{1,200})"')
+# Each begins with a rare character, which makes the search many times faster.
 _WORDS = {
-    PROXY: (
-        *(f"{module}_pass " for module in ("proxy", "uwsgi", "fastcgi", "scgi", "grpc")),
-        *("proxy_read_timeout ", "proxy_buffering ", "worker_connections ", "static_resources"),
+    PROXY: re.compile(
+        r"_(?:pass (?:(?<=proxy_pass )|(?<=gi_pass )|(?<=grpc_pass ))|read_timeout (?<=proxy_read_timeout )"
+        r"|buffering (?<=proxy_buffering )|connections (?<=worker_connections )|resources(?<=static_resources))"
     ),
-    BALANCER: ("aws-load-balancer", "service.k8s.aws"),
+    BALANCER: re.compile(r"ws(?:-load-balancer|(?<=service\.k8s\.aws))"),
 }
 
 
 def words_in(text: str) -> set[str]:
-    return {name for name, words in _WORDS.items() if any(word in text for word in words)}
+    return {name for name, words in _WORDS.items() if words.search(text)}
 
 
 def kinds_in(text: str) -> set[str]:

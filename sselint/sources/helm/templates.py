@@ -11,24 +11,23 @@ from sselint.sources.gotemplate.data import copy_of
 from sselint.sources.gotemplate.evaluation import Template
 from sselint.sources.helm import ROUTES
 from sselint.sources.helm.charts import Chart
+from sselint.sources.unread import DIRECTIVES
 
 # In place of a kind: one that an action prints, any route, a proxy's config, and a Service with a load balancer.
 ANY_KIND, ROUTE, PROXY, BALANCER = "{{", "route", "proxy", "balancer"
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
 _KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
 _NAME = re.compile(r'"([^"\s]{1,200})"')
-# Each begins with a rare character, which makes the search many times faster.
-_WORDS = {
-    PROXY: re.compile(
-        r"_(?:pass (?:(?<=proxy_pass )|(?<=gi_pass )|(?<=grpc_pass ))|read_timeout (?<=proxy_read_timeout )"
-        r"|buffering (?<=proxy_buffering )|connections (?<=worker_connections )|resources(?<=static_resources))"
-    ),
-    BALANCER: re.compile(r"ws(?:-load-balancer|(?<=service\.k8s\.aws))"),
-}
+_NGINX_WORDS = ("proxy_pass ", "gi_pass ", "grpc_pass ", "proxy_read_timeout ", "proxy_buffering ")
+_PROXY_WORDS = (*_NGINX_WORDS, "worker_connections ", "static_resources", *DIRECTIVES)
+# One search for an underscore is many times faster than one for each word that has one.
+_UNDERSCORED = re.compile("_(?:" + "|".join(f"{w.partition('_')[2]}(?<={w})" for w in _PROXY_WORDS if "_" in w) + ")")
 
 
 def words_in(text: str) -> set[str]:
-    return {name for name, words in _WORDS.items() if words.search(text)}
+    is_proxy = _UNDERSCORED.search(text) or any(word in text for word in _PROXY_WORDS if "_" not in word)
+    is_balancer = "aws-load-balancer" in text or "service.k8s.aws" in text
+    return {word for word, is_there in ((PROXY, is_proxy), (BALANCER, is_balancer)) if is_there}
 
 
 def kinds_in(text: str) -> set[str]:

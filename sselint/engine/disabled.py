@@ -35,16 +35,5 @@ def if_enabled(
 def _note(finding: Finding) -> Finding:
     name = finding.hop.name if finding.hop else ""
     message, subject = f"if {name} is enabled: {finding.message}", f"{name} {finding.subject}"
-    return Finding(
-        Severity.NOTE,
-        finding.effect,
-        message,
-        finding.span,
-        finding.label,
-        finding.consequence,
-        finding.advice,
-        finding.related,
-        subject=subject,
-        rule=finding.rule,
-        kind=finding.kind,
-    )
+    told = finding.span, finding.label, finding.consequence, finding.advice, finding.related
+    return Finding(Severity.NOTE, finding.effect, message, *told, subject=subject, rule=finding.rule, kind=finding.kind)

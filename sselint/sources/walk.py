@@ -58,7 +58,7 @@ def walk(
                 continue
             if is_directory:
                 # A chart's `crds` hold only schemas, often megabytes of them.
-                below += [] if entry.name == "crds" and "Chart.yaml" in entries else [path]
+                below += [] if entry.name == "crds" and os.path.isfile(f"{directory}/Chart.yaml") else [path]
             elif entry.is_symlink():
                 yield from follow(path)
             elif entry.is_file():

@@ -58,7 +58,7 @@ class YamlNode(Node):
 
 def read_yaml(source: Source) -> list[Node]:
     try:
-        parser = yaml.cyaml.CParser(source.text.encode("utf-8", "replace"))
+        parser = yaml.CBaseLoader(source.text.encode("utf-8", "replace"))
         return list(_compose(source, iter(parser.get_event, None)))
     except yaml.MarkedYAMLError as error:
         offset = min(error.problem_mark.index if error.problem_mark else 0, len(source.text))

@@ -359,3 +359,8 @@ def test_a_file_behind_a_link_out_of_the_checkout_is_unknown(workspace, tmp_path
     Path(".git").mkdir()
     Path("c/wait").symlink_to(outside)
     assert [one["severity"] for one in judged(workspace)["findings"]] == ["warning"]
+
+
+def test_the_schemas_of_a_chart_are_not_read(workspace):
+    workspace.write(chart(values(900)) | {"c/crds/sample.yaml": NGINX % "proxy_read_timeout 5s;"})
+    assert judged(workspace)["at"] == []

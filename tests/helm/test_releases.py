@@ -182,3 +182,12 @@ def test_a_release_that_is_not_installed_fails_nothing(workspace):
     workspace.write({"helmfile.yaml": "releases: [{name: a, chart: r/a, installed: false, values: [values.yaml]}]"})
     workspace.write({"values.yaml": SHORT})
     assert judged(workspace)["at"] == ["note values.yaml:4"]
+
+
+@pytest.mark.parametrize("broken", ["\tvalues: {}", "        values: '{{ if }}'", '        values: "{{ `"` }}"'])
+def test_an_application_set_that_cannot_be_read_is_listed_and_fails_nothing(workspace, broken):
+    workspace.write(
+        {"s.yaml": f"{SET}  goTemplate: true\n  template:\n    spec:\n      helm:\n        valueFiles: []\n{broken}\n"}
+    )
+    report = judged(workspace, "--allow-empty")
+    assert (report["status"], [one["file"] for one in report["skipped"]]) == (0, ["s.yaml"])

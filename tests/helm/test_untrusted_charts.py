@@ -47,7 +47,7 @@ def test_damaged_templates_end(seed):
         source = Source("t", SHOWN + damaged(random, random_template(random), functions))
         whole, own = Span(source, 0, len(source.text)), budget.Budget(Project([], Options()), "t")
         template = evaluation.Template(copy_of(whole), whole)
-        evaluator = evaluation.Evaluator(dict(template.definitions()).get, own, Regexes())
+        evaluator = evaluation.Evaluator(dict(template.definitions()).get, own, project)
         with suppress(InputError):
             text = as_yaml(evaluator.render(template, {"Values": table_in(Source("v", VALUES))}))
             print_to(out := Rendering(source, own), text, whole)

@@ -210,10 +210,7 @@ def truth(value: Any) -> bool | Unknown:
 
 def kind_of(value: object) -> str:
     """As Go's reflection names it."""
-    for types, kind in _KINDS:
-        if isinstance(value, types):
-            return kind
-    return "invalid"
+    return next((kind for types, kind in _KINDS if isinstance(value, types)), "invalid")
 
 
 _KINDS: list[tuple[type | tuple[type, ...], str]] = [

@@ -45,13 +45,14 @@ from sselint.sources.gotemplate.syntax import (
     definitions,
     parse,
 )
+from sselint.sources.project import Project
 from sselint.sources.values import literal
 
 _NO_VALUE = "<no value>"
 _FAILURES = (TemplateError, TypeError, ValueError, AttributeError, LookupError, ArithmeticError)
 FUNCTIONS = strings.LAYOUT | strings.INSPECTING | functions.CHOOSING | functions.SHALLOW
 FUNCTIONS |= functions.COPYING | functions.COMPARING
-_TAKE_UNKNOWN = {*strings.LAYOUT, *functions.CHOOSING, "set", "unset", "required", "include", "tpl", "fail"}
+_TAKE_UNKNOWN = {*strings.LAYOUT, *functions.CHOOSING, "set", "unset", "include", "tpl"}
 _GO_THROUGH = {*strings.LAYOUT, *functions.COPYING, *functions.COMPARING, "urlquery"}
 _GIVE_STRINGS = {"splitList", "regexSplit", "regexFindAll", "keys", "sortAlpha", "toStrings"}
 _ITEMS_A_STEP = 8
@@ -84,9 +85,8 @@ class Template:
         try:
             return parse(self.text, self.definition)
         except ParseError as error:
-            raise SkippedInputError(
-                f"this template cannot be read: {error}", self.span(error.offset, error.offset)
-            ) from None
+            place = self.span(error.offset, error.offset)
+            raise SkippedInputError(f"this template cannot be read: {error}", place) from None
 
     def definitions(self) -> Iterator[tuple[str, Template]]:
         return ((name, Template(self.text, self.place, offset)) for name, offset in definitions(self.text))
@@ -121,7 +121,7 @@ class _Jump(Exception):
 class Evaluator:
     """For one template. `named` finds a definition."""
 
-    def __init__(self, named: Callable[[str], Template | None], budget: Budget, regexes: Regexes) -> None:
+    def __init__(self, named: Callable[[str], Template | None], budget: Budget, project: Project) -> None:
         self._named = named
         self._budget = budget
         self._local: dict[str, Template] = {}
@@ -131,12 +131,11 @@ class Evaluator:
         # What was printed under such conditions, and is in the output only as holes.
         self.doubted: list[str] = []
         # An action that follows such text is left out, for speed.
-        self.needless: re.Pattern[str] | None = None
+        self.skips_after: re.Pattern[str] | None = None
         # The last switch that was found to be off: a mapping and its key.
         self.last_switch: tuple[dict[str, Any], str] | None = None
-        self._functions = FUNCTIONS | regexes.functions()
+        self._functions = FUNCTIONS | project.shared.setdefault(Regexes, Regexes()).functions()
         self._functions |= {"include": self._include, "tpl": self._tpl, "set": self._set, "unset": self._unset}
-        self._functions |= {"required": _required, "fail": lambda _: "", "lookup": _lookup}
 
     def render(self, template: Template, dot: Any) -> str:
         """Raises InputError."""
@@ -176,7 +175,7 @@ class Evaluator:
             if type(statement) is Verbatim:
                 out.append(self._paid(self._template.part(*statement)))
             elif type(statement) is Pipeline:
-                if self.needless and out and not statement.variables and self.needless.search(out[-1][-80:]):
+                if self.skips_after and out and not statement.variables and self.skips_after.search(out[-1][-80:]):
                     continue
                 value = self._pipeline(statement, dot, scope)
                 if not statement.variables:
@@ -197,9 +196,8 @@ class Evaluator:
         else:
             self._weigh([value])
         text, at = _NO_VALUE if value is None else shown(value), self._template.span(action.start, action.end)
-        return text_of(
-            text, [run if run.at else Run(run.length, at, False, run.value, run.why) for run in runs_of(text)]
-        )
+        runs = [run if run.at else Run(run.length, at, False, run.value, run.why) for run in runs_of(text)]
+        return text_of(text, runs)
 
     def _control(self, control: Control, dot: Any, scope: Scope, out: list[str]) -> None:
         keyword, subject, body, otherwise = control
@@ -217,9 +215,7 @@ class Evaluator:
             self._statements(body, dot if keyword == "if" else value, scope, out)
         elif isinstance(value, (dict, list, int)):
             items = range(value) if isinstance(value, int) else value
-            for key, item in (
-                [(key, items[key]) for key in sorted(items)] if isinstance(items, dict) else enumerate(items)
-            ):
+            for key, item in sorted(items.items()) if isinstance(items, dict) else enumerate(items):
                 for name, own in zip(reversed(subject.variables), (item, key), strict=False):
                     self._bind(scope, name, own, subject.assigns)
                 try:
@@ -305,18 +301,14 @@ class Evaluator:
             weighed = arguments[::2] if name == "dict" else arguments[:-1] if "merge" in name else arguments
             if (unknown := self._weigh(weighed)) and name in functions.COMPARING:
                 return unknown
-            if name == "without":
-                self._budget.step(
-                    len(arguments) * len(arguments[0] if arguments and isinstance(arguments[0], list) else "")
-                )
+            if name == "without" and arguments and isinstance(arguments[0], list):
+                self._budget.step(len(arguments) * len(arguments[0]))
         elif name not in ("set", "unset", "include", "tpl", "hasKey", "get", "index"):
             for argument in arguments:
                 self._paid(argument)
         if self._doubt and name in ("merge", "mergeOverwrite"):
-            arguments = [
-                *arguments[:1],
-                *(dict.fromkeys(one, self._doubt) for one in arguments[1:] if isinstance(one, dict)),
-            ]
+            doubted = [dict.fromkeys(one, self._doubt) for one in arguments[1:] if isinstance(one, dict)]
+            arguments = [*arguments[:1], *doubted]
         try:
             result = self._paid(function(*arguments))
         except _FAILURES:
@@ -366,11 +358,3 @@ class Evaluator:
         if isinstance(table, dict) and key in table:
             table.pop(key) if not self._doubt else self._set(table, key, None)
         return table
-
-
-def _required(_: object, value: Any) -> Any:
-    return Unknown("it is required, and no values file sets it") if value is None or value == "" else value
-
-
-def _lookup(*_: object) -> Unknown:
-    return Unknown("lookup reads it from the cluster")

@@ -185,6 +185,9 @@ def _semver(version: str) -> dict[str, Any]:
 CHOOSING: Functions = {
     "default": lambda default, value=None, *_: _pick(value, default, value),
     "ternary": _pick,
+    "required": lambda _, given: Unknown("it is required, and no file sets it") if given in (None, "") else given,
+    "fail": lambda _: "",
+    "lookup": lambda *_: Unknown("lookup reads it from the cluster"),
     "coalesce": _coalesce,
     "not": lambda value: _pick(False, True, value),
     "empty": lambda value: _pick(False, True, value),

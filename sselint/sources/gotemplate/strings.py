@@ -4,7 +4,6 @@ import base64
 import posixpath
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 from urllib.parse import quote_plus, urlsplit
 
@@ -88,12 +87,6 @@ def _url(text: str) -> dict[str, str]:
     return {**parts, "query": url.query, "fragment": url.fragment, "userinfo": user}
 
 
-def _atoi(text: str) -> int:
-    with suppress(ValueError):
-        return int(text) if text.lstrip("+-").isdecimal() else 0
-    return 0
-
-
 LAYOUT: Functions = {
     "print": sprint,
     "println": lambda *values: joined([joined(map(shown, values), " "), "\n"]),
@@ -135,7 +128,7 @@ INSPECTING: Functions = {
     "splitList": _split,
     "split": lambda separator, text: {f"_{i}": part for i, part in enumerate(_split(separator, text))},
     "splitn": lambda separator, count, text: {f"_{i}": part for i, part in enumerate(_split(separator, text, count))},
-    "atoi": _atoi,
+    "atoi": lambda text: int(text) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else 0,
     "b64enc": lambda text: base64.b64encode(text.encode()).decode(),
     "b64dec": lambda text: base64.b64decode(text, validate=True).decode(),
     "sha1sum": lambda text: _digest("sha1", text),

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from fnmatch import translate
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from sselint.model import Source
+from sselint.model import InputError, Source
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.sources.gotemplate.data import Table
@@ -21,6 +22,15 @@ from sselint.sources.walk import ancestors
 MAX_ARCHIVE_BYTES = 2**25
 # By each file's path within the chart.
 Files = Mapping[str, Callable[[], Source]]
+
+
+@contextmanager
+def skipping(project: Project) -> Iterator[None]:
+    """What cannot be read is listed. It fails no run, since it may hold no route."""
+    try:
+        yield
+    except InputError as error:
+        project.skip_for(error)
 
 
 class Dependency(NamedTuple):

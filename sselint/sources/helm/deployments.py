@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache, cached_property
 
 from sselint.model import InputError, Source
@@ -11,7 +11,7 @@ from sselint.model.index import grouped
 from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.helm import ROUTES
-from sselint.sources.helm.charts import Chart, Loader
+from sselint.sources.helm.charts import Chart, Loader, skipping
 from sselint.sources.helm.engine import Deployment, Renderable
 from sselint.sources.helm.releases import Release, Releases
 from sselint.sources.helm.scopes import Scope
@@ -40,26 +40,18 @@ class Deployments:
         self._loader = Loader(project, homes)
         self._templates = cache(Templates)
         self._names = cache(NamedTemplates)
-        self._find_uses = cache(lambda: [one.find_uses() for one in self.all])
+        self._find_uses = cache(self._render_all)
 
     @cached_property
     def _charts(self) -> list[Chart]:
         """Those that are deployed by themselves, and not only as a part of another."""
         charts, subcharts = [], set[Chart | None]()
         for home in self._homes:
-            with self._skipping():
+            with skipping(self._project):
                 if (chart := self._loader.load(home)) and not chart.is_library:
                     subcharts.update(one.chart for one in chart.dependencies if one.chart is not chart)
                     charts.append(chart)
         return [chart for chart in charts if chart not in subcharts]
-
-    @contextmanager
-    def _skipping(self) -> Iterator[None]:
-        """A chart that cannot be read is listed. It fails no run, since it may hold no route."""
-        try:
-            yield
-        except InputError as error:
-            self._project.skip_for(error)
 
     @cached_property
     def releases(self) -> list[Release]:
@@ -76,7 +68,7 @@ class Deployments:
                 file = os.path.join(chart.home, "values.yaml" if "values.yaml" in chart.files else "Chart.yaml")
                 releases.append(Release(self._project.name_of(file), file, chart))
             for name in own:
-                with self._skipping():
+                with skipping(self._project):
                     source = chart.files[name]()
                     releases += [] if _MANIFEST.search(source.text) else [self._of_file(source, chart)]
         return releases + list(self._lone(source for source in self._values_files() if source.path not in taken))
@@ -132,6 +124,10 @@ class Deployments:
         is_clear = best and fit(best[-1])[0] > 0.75 * len(keys) and (not best[1:] or fit(best[0]) < fit(best[1]))
         return best[-1] if is_clear else None
 
+    def _render_all(self) -> None:
+        for deployment in self.all:
+            deployment.find_uses()
+
     def _deployment(self, release: Release, top: Scope) -> Deployment:
         scopes = {scope: self._templates(scope.chart) for scope in top.all()}
         files = [Renderable(scope, *file) for scope, own in scopes.items() for file in own.files.items()]
@@ -148,7 +144,7 @@ class Deployments:
         deployments = []
         for release in self.releases:
             if (chart := release.chart) and release.is_installed:
-                with self._skipping():
+                with skipping(self._project):
                     budget = Budget(self._project, self._project.name_of(release.file))
                     deployments.append(self._deployment(release, Scope(chart, chart.name, release.values, budget)))
         return deployments
@@ -187,7 +183,7 @@ class Deployments:
         for one in self.all:
             for scope in (scope for _, scope, _, _ in one.top.dependencies() if scope and scope.chart not in seen):
                 seen.add(scope.chart)
-                with self._skipping():
+                with skipping(self._project):
                     if any(ROUTE in kinds_in(file.text) for file in self._templates(scope.chart).files.values()):
                         own = self._deployment(one.release, scope)
                         first |= {file: (own, file) for file in own.files if ROUTE in own.kinds(file)}

@@ -13,7 +13,6 @@ from sselint.sources.budget import Budget
 from sselint.sources.gotemplate.data import HOLE, Table, Unknown, joined, print_to, unknown_in
 from sselint.sources.gotemplate.evaluation import Evaluator, Record, Template
 from sselint.sources.gotemplate.holes import as_yaml
-from sselint.sources.gotemplate.regexes import Regexes
 from sselint.sources.gotemplate.syntax import Verbatim
 from sselint.sources.helm import BESIDE_ROUTES, ROUTES
 from sselint.sources.helm.releases import Release
@@ -36,7 +35,9 @@ _SERVICE_NAME = re.compile(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
 _MAY_HOLD_CONFIG = re.compile(r"^values\.yaml$|^(?!templates/|charts/).*(?:conf|nginx|envoy|proxy|Caddyfile)")
 _MAX_SWITCHES = 3
 # What a workload has under these keys says nothing of where a request goes.
-_NEEDLESS = re.compile(r"(?:checksum\S*|[aA]ffinity|[sS]ecurityContext|Probe|resources|tolerations|nodeSelector):\s*\Z")
+_NO_BEARING = re.compile(
+    r"(?:checksum\S*|[aA]ffinity|[sS]ecurityContext|Probe|resources|tolerations|nodeSelector):\s*\Z"
+)
 
 
 class Renderable(NamedTuple):
@@ -221,17 +222,16 @@ class Deployment:
         scope, name, template = file
         start = Span(template.place.source)
         budget = Budget(self._project, start)
-        evaluator = Evaluator(self._names.templates.get, budget, self._project.shared.setdefault(Regexes, Regexes()))
-        evaluator.needless = _NEEDLESS if file.is_workload and not is_whole else None
+        evaluator = Evaluator(self._names.templates.get, budget, self._project)
+        evaluator.skips_after = _NO_BEARING if file.is_workload and not is_whole else None
         about = {"Name": f"{scope.prefix}/{name}", "BasePath": f"{scope.prefix}/templates"}
         text = evaluator.render(template, {**scope.objects(self._shared), "Template": about})
         text, kinds = joined([text, "\n"]), kinds_in(text)
         if any(kinds_in(doubted) & {*ROUTES, PROXY} - kinds for doubted in evaluator.doubted):
             raise SkippedInputError("what this template prints depends on a condition that is not known", start)
         if HOLE in text and not kinds and re.search(f"(?m)^(?:kind: *)?{HOLE}", text):
-            raise SkippedInputError(
-                f"what this template prints is not known: {(unknown_in(text) or Unknown('')).why}", start
-            )
+            why = (unknown_in(text) or Unknown("")).why
+            raise SkippedInputError(f"what this template prints is not known: {why}", start)
         # A file of definitions alone is not meant to print anything.
         if not kinds & {*ROUTES, PROXY} and any(type(statement) is not Verbatim for statement in template.body):
             self.empty[file] = evaluator.last_switch

@@ -1,4 +1,4 @@
-"""helmfile's own templates: a state file and its `.gotmpl` values, rendered for each environment."""
+"""The Go templates outside charts: a helmfile and its `.gotmpl` values for each environment, and an ApplicationSet."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,12 +10,12 @@ from sselint.sources.budget import Budget
 from sselint.sources.gotemplate.data import Unknown, copy_of, print_to
 from sselint.sources.gotemplate.evaluation import Evaluator, Template
 from sselint.sources.gotemplate.holes import as_yaml
-from sselint.sources.gotemplate.regexes import Regexes
 from sselint.sources.nodes import Node
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendering
 from sselint.sources.yaml_nodes import read_yaml
 
+Objects = dict[str, Any] | None
 _ENVIRONMENTS = re.compile(r"(?m)^(?:environments|bases):.*\n(?:(?:(?:[ #]|- ).*|\r)?\n)*")
 
 
@@ -33,11 +33,11 @@ def environments_in(
     yield from found.items() or [("default", None)]
 
 
-def rendered(project: Project, span: Span, objects: dict[str, Any] | None, text: str = "") -> Source:
+def rendered(project: Project, span: Span, objects: Objects, text: str = "") -> Source:
     """`text` stands in for the span's. Functions such as `env` and `exec` are not evaluated. Raises InputError."""
     budget = Budget(project, span.source.name)
     template, out = Template(text or copy_of(span), span), Rendering(span.source, budget)
-    evaluator = Evaluator(dict(template.definitions()).get, budget, project.shared.setdefault(Regexes, Regexes()))
+    evaluator = Evaluator(dict(template.definitions()).get, budget, project)
     print_to(
         out,
         as_yaml(evaluator.render(template, Unknown("the environment gives it") if objects is None else objects)),

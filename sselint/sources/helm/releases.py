@@ -14,8 +14,8 @@ from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.gotemplate.data import Table, Unknown, copy_of, placed, print_to, substituted
 from sselint.sources.gotemplate.scalars import resolved
-from sselint.sources.helm.charts import Chart, Loader
-from sselint.sources.helm.helmfiles import environments_in, rendered
+from sselint.sources.helm.charts import Chart, Loader, skipping
+from sselint.sources.helm.helmfiles import Objects, environments_in, rendered
 from sselint.sources.helm.values import as_table, left_open, over, table_in, texts_in, values_of, with_parameter
 from sselint.sources.nodes import Node
 from sselint.sources.rendering import Rendering
@@ -25,6 +25,8 @@ from sselint.sources.yaml_nodes import read_yaml
 NEEDLES = (b"helm.toolkit.fluxcd.io", b"argoproj.io", b"helm.cattle.io")
 HELMFILE = re.compile(r"/helmfile(?:\.d/[^/]+|[^/]*)\.ya?ml(?:\.gotmpl)?$")
 _RELEASE_NAME = re.compile(r"\{\{ *\.Release\.Name *\}\}")
+_LABEL = re.compile(r"[\w.-]{1,40}")
+_PICKS_CHART = re.compile(r"(?m)^[ -]*(?:chart|path):.*\{\{[^/\n]*$")
 _KIND = re.compile(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart|HelmChartConfig)\b""")
 
 
@@ -51,11 +53,10 @@ class Release:
         """Tells it from every other release. As a path, it lies beside the file that deploys it."""
         return f"{self.file}#{self.name} {self.environment} {self.chart.name if self.chart else ''}"
 
-    def add(self, source: Source) -> "Release":
+    def add(self, source: Source) -> None:
         """Lay a values file over those that it has. Raises InputError."""
         self.values = over(self.values, table_in(source))
         self.sources.append(source)
-        return self
 
 
 class Releases:
@@ -66,12 +67,17 @@ class Releases:
     def all(self) -> list[Release]:
         project = self._project
         sources = dict.fromkeys(candidates(project, YAML_SUFFIXES, NEEDLES))
-        roots = [root for source in sources if _KIND.search(source.text) for root in _roots(source)]
+        roots: list[Node] = []
+        for source in (source for source in sources if _KIND.search(source.text)):
+            # The reader of manifests reports the other kinds, and a template is not meant to be YAML yet.
+            is_listed = "ApplicationSet" in source.text and "helm:" in source.text and "/templates/" not in source.name
+            with skipping(project) if is_listed else suppress(InputError):
+                roots += read_yaml(source)
         by_kind = grouped((root.text_at("kind"), root) for root in roots)
         releases = [*self._flux(by_kind.get("HelmRelease", []))]
         releases += (release for root in by_kind.get("Application", ()) for release in self._argo(root))
         for root in by_kind.get("ApplicationSet", ()):
-            with project.reading():
+            with skipping(project) if "helm" in root.span.text else suppress(InputError):
                 releases += self._application_set(root)
         configs = grouped((root.text_at("metadata", "name"), root) for root in by_kind.get("HelmChartConfig", ()))
         for root in by_kind.get("HelmChart", ()):
@@ -95,13 +101,7 @@ class Releases:
         return project.read(path, origin=named_at.source.path) if is_here else None
 
     def _add_file(
-        self,
-        release: Release,
-        path: str,
-        named_at: Node,
-        *,
-        may_lack: bool = False,
-        objects: dict[str, Any] | None = None,
+        self, release: Release, path: str, named_at: Node, objects: Objects = None, *, may_lack: bool = False
     ) -> None:
         try:
             if source := self._read(path, named_at):
@@ -141,7 +141,7 @@ class Releases:
         if not (template := root.get("spec", "template")):
             return
         source, start, end = template.span
-        span = Span(source, start if template.is_flow else source.text.rfind("\n", 0, start) + 1, end)
+        span = Span(source, len(source.text[:start].rstrip(" ")), end)
         text: str = copy_of(span)
         if root.text_at("spec", "goTemplate") != "true":
             text = substituted(text, r"(?<=\{\{) *(?=\w)", ".")
@@ -149,9 +149,10 @@ class Releases:
             parameters = left_open(element, Unknown("a generator gives it"))
             for application in read_yaml(rendered(self._project, span, parameters, text)):
                 for release in self._argo(application):
-                    release.environment = release.environment or str(next(texts_in(element), ""))
-                    release.title = f"ApplicationSet {root.text_at('metadata', 'name')}"
-                    release.title += f" for {release.environment}" * bool(release.environment)
+                    label = release.environment or next(filter(_LABEL.fullmatch, texts_in(element)), "")
+                    release.title = f"ApplicationSet {root.text_at('metadata', 'name')}" + f" for {label}" * bool(label)
+                    # Elements that pick the chart are the apps of one cluster, and not clusters.
+                    release.environment = "" if _PICKS_CHART.search(span.text) else str(label)
                     yield release
 
     def _argo(self, root: Node) -> Iterator[Release]:
@@ -201,9 +202,8 @@ class Releases:
         home = os.path.join(top, (chart.text_at("chart") or "").lstrip("/")) if is_here else None
         release = self._release("HelmRelease", layers[-1], base.text_at("metadata", "name"), home)
         release.name = base.text_at("spec", "releaseName") or release.name
-        release.namespace = (
-            base.text_at("spec", "targetNamespace") or base.text_at("metadata", "namespace") or "default"
-        )
+        namespace = base.text_at("spec", "targetNamespace") or base.text_at("metadata", "namespace")
+        release.namespace = namespace or release.namespace
         release.sources.append(base.source)
         for file in chart.items_at("valuesFiles") if release.chart else ():
             self._add_file(release, os.path.join(top, file.text or ""), file)
@@ -240,7 +240,10 @@ class Releases:
     @cached_property
     def _config_maps(self) -> dict[str | None, list[Node]]:
         sources = dict.fromkeys(candidates(self._project, YAML_SUFFIXES, (b"ConfigMap", b"configMapGenerator")))
-        roots = [root for source in sources for root in _roots(source)]
+        roots: list[Node] = []
+        for source in sources:
+            with suppress(InputError):
+                roots += read_yaml(source)
         named = [(root.text_at("metadata", "name"), root) for root in roots if root.text_at("kind") == "ConfigMap"]
         named += [(one.text_at("name"), one) for root in roots for one in root.items_at("configMapGenerator")]
         return grouped(named)
@@ -288,13 +291,13 @@ class Releases:
                 self._set(release, one.text_at("name"), one.get("value"), is_text=key == "setString")
         return release
 
-    def _add_values(self, release: Release, listed: Iterable[Node], home: str, objects: dict[str, Any] | None) -> None:
+    def _add_values(self, release: Release, listed: Iterable[Node], home: str, objects: Objects) -> None:
         for values in listed:
             if values.text is None:
                 self._add_inline(release, values)
             else:
                 path = os.path.join(home, release.name.join(_RELEASE_NAME.split(values.text)))
-                self._add_file(release, path, values, objects=objects)
+                self._add_file(release, path, values, objects)
 
 
 def _elements(holder: Node | None) -> Iterator[Table]:
@@ -302,13 +305,6 @@ def _elements(holder: Node | None) -> Iterator[Table]:
     for generator in holder.items_at("generators") if holder else ():
         yield from (as_table(values_of(one)) for one in generator.items_at("list", "elements"))
         yield from _elements(generator.get("matrix") or generator.get("merge"))
-
-
-def _roots(source: Source) -> list[Node]:
-    """What is not valid YAML is reported by the reader of manifests, if it matters."""
-    with suppress(InputError):
-        return read_yaml(source)
-    return []
 
 
 def _nearest(nodes: list[Node], to: Node) -> Node | None:

@@ -17,7 +17,7 @@ _ROUTING = (
     *(b"Ingress", b"HTTPRoute", b"VirtualServer", b"aws-load-balancer", b"service.k8s.aws"),
     *(b"route.openshift.io", b"kind: Route", b"VirtualService", b"HTTPProxy", b"AIGatewayRoute", b"MCPRoute"),
 )
-_RELEASES = (b"ingress:", b'ingress":', b"HelmRelease", b"valueFiles")
+_RELEASES = (b"ingress:", b"ingresses:", b'ingress":', b"HelmRelease", b"HelmChart", b"valueFiles")
 _SUPPORTING = (
     *(
         b"containers",
@@ -72,10 +72,10 @@ def read(project: Project) -> Platform:
     manifests = read_manifests(project, sources, kustomizations, resources)
     if not (has_helm or any(map(_may_hold_values, sources))):
         return Kubernetes(project, Cluster(manifests))
-    from sselint.platforms.kubernetes.charts import Charted
+    from sselint.platforms.kubernetes.charts import HelmObjects
 
-    charted = Charted(project)
-    return Kubernetes(project, Cluster(charted.manifests(manifests)), charted)
+    helm = HelmObjects(project)
+    return Kubernetes(project, Cluster(helm.manifests(manifests)), helm)
 
 
 def _may_hold_values(source: Source) -> bool:

@@ -72,7 +72,7 @@ def _coalesce(*values: Any) -> Any:
 
 
 def _is_same(first: Any, second: Any) -> bool:
-    return kind_of(first) == kind_of(second) and bool(first == second)
+    return type_of(first) == type_of(second) and bool(first == second)
 
 
 def _equals(first: Any, *others: Any) -> bool:
@@ -116,9 +116,13 @@ def _whole(combine: Callable[[int, int], int]) -> Callable[..., int]:
 
 def _decimal(combine: Callable[[Any, Any], Any]) -> Callable[..., float]:
     """Sprig reckons these in decimal."""
-    from decimal import Decimal
 
-    return lambda *values: _float(reduce(combine, (Decimal(repr(_float(value))) for value in values)))
+    def reckon(*values: Any) -> float:
+        from decimal import Decimal
+
+        return _float(reduce(combine, (Decimal(repr(_float(value))) for value in values)))
+
+    return reckon
 
 
 def _steps(start: int, stop: int, step: int) -> list[int]:
@@ -129,7 +133,7 @@ def _steps(start: int, stop: int, step: int) -> list[int]:
 
 def deep_copy(value: Any) -> Any:
     if isinstance(value, dict):
-        table = Table((key, deep_copy(item)) for key, item in value.items())
+        table = Table({key: deep_copy(item) if isinstance(item, (dict, list)) else item for key, item in value.items()})
         vars(table).update(getattr(value, "__dict__", ()))
         return table
     return list(map(deep_copy, value)) if isinstance(value, list) else value
@@ -181,6 +185,9 @@ def _semver(version: str) -> dict[str, Any]:
 CHOOSING: Functions = {
     "default": lambda default, value=None, *_: _pick(value, default, value),
     "ternary": _pick,
+    "required": lambda _, given: Unknown("it is required, and no file sets it") if given in (None, "") else given,
+    "fail": lambda _: "",
+    "lookup": lambda *_: Unknown("lookup reads it from the cluster"),
     "coalesce": _coalesce,
     "not": lambda value: _pick(False, True, value),
     "empty": lambda value: _pick(False, True, value),

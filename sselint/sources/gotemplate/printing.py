@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import Any
 
 from sselint.sources.gotemplate.data import (
+    Strings,
     Table,
     Unknown,
     cut,
@@ -33,10 +33,14 @@ _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 
 
 def type_of(value: object) -> str:
-    return _GO_TYPES.get(kind := kind_of(value), kind)
+    return "[]string" if type(value) is Strings else _GO_TYPES.get(kind := kind_of(value), kind)
 
 
 def _number(number: float, largest_exponent: int) -> str:
+    if number.is_integer() and 0 < number < 1e6:
+        return str(int(number))
+    from decimal import Decimal
+
     digits = Decimal(float.__repr__(number)).normalize()
     if -4 <= digits.adjusted() < largest_exponent:
         return f"{digits:f}"

@@ -5,21 +5,32 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from fnmatch import translate
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from sselint.model import Source
+from sselint.model import InputError, Source
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.sources.gotemplate.data import Table
 from sselint.sources.helm import CHART_FILE
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project, decode
+from sselint.sources.walk import ancestors
 
 MAX_ARCHIVE_BYTES = 2**25
 # By each file's path within the chart.
 Files = Mapping[str, Callable[[], Source]]
+
+
+@contextmanager
+def skipping(project: Project) -> Iterator[None]:
+    """What cannot be read is listed. It fails no run, since it may hold no route."""
+    try:
+        yield
+    except InputError as error:
+        project.skip_for(error)
 
 
 class Dependency(NamedTuple):
@@ -34,8 +45,8 @@ class Dependency(NamedTuple):
 class Chart:
     """Its properties raise InputError."""
 
-    def __init__(self, shelf: Shelf, home: str, files: Files, depth: int = 0) -> None:
-        self._shelf = shelf
+    def __init__(self, loader: Loader, home: str, files: Files, depth: int = 0) -> None:
+        self._loader = loader
         self._depth = depth
         self.home = home
         self.files = files
@@ -61,11 +72,11 @@ class Chart:
             ]
         return table
 
-    @property
+    @cached_property
     def name(self) -> str:
         return str(self.metadata.get("name") or os.path.basename(self.home))
 
-    @property
+    @cached_property
     def is_library(self) -> bool:
         return self.metadata.get("type") == "library"
 
@@ -83,7 +94,7 @@ class Chart:
     def _find(self, entry: Table, held: Mapping[str, Chart]) -> Chart | None:
         """A chart's own source is preferred to a packed copy, since that is what a person edits."""
         scheme, _, path = str(entry.get("repository")).partition("://")
-        beside = self._shelf.at(os.path.join(self.home, path)) if scheme == "file" else None
+        beside = self._loader.load(os.path.join(self.home, path)) if scheme == "file" else None
         return beside or held.get(str(entry.get("name")))
 
     def _vendored(self) -> Iterator[Chart]:
@@ -94,13 +105,13 @@ class Chart:
                 continue
             if f"{prefix}Chart.yaml" in own:
                 files = {path.removeprefix(prefix): self.files[path] for path in own}
-                yield self._shelf.at(home) or Chart(self._shelf, home, files, self._depth + 1)
+                yield self._loader.load(home) or Chart(self._loader, home, files, self._depth + 1)
             elif name.endswith(".tgz") and not own[1:]:
-                with self._shelf.project.reading():
-                    yield Chart(self._shelf, home, self._shelf.unpacked(home, self.files[own[0]]), self._depth + 1)
+                with self._loader.project.reading():
+                    yield Chart(self._loader, home, self._loader.unpacked(home, self.files[own[0]]), self._depth + 1)
 
 
-class Shelf:
+class Loader:
     """The charts of a checkout, each read once."""
 
     def __init__(self, project: Project, homes: Sequence[str]) -> None:
@@ -108,31 +119,32 @@ class Shelf:
         self._charts: dict[str, Chart | None] = {}
         self._unpacked = 0
         # What a search has listed need not be listed again.
-        self._listed: dict[str, list[str]] = {home: [] for home in homes if self._is_searched(home)}
+        self._listed: dict[str, list[str]] = {home: [] for home in homes if self.is_searched(home)}
         tops = tuple(home + os.sep for home in self._listed)
-        for path in (path for path in project.found if path.startswith(tops)) if tops else ():
-            for home in project.upwards(os.path.dirname(path)):
-                self._listed.get(home, []).append(path)
+        inside = grouped((path.rpartition(os.sep)[0], path) for path in project.found if path.startswith(tops))
+        for directory, paths in inside.items():
+            for home in ancestors(directory):
+                self._listed.get(home, []).extend(paths)
 
-    def _is_searched(self, home: str) -> bool:
+    def is_searched(self, home: str) -> bool:
         return (home + os.sep).startswith(tuple(top + os.sep for top in self.project.directories))
 
     def is_listed(self, path: str) -> bool:
         """Whether a file is there, and neither excluded nor ignored by git."""
-        return path in self._inputs or (os.path.isfile(path) and not self._is_searched(path))
+        return path in self._inputs or (os.path.isfile(path) and not self.is_searched(path))
 
     @cached_property
     def _inputs(self) -> set[str]:
         return {*self.project.found, *self.project.named}
 
-    def at(self, directory: str) -> Chart | None:
+    def load(self, directory: str) -> Chart | None:
         project = self.project
-        home = os.path.realpath(directory.replace("\0", ""))
+        home = directory if directory in self._listed else os.path.realpath(directory.replace("\0", ""))
         if home not in self._charts:
             paths = self._listed.get(home)
             if paths is not None:
                 paths = paths + [path for path in project.named if path.startswith(home + os.sep)]
-            elif project.holds(home) and not self._is_searched(home) and os.path.isfile(f"{home}/Chart.yaml"):
+            elif project.holds(home) and not self.is_searched(home) and os.path.isfile(f"{home}/Chart.yaml"):
                 paths = list(project.glance(home))
             files = {path[len(home) + 1 :]: partial(project.read, path, origin=path) for path in paths or ()}
             for name in list(filter(CHART_FILE.fullmatch, files)):
@@ -179,7 +191,9 @@ class _Member:
 
 def _unignored(files: Files) -> Files:
     """Less the templates that .helmignore names."""
-    lines = map(str.strip, files[".helmignore"]().text.splitlines()) if ".helmignore" in files else ()
+    if ".helmignore" not in files:
+        return files
+    lines = map(str.strip, files[".helmignore"]().text.splitlines())
     patterns = [line.strip("/") for line in lines if line and line[0] not in "#!" and line.count("*") < 4]
     ignored = re.compile("|".join(map(translate, patterns)) or "$^")
 

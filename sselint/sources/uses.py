@@ -65,6 +65,8 @@ def set_filled(value: Value, new: New, at: Span, wanted: Collection[Span], throu
     source, start, _ = (value.as_written or value).span.in_file
     # Another deployment hands it on under the same name.
     passing = set(map(_name_before, through))
+    if source.find_uses:
+        source.find_uses()
     others = (one for one in source.uses.get(start, ()) if one != at and one not in wanted)
     return _set_written(value, new, (one for one in others if _name_before(one) not in passing and _loses(one, at)))
 

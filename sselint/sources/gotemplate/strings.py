@@ -4,7 +4,6 @@ import base64
 import posixpath
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 from urllib.parse import quote_plus, urlsplit
 
@@ -39,6 +38,8 @@ def _replaced(old: str, new: str, text: str) -> str:
 
 def _indented(width: int, text: str) -> str:
     sized((text.count("\n") + 1) * width)
+    if "\n" not in text:
+        return joined([" " * width, text])
     starts = [0, *(found.end() for found in re.finditer("\n", text))]
     return spliced(text, [(start, start, " " * width) for start in starts])
 
@@ -75,7 +76,8 @@ def _words(text: str, separator: str) -> str:
 def _digest(name: str, text: str) -> str:
     import hashlib
 
-    return hashlib.new(name, text.encode(), usedforsecurity=False).hexdigest()
+    # As text with no origin, since a checksum is no use of the values in it.
+    return joined([hashlib.new(name, text.encode(), usedforsecurity=False).hexdigest(), ""])
 
 
 def _url(text: str) -> dict[str, str]:
@@ -83,12 +85,6 @@ def _url(text: str) -> dict[str, str]:
     user, _, host = url.netloc.rpartition("@")
     parts = {"scheme": url.scheme, "host": host, "hostname": url.hostname or "", "path": url.path, "opaque": ""}
     return {**parts, "query": url.query, "fragment": url.fragment, "userinfo": user}
-
-
-def _atoi(text: str) -> int:
-    with suppress(ValueError):
-        return int(text) if text.lstrip("+-").isdecimal() else 0
-    return 0
 
 
 LAYOUT: Functions = {
@@ -132,7 +128,7 @@ INSPECTING: Functions = {
     "splitList": _split,
     "split": lambda separator, text: {f"_{i}": part for i, part in enumerate(_split(separator, text))},
     "splitn": lambda separator, count, text: {f"_{i}": part for i, part in enumerate(_split(separator, text, count))},
-    "atoi": _atoi,
+    "atoi": lambda text: int(text) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else 0,
     "b64enc": lambda text: base64.b64encode(text.encode()).decode(),
     "b64dec": lambda text: base64.b64decode(text, validate=True).decode(),
     "sha1sum": lambda text: _digest("sha1", text),

@@ -3,18 +3,19 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache, cached_property
 
 from sselint.model import InputError, Source
 from sselint.model.index import grouped
+from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.helm import ROUTES
-from sselint.sources.helm.charts import Chart, Shelf
-from sselint.sources.helm.printing import Deployment, Part
+from sselint.sources.helm.charts import Chart, Loader, skipping
+from sselint.sources.helm.engine import Deployment, Renderable
 from sselint.sources.helm.releases import Release, Releases
 from sselint.sources.helm.scopes import Scope
-from sselint.sources.helm.templates import PROXY, ROUTE, SUFFIXES, Library, Names
+from sselint.sources.helm.templates import PROXY, ROUTE, SUFFIXES, NamedTemplates, Templates, kinds_in
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered
@@ -23,61 +24,60 @@ _INGRESS_BLOCK = re.compile(r"""(?m)^[ \t]*["']?\w*[iI]ngress(?:es)?["']?:[ \t]*
 _BLOCK_KEY = re.compile(r"\b(?:enabled|annotations|className|ingressClassName)\b")
 _MANIFEST = re.compile(r"(?m)^(?:- )?(?:kind|apiVersion):")
 # In a chart: the files that are not values of any deployment. Those in `ci` are for the chart's tests.
-_NOT_VALUES = re.compile(r"^(?:templates|charts|crds|ci)/|^(?:Chart|requirements|values)\.yaml$|(?:^|/)(?:\.|tests?/)")
+_NOT_VALUES = re.compile(
+    r"^(?:templates|charts|crds|ci)/|^(?:Chart|requirements|values)\.yaml$|(?:^|/)(?:\.|tests?(?:[-_]values)?/)"
+)
 _VALUES_NAME = re.compile(r"(?i)values|^(?:env|envs|environments)/|^(?:prod|production|staging|stage|dev|qa)\.ya?ml$")
 _SAMPLE = re.compile(r"(?i)example|sample|template|schema|secret")
 # What can change a verdict without changing a route's text.
-_TELLING = re.compile(r"(?i)nginx|timeout|gateway|traefik")
+_PROXY_WORD = re.compile(r"(?i)nginx|timeout|gateway|traefik")
 
 
 class Deployments:
     def __init__(self, project: Project, homes: Sequence[str]) -> None:
         self._project = project
         self._homes = homes
-        self._shelf = Shelf(project, homes)
-        self._library = cache(Library)
-        self._names = cache(Names)
+        self._loader = Loader(project, homes)
+        self._templates = cache(Templates)
+        self._names = cache(NamedTemplates)
+        self._find_uses = cache(self._render_all)
 
     @cached_property
     def _charts(self) -> list[Chart]:
         """Those that are deployed by themselves, and not only as a part of another."""
-        charts, parts = [], set[Chart | None]()
+        charts, subcharts = [], set[Chart | None]()
         for home in self._homes:
-            with self._skipping():
-                if (chart := self._shelf.at(home)) and not chart.is_library:
-                    parts.update(one.chart for one in chart.dependencies if one.chart is not chart)
+            with skipping(self._project):
+                if (chart := self._loader.load(home)) and not chart.is_library:
+                    subcharts.update(one.chart for one in chart.dependencies if one.chart is not chart)
                     charts.append(chart)
-        return [chart for chart in charts if chart not in parts]
-
-    @contextmanager
-    def _skipping(self) -> Iterator[None]:
-        """A chart that cannot be read is listed. It fails no run, since it may hold no route."""
-        try:
-            yield
-        except InputError as error:
-            self._project.skip_for(error)
+        return [chart for chart in charts if chart not in subcharts]
 
     @cached_property
     def releases(self) -> list[Release]:
-        releases = Releases(self._shelf).all()
+        releases = Releases(self._loader).all()
         taken = {source.path for release in releases for source in release.sources}
         stated = {release.chart for release in releases}
-        for chart in self._charts:
-            if chart not in stated:
+        for chart in (chart for chart in self._charts if chart not in stated):
+            own = [name for name in sorted(chart.files) if self._is_values_file(chart, name)]
+            named = [name for name in (*own, "values.yaml") if os.path.join(chart.home, name) in self._project.named]
+            # Naming a values file asks for its deployment alone.
+            if named and "values.yaml" not in named and not self._loader.is_searched(chart.home):
+                own = named
+            else:
                 file = os.path.join(chart.home, "values.yaml" if "values.yaml" in chart.files else "Chart.yaml")
                 releases.append(Release(self._project.name_of(file), file, chart))
-            for name in sorted(chart.files) if chart not in stated else ():
-                if name.endswith(YAML_SUFFIXES) and self._is_values_file(chart, name):
-                    with self._skipping():
-                        source = chart.files[name]()
-                        releases += [] if _MANIFEST.search(source.text) else [self._of_file(source, chart)]
-        return releases + list(self._lone(source for source in self._loose() if source.path not in taken))
+            for name in own:
+                with skipping(self._project):
+                    source = chart.files[name]()
+                    releases += [] if _MANIFEST.search(source.text) else [self._of_file(source, chart)]
+        return releases + list(self._lone(source for source in self._values_files() if source.path not in taken))
 
     def _is_values_file(self, chart: Chart, name: str) -> bool:
+        if not name.endswith(YAML_SUFFIXES) or _NOT_VALUES.search(name):
+            return False
         is_named = os.path.join(chart.home, name) in self._project.named
-        return not _NOT_VALUES.search(name) and (
-            is_named or bool(_VALUES_NAME.search(name) and not _SAMPLE.search(name))
-        )
+        return is_named or bool(_VALUES_NAME.search(name) and not _SAMPLE.search(name))
 
     def _of_file(self, source: Source, chart: Chart | None, *bases: Source) -> Release:
         release = Release(source.name, source.path or source.name, chart, environment=os.path.basename(source.name))
@@ -85,7 +85,7 @@ class Deployments:
             release.add(one)
         return release
 
-    def _loose(self) -> Iterator[Source]:
+    def _values_files(self) -> Iterator[Source]:
         """The files outside any chart that have an Ingress's block, or that may be values for one of the charts."""
         project, homes = self._project, tuple(home + os.sep for home in self._homes)
         sources = list(candidates(project, YAML_SUFFIXES, (b"ngress",)))
@@ -124,21 +124,29 @@ class Deployments:
         is_clear = best and fit(best[-1])[0] > 0.75 * len(keys) and (not best[1:] or fit(best[0]) < fit(best[1]))
         return best[-1] if is_clear else None
 
-    def _parts_of(self, top: Scope) -> tuple[Names, list[Part]]:
-        scopes = {scope: self._library(scope.chart) for scope in top.all()}
-        parts = [Part(scope, file) for scope, library in scopes.items() for file in library.files]
+    def _render_all(self) -> None:
+        for deployment in self.all:
+            deployment.find_uses()
+
+    def _deployment(self, release: Release, top: Scope) -> Deployment:
+        scopes = {scope: self._templates(scope.chart) for scope in top.all()}
+        files = [Renderable(scope, *file) for scope, own in scopes.items() for file in own.files.items()]
         # Helm's order, since one template can change the values of the next.
-        parts.sort(key=lambda one: ((path := f"{one.scope.prefix}/{one.file.name}").count("/"), path), reverse=True)
-        names = self._names(tuple((scope.prefix, library) for scope, library in scopes.items()))
-        return names, [part for part in parts if "/tests/" not in part.file.name]
+        files.sort(key=lambda one: ((path := f"{one.scope.prefix}/{one.name}").count("/"), path), reverse=True)
+        names = self._names(tuple((scope.prefix, own) for scope, own in scopes.items()))
+        for source in (*release.sources, *(node.source for scope in scopes for node in scope.values.nodes)):
+            source.find_uses = self._find_uses
+        return Deployment(self._project, release, top, names, files)
 
     @cached_property
     def all(self) -> list[Deployment]:
         """Those of the charts that are here."""
         deployments = []
-        for release in (release for release in self.releases if release.chart):
-            with self._skipping():
-                deployments.append(Deployment(self._project, release, self._parts_of))
+        for release in self.releases:
+            if (chart := release.chart) and release.is_installed:
+                with skipping(self._project):
+                    budget = Budget(self._project, self._project.name_of(release.file))
+                    deployments.append(self._deployment(release, Scope(chart, chart.name, release.values, budget)))
         return deployments
 
     @cached_property
@@ -146,8 +154,8 @@ class Deployments:
         """Those that have a route, less those whose values change nothing that counts."""
         first: dict[object, Deployment] = {}
         for one in (deployment for deployment in self.all if deployment.routing):
-            is_telling = any(_TELLING.search(source.text) for source in one.release.sources)
-            first.setdefault(one if is_telling else (one.chart, *(out.source.text for out in one.routing)), one)
+            may_matter = any(_PROXY_WORD.search(source.text) for source in one.release.sources)
+            first.setdefault(one if may_matter else (one.chart, *(out.source.text for out in one.routing)), one)
         self._list_failures()
         return list(first.values())
 
@@ -156,21 +164,29 @@ class Deployments:
             reason = f"the charts that it depends on are not in the checkout: {', '.join(dict.fromkeys(names))}"
             self._project.skip(reason, chart.files["Chart.yaml"]().name)
         for deployment in self.all:
-            for part, error in deployment.failed.items():
-                own = deployment.kinds(part)
-                if not own or own & {*ROUTES, PROXY} or re.search("ingress|route|nginx", part.file.name):
+            for file, error in deployment.failed.items():
+                own = deployment.kinds(file)
+                if not own or own & {*ROUTES, PROXY} or re.search("ingress|route|nginx", file.name):
                     self._project.skip_for(error)
 
     @cached_property
-    def dormant(self) -> list[tuple[Deployment, Part]]:
+    def disabled(self) -> list[tuple[Deployment, Renderable]]:
         """The templates of routes and proxies that no deployment prints, each with the first that could."""
-        printed = {output.part.file for one in self.all for output in one.routing}
-        printed |= {part.file for one in self.all for part in one.failed}
-        first: dict[object, tuple[Deployment, Part]] = {}
+        printed = {output.file.template for one in self.all for output in one.routing}
+        printed |= {file.template for one in self.all for file in one.failed}
+        first: dict[object, tuple[Deployment, Renderable]] = {}
         for one in self.all:
-            for part in one.silent:
-                if part.file not in printed and one.kinds(part) & {ROUTE, PROXY}:
-                    first.setdefault((part.file, part.scope.prefix), (one, part))
+            for file in one.empty:
+                if file.template not in printed and one.kinds(file) & {ROUTE, PROXY}:
+                    first.setdefault((file.template, file.scope.prefix), (one, file))
+        seen = {scope.chart for one in self.all for scope in one.top.all()}
+        for one in self.all:
+            for scope in (scope for _, scope, _, _ in one.top.dependencies() if scope and scope.chart not in seen):
+                seen.add(scope.chart)
+                with skipping(self._project):
+                    if any(ROUTE in kinds_in(file.text) for file in self._templates(scope.chart).files.values()):
+                        own = self._deployment(one.release, scope)
+                        first |= {file: (own, file) for file in own.files if ROUTE in own.kinds(file)}
         return list(first.values())
 
     def configs(self) -> list[Rendered]:
@@ -184,13 +200,14 @@ class Deployments:
         return {piece.at.source.path for piece in pieces}
 
     @cached_property
-    def _template_directories(self) -> tuple[str, ...]:
-        charts = {chart for one in self.all for chart in one.top.charts()}
-        return tuple(os.path.join(chart.home, "templates", "") for chart in charts)
+    def _rendered(self) -> set[str]:
+        return {chart.home for one in self.all for chart in one.top.charts()}
 
     def is_template(self, path: str) -> bool:
         """Whether it is one of a chart that is rendered."""
-        return path.endswith(SUFFIXES) and path.startswith(self._template_directories)
+        return path.endswith(SUFFIXES) and any(
+            path[: found.start()] in self._rendered for found in re.finditer("/templates(?=/)", path)
+        )
 
     def speaks_for(self, path: str) -> bool:
         """Whether a file's config is judged as its chart prints it. One that cannot be rendered is read as it lies."""
@@ -198,4 +215,4 @@ class Deployments:
 
     @cached_property
     def _failed(self) -> set[str | None]:
-        return {part.file.source.path for one in self.all for part in one.failed}
+        return {file.source.path for one in self.all for file in one.failed}

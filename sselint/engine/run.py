@@ -114,14 +114,14 @@ def _about_streams(report: Report, project: Project, known: Sequence[Trace], str
     first = report.hops[0].span.in_file.source if report.hops else next(iter(project.claimed.values()), None)
     if first is None:
         return
-    routed = {trace.stream.label for trace in known if trace.paths}
-    lost = {trace.stream.label: trace for trace in known if not trace.paths}
+    routed = {trace.stream.label for trace in known if streams.is_routed(trace)}
+    lost = {one.stream.label: one for one in known if one.stream.certainty is Certainty.DECLARED}
     detected = (trace for trace in known if trace.stream.certainty is Certainty.DETECTED)
     if unplaced := [_title(trace) for trace in detected if streams.misses_the_proxies(trace)]:
         more = f" and {len(unplaced) - _UNPLACED_NAMED:,} more" if unplaced[_UNPLACED_NAMED:] else ""
         project.notices.append(f"no route here is known to carry {', '.join(unplaced[:_UNPLACED_NAMED])}{more}")
     for label, trace in lost.items():
-        if trace.stream.certainty is not Certainty.DECLARED or label in routed:
+        if label in routed:
             continue
         span = place_of(trace, Span(first))
         if streams.walk(trace.stream).from_client(trace.stream.request):

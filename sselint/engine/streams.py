@@ -1,5 +1,6 @@
 """Which streams a run knows of, and their paths: declared, found in source and images, and shown by a config."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -25,6 +26,7 @@ from sselint.model.endpoint import same_route, with_parameters
 from sselint.model.http import EVENT_STREAM
 from sselint.model.index import grouped
 from sselint.sources.signs import declared_by_comments
+from sselint.sources.walk import is_within
 from sselint.topology.graph import Graph, Leg
 from sselint.topology.placing import Placer, is_other_program
 from sselint.topology.walk import Path, Walk
@@ -57,7 +59,7 @@ class Streams:
         """`endpoints` is None where the source has no say."""
         self._graph = graph
         self._reads_source = endpoints is not None
-        self._endpoints = [one for one in endpoints or () if not graph.projects.is_aside(one.file)]
+        self._endpoints = [one for one in endpoints or () if self._counts(one.file)]
         self._remembered = remembered
         self._walk = cache(lambda order, bypasses: Walk(graph, order, bypasses))
         self.placer = cache(lambda walk: Placer(walk, {sign.sample.hop for sign in self._signs}))
@@ -86,9 +88,25 @@ class Streams:
         placed = self.placer(walk).place(self._endpoints) if self._endpoints or has_images else ()
         return {endpoint: [path for path in paths if not self._is_aside(path)] for endpoint, paths in placed}
 
+    def _counts(self, file: str) -> bool:
+        """The source around a subfolder counts only as what the subfolder's proxies lead to."""
+        graph, project = self._graph, self._graph.project
+        tops = (*project.directories, *map(os.path.realpath, project.options.app_paths))
+        is_asked_for = graph.has_proxy or not project.whole_checkout or any(is_within(file, top) for top in tops)
+        return is_asked_for and not graph.projects.is_aside(file)
+
     def misses_the_proxies(self, trace: Trace) -> bool:
         outermost = (path[0].hop for path in trace.paths)
         return self._graph.has_proxy and all(hop in self._inner_hops for hop in outermost)
+
+    def is_routed(self, trace: Trace) -> bool:
+        """Beside proxies, a hop inside the app routes no stream, unless the user says that it bypasses them."""
+        is_direct = bool(trace.stream.bypasses) or not self._has_routes
+        return bool(trace.paths) and (is_direct or not self.misses_the_proxies(trace))
+
+    @cached_property
+    def _has_routes(self) -> bool:
+        return any(leg.at.proxy.tier >= Tier.SERVER for leg in self._graph.samples)
 
     @cached_property
     def _inner_hops(self) -> set[Hop]:
@@ -189,14 +207,14 @@ class Streams:
         graph = self._graph
 
         def may_answer(file: str) -> bool:
-            return graph.catalogue.programs.root_of(file) in roots if service else not graph.projects.is_aside(file)
+            return graph.catalogue.programs.root_of(file) in roots if service else self._counts(file)
 
         return answering(graph.project, request, self._endpoints, may_answer)
 
     @cached_property
     def _only_program(self) -> list[str]:
-        programs, projects = self._graph.catalogue.programs, self._graph.projects
-        roots = [root for root in programs.roots if not projects.is_aside(root)] if self._reads_source else []
+        programs = self._graph.catalogue.programs
+        roots = list(filter(self._counts, programs.roots)) if self._reads_source else []
         roots = list(filter(programs.serves, roots)) if roots[1:] else roots
         return [] if roots[1:] else roots
 

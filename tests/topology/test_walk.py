@@ -78,3 +78,20 @@ def test_an_ignore_comment_covers_its_own_ingress_path(workspace):
     """
     statuses = [check(workspace, {"k8s.yaml": manifest}, "--stream", path)["status"] for path in ("/a", "/b")]
     assert statuses == [0, 1]
+
+
+SERVED = program("one", "/talk") | {"one/Dockerfile": "FROM python\nCMD gunicorn main:app --threads 4\n"}
+
+
+def test_a_hop_inside_the_app_does_not_route_a_declared_stream(workspace):
+    files = SERVED | {"nginx.conf": site({"/other": "one"})}
+    assert check(workspace, files, "--stream", "POST /talk")["rules"] == {"stream-unrouted": "error"}
+    direct = {".sselint.yaml": "streams: [{url: /talk, method: POST, bypasses: [nginx]}]\n"}
+    assert check(workspace, direct)["status"] == 0
+
+
+def test_a_subfolder_with_no_proxy_is_not_judged_by_the_app_beside_it(workspace):
+    workspace.write(program("one", "/talk") | {".git/HEAD": "", "docs/index.md": "Hello\n"})
+    for options in ((), ("--stream", "POST /talk")):
+        report = workspace.report("check", "docs", *options)
+        assert (report["status"], report["hops"]) == (2, [])

@@ -223,8 +223,12 @@ class Catalogue:
         ]
 
     @cached_property
+    def workloads(self) -> list[Service]:
+        return list(self.read_workloads())
+
+    @cached_property
     def _workloads(self) -> dict[str, list[Service]]:
-        return self._index(self.read_workloads(), {})
+        return self._index(self.workloads, {})
 
     def _index(self, services: Iterable[Service], holders: dict[str, list[Service]]) -> dict[str, list[Service]]:
         for service in services:

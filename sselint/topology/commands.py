@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Service, Setting, Span
 from sselint.model.index import grouped
+from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.project import Project
 from sselint.sources.start_files import SUPERVISOR, start_files, start_lines
 from sselint.sources.walk import ancestors
@@ -88,7 +89,18 @@ class Commands:
         own = (path for path in start_files(self._catalogue.files, project.root) if path not in used)
         self.all += (command for path in own for command in self._of_file(path))
         self.all += self._of_loose_scripts()
+        if self.all or any(candidates(project, YAML_SUFFIXES, (b"gunicorn", b"uwsgi"))):
+            self._add_workloads()
         self._by_service = grouped((command.service, command) for command in self.all)
+        # The Kubernetes platform has its own objects for the same containers.
+        self._by_place = grouped((one.span, one) for one in self._by_service if one.span)
+
+    def _add_workloads(self) -> None:
+        """A Dockerfile's command does not count by itself where a workload starts its image."""
+        catalogue = self._catalogue
+        started = [command for service in catalogue.workloads for command in self._of_container(service)]
+        run = {built[0] for one in started if (built := catalogue.build_of(one.service))}
+        self.all = [one for one in self.all if one.service.graph or one.service.build not in run] + started
 
     def _of_container(self, service: Service) -> list[Command]:
         stage = self._catalogue.stage(service)
@@ -154,7 +166,8 @@ class Commands:
         Where several of one deployment may be the one that serves it, the most lenient counts. Each deployment has to
         work, so of those the strictest counts.
         """
-        services = [service] if service.span else self._by_root.get(root, ())
+        services = self._by_place.get(service.span, []) if service.span else self._by_root.get(root, [])
+        services = [service] if service.span and service in services else services
         by_graph = grouped((one.graph, command) for one in services for command in self._by_service.get(one, ()))
         return min((max(own, key=allows) for own in by_graph.values()), key=allows, default=None)
 

@@ -5,6 +5,7 @@ import pytest
 
 from sselint.engine.rules import load_rule
 from tests.programs import each_binary, free_port, listening
+from tests.topology.projects import program
 
 RULE = load_rule("gunicorn-timeout")
 APP = {"app.py": RULE.bad.files["app.py"], "requirements.txt": "flask\n"}
@@ -134,3 +135,39 @@ def test_a_start_script_counts_where_nothing_else_starts_the_app(workspace, othe
 )
 def test_flags_in_a_bash_array(workspace, lines, expected):
     assert severity(workspace, {"start.sh": lines + '\nexec gunicorn "${flags[@]}" app:app\n'}) == expected
+
+
+WORKLOAD = """
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: one}
+spec:
+  template:
+    metadata: {labels: {app: one}}
+    spec:
+      containers:
+        - name: one
+          image: acme/one
+          args: [gunicorn, "main:app", %s]
+"""
+INGRESS = """
+---
+{apiVersion: v1, kind: Service, metadata: {name: one}, spec: {selector: {app: one}, ports: [{port: 80}]}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: one, annotations: {nginx.ingress.kubernetes.io/proxy-read-timeout: "900"}}
+spec: {ingressClassName: nginx, defaultBackend: {service: {name: one, port: {number: 80}}}}
+"""
+
+
+@pytest.mark.parametrize("more", ["", INGRESS], ids=["alone", "behind an Ingress"])
+@pytest.mark.parametrize(
+    ("image", "workload", "blamed"), [("", "--threads=4", []), ("--threads 4", "--workers=2", ["deploy/one.yaml"])]
+)
+def test_a_workloads_arguments_replace_those_of_its_image(workspace, image, workload, blamed, more):
+    files = {"one/Dockerfile": f"FROM python\nCOPY . .\nCMD gunicorn main:app {image}\n"}
+    report = workspace.write(program("one", "/talk") | files | {"deploy/one.yaml": WORKLOAD % workload + more}).report(
+        "check"
+    )
+    assert [one["file"] for one in report["findings"] if one["rule"] == "gunicorn-timeout"] == blamed

@@ -146,6 +146,8 @@ ROUTES = VERBS | (
     {"route", "api_route", "add_api_route", "add_route", "add_url_rule", "add_resource", "add_get", "add_post"}
     | {
         "path",
+        "method",
+        "methodfunc",
         "re_path",
         "url",
         "register",

@@ -84,9 +84,11 @@ def _distinct(codebase: Codebase, endpoints: list[Endpoint]) -> list[Endpoint]:
     kept: dict[object, Endpoint] = {}
     for endpoint in endpoints:
         service = codebase.service_of(endpoint.file)
-        if endpoint.path or routed.isdisjoint((service, endpoint.file)):
+        # In Go, each MCP server can be followed to an http.Server of its own.
+        is_server = endpoint.file.endswith(".go") and endpoint.code and endpoint.code.start.text.startswith("New")
+        if endpoint.path or is_server or routed.isdisjoint((service, endpoint.file)):
             # In Remix and React Router, a file is a route even where its path was not worked out.
-            route = endpoint.path or ("/app/routes/" in endpoint.file and endpoint.file)
+            route = endpoint.path or ((is_server or "/app/routes/" in endpoint.file) and endpoint.file)
             key = (service, route, endpoint.method if endpoint.path else None, endpoint.whole)
             # The same response is often seen twice: by its class and by its media type.
             if key not in kept or _known_of(endpoint) > _known_of(kept[key]):

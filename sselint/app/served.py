@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sselint.app.constants import yields
-from sselint.app.files import JVM, OTHER, SCRIPT, TRANSLATED, Codebase
+from sselint.app.files import GO, JVM, OTHER, SCRIPT, TRANSLATED, Codebase
 from sselint.app.handlers import Code, Handler, Handlers
 from sselint.app.keep_alive import kept_alive
 from sselint.app.library_use import LibraryUse
@@ -67,6 +67,7 @@ class Servers:
 
     def _routed(self, sighting: Sighting, node: Node) -> Iterator[Endpoint]:
         handlers = [one for code in _inheriting(node) or [node] for one in self._handlers.reaching(code)]
+        handlers = [handler for handler in handlers if not _only_starts(handler, sighting)]
         for handler in (handler for handler in handlers if not _only_feeds(handler, sighting)):
             yield from (self._endpoint(sighting, node, one) for one in _by_method(handler, sighting))
         function = node.enclosing(FUNCTIONS) or (node if sighting.file.language in TRANSLATED else None)
@@ -186,6 +187,14 @@ def _by_method(handler: Handler, sighting: Sighting) -> list[Handler]:
     if handler.address.method or not any(library.pings_on for library in sighting.signal.libraries):
         return [handler]
     return [handler._replace(address=Address(handler.address.path, method)) for method in ("POST", "GET")]
+
+
+def _only_starts(handler: Handler, sighting: Sighting) -> bool:
+    """A route can reach the Go code that sets an MCP server up, as one for a restart does, and not serve it."""
+    if sighting.file.language != GO or not sighting.file.data.startswith(b"New", sighting.start):
+        return False
+    heads = (one.field_text("parameters") + one.field_text("result") for one in handler.trail if one.kind in FUNCTIONS)
+    return not all(re.search(r"Handler|Writer|(?:SSE|HTTP)Server|(?:gin|echo)\.Context", head) for head in heads)
 
 
 def _only_feeds(handler: Handler, sighting: Sighting) -> bool:

@@ -10,7 +10,7 @@ from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.handler import Handler
 from sselint.platforms.apps.go.names import calls_in, keyed
 from sselint.platforms.apps.go.relays import relayed_by
-from sselint.platforms.apps.go.servers import port_of
+from sselint.platforms.apps.go.servers import is_for_operators, port_of
 from sselint.platforms.apps.go.visit import Visit, takes_request
 from sselint.platforms.apps.go.walker import Walker, Ways, handler_around
 from sselint.platforms.apps.go.way import Way
@@ -65,6 +65,7 @@ def _by_only_router(visit: Visit, lost: Ways, route: Node | None) -> Ways:
     """Where the handler is not known or cannot be followed, a program's only router is still on its way."""
     calls = (one for root in visit.sources(*_ROUTERS) for one in calls_in(root, "NewServeMux|NewRouter|New|Default"))
     routers = [one for one in calls if _MAKES_ROUTER.search(visit.names.qualified(one))]
+    routers = [one for one in routers if not is_for_operators(visit, At(one))]
     ways = Walker(visit, None).from_router(At(routers[0]), route or routers[0]) if len(routers) == 1 else {}
     inner = lost.get(None, {})
     # A handler that was followed as far as its route has met that router's middleware, if it is under it.

@@ -15,6 +15,7 @@ LISTENS = {f"net/http.{name}" for name in ("ListenAndServe", "ListenAndServeTLS"
 # The methods with which a framework, or an MCP server, starts a server of its own.
 STARTS = ("Run", "RunTLS", "RunListener", "Start", "StartTLS", "StartAutoTLS", "StartH2CServer")
 _MAKES_SERVER = (b"http.Server{", b"http.ListenAndServe", b"http.Serve(", b"gin.Default(", b"gin.New(", b"echo.New(")
+_FOR_OPERATORS = re.compile(r"metrics|health|ready|live|debug|pprof|ping|callback")
 _ECHO = "github.com/labstack/echo"
 _ROUTERS = ("github.com/gin-gonic/gin.Default", "github.com/gin-gonic/gin.New", f"{_ECHO}.New")
 
@@ -81,20 +82,14 @@ def may_serve_anything(visit: Visit, server: At) -> bool:
     handlers = [one for given in handler_of(visit, server) for one in visit.flow.origins(given)]
     if not handlers:
         return bool(visit.sources(b"http.Handle(", b"http.HandleFunc("))
-    for made in handlers:
-        if "promhttp" in made.node.text:
-            continue
-        routes = [call_of(one[0]) for alias in visit.flow.aliases(made) if (one := selected(alias.node))]
-        paths = [
-            one.call.args[0].text
-            for one in routes
-            if one and one.call and one.call.name.startswith("Handle") and one.call.args
-        ]
-        if not paths or not all(
-            re.search(r"metrics|health|ready|live|debug|pprof|ping|callback", path) for path in paths
-        ):
-            return True
-    return False
+    return not all(is_for_operators(visit, made) for made in handlers)
+
+
+def is_for_operators(visit: Visit, handler: At) -> bool:
+    routes = (call_of(one[0]) for alias in visit.flow.aliases(handler) if (one := selected(alias.node)))
+    calls = (one.call for one in routes if one and one.call and one.call.name.startswith("Handle"))
+    paths = [call.args[0].text for call in calls if call and call.args]
+    return "promhttp" in handler.node.text or (bool(paths) and all(map(_FOR_OPERATORS.search, paths)))
 
 
 def port_of(visit: Visit, server: At) -> str | None:
@@ -106,9 +101,10 @@ def port_of(visit: Visit, server: At) -> str | None:
 
 def default_limit(visit: Visit, server: At) -> Setting[float] | None:
     """The server that Echo 5.0 starts has a WriteTimeout of its own. That of the previews of 5.0 has none."""
-    is_echo = visit.names.qualified(server.node) == f"{_ECHO}.New"
+    is_echo = visit.names.qualified(server.node).startswith(f"{_ECHO}.New")
     release = release_of(server.node.file, f"{_ECHO}/v5") if is_echo else None
-    if release and release.is_before("5.1.0") and "-" not in release.span.line_text:
+    is_set = any("BeforeServeFunc" in root.text for root in visit.sources(b".WriteTimeout")) if release else False
+    if release and release.is_before("5.1.0") and "-" not in release.span.line_text and not is_set:
         return Setting("WriteTimeout", 30.0, Origin.DEFAULT, server.node.span, "the default of Echo 5.0")
     return None
 

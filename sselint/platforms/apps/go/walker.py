@@ -121,14 +121,16 @@ class Walker:
         if self._names.definition(member):
             return {}
         if name in STARTS:
-            made = self._flow.origins(owner)
-            return {one: {} for one in made if _HAS_SERVER.search(self._names.qualified(one.node))}
+            return self._started(owner)
         if call is None or call.call is None:
             return {}
         if name == "StartServer" and call.call.args:
             return {server: {} for server in servers_at(self._visit, At(call.call.args[0], owner.stack))}
         is_view = name.endswith("Handler") and not call.call.args
         return self.from_value(At(call, owner.stack), routed=routed) if is_view else {}
+
+    def _started(self, router: At) -> Ways:
+        return {one: {} for one in self._flow.origins(router) if _HAS_SERVER.search(self._names.qualified(one.node))}
 
     def _registers(self, node: Node, call: Call) -> bool:
         if call.receiver is None or call.name.lower() not in _REGISTERS or self._flow.callees(node, ()):
@@ -145,6 +147,9 @@ class Walker:
             return {}
         if name in LISTENS:
             return {At(node, stack): {}}
+        if call.name in STARTS and at.node in call.args[1:]:
+            # Echo 5's `StartConfig` is given the router.
+            return self._started(at)
         if self._registers(node, call):
             is_other = self.route and not routed and node is not self.route
             return {} if is_other else self.from_route(node, at)

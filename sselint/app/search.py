@@ -15,6 +15,7 @@ from sselint.sources.candidates import DOCUMENT_SUFFIXES, opening_bytes
 from sselint.sources.project import Project
 
 _HEAD_BYTES = 2048
+_MAX_SEGMENTS = 8
 _API_DOCUMENT = re.compile(r"(?i)api|swagger|spec")
 
 
@@ -102,16 +103,26 @@ def _known_of(endpoint: Endpoint) -> tuple[bool, int]:
 
 class ByLastWord:
     def __init__(self, endpoints: list[Endpoint]) -> None:
-        self._endpoints: dict[str, list[Endpoint]] = {}
-        for endpoint in endpoints:
-            self._endpoints.setdefault(self._word(endpoint), []).append(endpoint)
+        self._endpoints = endpoints
+        # By last word and distance from the end: the positions of the paths, under the segment that each has there.
+        self._at: dict[tuple[str, int], dict[str, list[int]]] = {}
+        for position, endpoint in enumerate(endpoints):
+            for key, segment in self._segments(endpoint):
+                self._at.setdefault(key, {}).setdefault(segment, []).append(position)
 
     @staticmethod
-    def _word(endpoint: Endpoint) -> str:
-        return next((word for word in reversed((endpoint.path or "").split("/")) if word and "{" not in word), "")
+    def _segments(endpoint: Endpoint) -> list[tuple[tuple[str, int], str]]:
+        """An empty one fits any other: it is a parameter, or lies before the path's start."""
+        own = ["" if "{" in one else one for one in reversed((endpoint.path or "").split("/")) if one]
+        word = next(filter(None, own), "")
+        return [((word, depth), one) for depth, one in enumerate([*own, *[""] * _MAX_SEGMENTS][:_MAX_SEGMENTS])]
 
     def like(self, endpoint: Endpoint) -> list[Endpoint]:
-        others = self._endpoints.get(self._word(endpoint), ())
+        """Only those that fit its rarest segment are compared, since thousands of paths can end in one word."""
+        levels = ((self._at.get(key, {}), segment) for key, segment in self._segments(endpoint) if segment)
+        choices = ((level.get(segment, []), level.get("", [])) for level, segment in levels)
+        same, open_ended = min(choices, key=lambda choice: sum(map(len, choice)), default=([], []))
+        others = (self._endpoints[position] for position in sorted(same + open_ended))
         return [other for other in others if ends_alike(endpoint.path or "", other.path or "")]
 
 

@@ -10,13 +10,14 @@ from sselint.app.files import SourceFile
 from sselint.app.options import options_of, resolved
 from sselint.app.script_values import Object, Value
 from sselint.app.symbols import Symbols
-from sselint.app.syntax import FUNCTIONS, Call, Node, syntax_of
+from sselint.app.syntax import FUNCTIONS, NAMES, Call, Node, syntax_of
 from sselint.model import Limit, Origin, Setting
 from sselint.platforms.relays import bodies
 from sselint.platforms.relays.relayed import Relayed, read_timeout, whole_timeout
 
 # In a call's arguments: signs that it passes the client's request on, and that it asks for a stream.
 _FORWARDS = re.compile(r"\b(?:req|request)\b(?:\.(?:body|url|originalUrl|raw|method)\b|(?![.\w]))|\.pathname\b")
+_WORD = re.compile(rb"(?<![\w.])[A-Za-z_]\w*")
 _ONLY_QUERY = re.compile(r"searchParams|\.query\b")
 _ASKS_FOR_STREAM = re.compile(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
 _NODE_CLIENTS = ("http.request", "https.request", "http.get", "https.get")
@@ -84,9 +85,10 @@ def forwards_request(symbols: Symbols, call: Node) -> bool:
 def _spelled_out(symbols: Symbols, node: Node, depth: int = 2) -> str:
     """An expression's text, with that of the variables in it."""
     texts = [node.text]
-    for word in dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z_]\w*", node.text)) if depth else ():
-        use = next((name for name in syntax_of(node.file).named(word) if node.holds(name) and not name.owner), None)
-        defined = symbols.local(use) if use else None
+    words = _WORD.finditer(node.file.data, node.start, node.end) if depth else ()
+    uses = (syntax_of(node.file).at(word.start()) for word in words)
+    for use in {use.text: use for use in uses if use.kind in NAMES and not use.owner}.values():
+        defined = symbols.local(use)
         value = assigned_to(defined) if defined else None
         if value and value.kind not in FUNCTIONS and not _ONLY_QUERY.search(value.text):
             texts.append(_spelled_out(symbols, value, depth - 1))

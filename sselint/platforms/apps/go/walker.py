@@ -21,6 +21,8 @@ _REGISTERS |= {"mount", "use", "usehandler", "noroute", "notfound"}
 _WRAPS = re.compile(
     r"(?i)handl|wrap|middleware|mw|prefix|\.then|chain|cors|compress|gzip|limit|auth|protect|recover|log|http|use|session"
 )
+# The members of a handler through which it can reach a server. The empty one stands for the handler itself.
+_LEADS_ON = re.compile("|".join(["", "ServeHTTP", "StartServer", r"\w*Handler", *STARTS]))
 _HAS_SERVER = re.compile(r"gin-gonic/|labstack/|mcp-go/")
 _MAX_DEPTH = 40
 _MAX_STEPS = 20_000
@@ -80,7 +82,7 @@ class Walker:
             self._known[at, routed] = {}
             self._depth += 1
             by_member = self._flow.uses(at)
-            uses = [one for name, own in by_member.items() if name.lower() not in _REGISTERS for one in own]
+            uses = [one for name, own in by_member.items() if _LEADS_ON.fullmatch(name) for one in own]
             self._steps += len(uses)
             self._known[at, routed] = merged(self._from_use(one, routed) for one in uses)
             self._depth -= 1

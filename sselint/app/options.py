@@ -18,6 +18,12 @@ def call_of(name: Node) -> Call | None:
     return next((outer.call for outer in (name, *name.ancestors()) if outer.call), None)
 
 
+def called_at(callee: Node) -> Node | None:
+    """The call that an expression is the function of."""
+    parent = callee.parent
+    return parent if parent and parent.call and parent.call.callee is callee else None
+
+
 def calls_in(code: Node, names: Collection[str]) -> Iterator[Node]:
     """The calls of some names within a node."""
     pattern = re.compile(rb"\b(?:%s)\b" % "|".join(map(re.escape, names)).encode())

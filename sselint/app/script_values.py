@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sselint.app.syntax import Node
+from sselint.model import Origin, Setting
 from sselint.model.endpoint import UNKNOWN
 from sselint.model.logic import any_of
 from sselint.sources.patterns import search
@@ -98,6 +99,17 @@ def number(value: Value = None, *_: Value) -> Value:
     if isinstance(value, float | Unset):
         return value
     return float(value) if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}(?:\.[0-9]+)?", value) else OPAQUE
+
+
+def limit_in_seconds(
+    name: str, value: Value, place: Node, why: str = "set here", unit: float = 0.001
+) -> Setting[float] | None:
+    """None for no limit, which zero is too."""
+    if truth(value) is False:
+        return None
+    if isinstance(value, float):
+        return Setting(name, round(value * unit, 3), Origin.EXPLICIT, place.span, why)
+    return Setting(name, None, Origin.UNKNOWN, place.span, "could not be evaluated")
 
 
 def equal(left: Value, right: Value) -> Value:

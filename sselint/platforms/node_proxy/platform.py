@@ -10,7 +10,7 @@ from sselint.app.files import SourceFile
 from sselint.app.handlers import Code
 from sselint.app.middleware import Hook
 from sselint.app.packages import release_of
-from sselint.app.script_values import Closure, Object, Url, Value, flat, text, truth
+from sselint.app.script_values import Closure, Object, Url, Value, flat, limit_in_seconds, text, truth
 from sselint.app.syntax import Node
 from sselint.model import (
     Arrival,
@@ -19,12 +19,10 @@ from sselint.model import (
     Forward,
     Hop,
     Limit,
-    Origin,
     Platform,
     Proxy,
     Request,
     Response,
-    Setting,
     Span,
     Target,
     Tier,
@@ -135,9 +133,9 @@ class Route(Hop):
 
     def _limits(self) -> Iterator[Limit]:
         for name in ("proxyTimeout", "timeout"):
-            if (place := self._options.places.get(name)) and truth(value := self._options[name]) is not False:
-                seconds = value / 1000 if isinstance(value, float) else None
-                setting = Setting(name, seconds, Origin.EXPLICIT if seconds else Origin.UNKNOWN, place.span, "set here")
+            if (place := self._options.places.get(name)) and (
+                setting := limit_in_seconds(name, self._options[name], place)
+            ):
                 change = f"remove {name}, or raise it to {{seconds}}_000"
                 yield Limit("node-proxy-timeout", setting, change, consequence=_SILENT)
 
@@ -184,11 +182,8 @@ class NodeProxies(Platform):
 def _routes(program: NodeStream) -> Iterator[tuple[Node, Route]]:
     app = program.app
     for export in ("createProxyMiddleware", "legacyCreateProxyMiddleware", "default"):
-        for name in program.imported(PACKAGE, export):
-            made = name.parent
-            if not (made and made.call and made.call.callee is name and app.holds(made.file.path)):
-                continue
-            hooks = app.middleware.hooks(name)
+        for made in (one for one in program.calls_of(PACKAGE, export) if app.holds(one.file.path)):
+            hooks = app.middleware.hooks(made.children[0])
             for hook in (one for one in hooks if is_reached(program, one.place) is not False):
                 call = hook.place.call
                 paths = app.constants.strings(call.args[0]) if call and call.args[1:] else [""]

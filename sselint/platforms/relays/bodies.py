@@ -21,8 +21,6 @@ class Harm(Enum):
 class Fault(NamedTuple):
     harm: Harm
     node: Node
-    # Only under a condition that says nothing about streams.
-    doubtful: bool = False
 
 
 class Body:

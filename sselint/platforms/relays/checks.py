@@ -1,26 +1,14 @@
-"""The relay rules."""
+"""The rules that were measured on Workers only."""
 
 from collections.abc import Sequence
 
-from sselint.model import (
-    Behaviour,
-    Checks,
-    Finding,
-    Forward,
-    Hop,
-    Kind,
-    Response,
-    Setting,
-    Severity,
-    Step,
-    Verdict,
-)
+from sselint.model import Behaviour, Checks, Finding, Forward, Hop, Kind, Response, Setting, Severity, Step, Verdict
 from sselint.model.http import EVENT_STREAM
 from sselint.platforms.cloudflare.defaults import COMPRESSED_TYPES, INSPECTED_TYPES
 from sselint.platforms.relays.bodies import Fault, Harm
 from sselint.platforms.relays.relayed import Relayed
 
-_PASS_THROUGH = "return new Response(upstream.body, upstream)"
+PASS_THROUGH = "return new Response(upstream.body, upstream)"
 _OBSERVE = (
     "see each chunk on its way instead: return new Response(upstream.body.pipeThrough(new TransformStream({ "
     "transform(chunk, out) { out.enqueue(chunk); seen.push(chunk); } })), upstream)"
@@ -37,10 +25,8 @@ class RelayForward(Forward[Hop]):
             response = response._replace(media_type=self.media_type.value)
         return self.relayed.behaviour(response)
 
-    def finding(
-        self, harms: tuple[Harm, ...], severity: Severity, label: str, effect: str, advice: str
-    ) -> Finding | None:
-        fault = next((fault for fault in self.faults if fault.harm in harms), None)
+    def finding(self, harm: Harm, severity: Severity, label: str, effect: str, advice: str) -> Finding | None:
+        fault = next((fault for fault in self.faults if fault.harm is harm), None)
         if fault is None:
             return None
         verdict = Verdict.HELD if severity is Severity.ERROR else Verdict.FRAGILE
@@ -52,21 +38,10 @@ CHECKS = Checks[RelayForward]()
 EDGE_CHECKS = Checks[Step[RelayForward]]()
 
 
-@CHECKS.rule("relay-whole-body", Kind.BUFFERING)
-def whole_body(forward: RelayForward) -> Finding | None:
-    return forward.finding(
-        (Harm.READS_WHOLE, Harm.COLLECTS, Harm.DRAINS),
-        Severity.ERROR,
-        "complete only when the stream has ended",
-        "the client gets no event until the upstream closes the stream",
-        f"pass the body on as it comes: {_PASS_THROUGH}",
-    )
-
-
 @CHECKS.rule("relay-clone-read", Kind.BUFFERING)
 def clone_read(forward: RelayForward) -> Finding | None:
     return forward.finding(
-        (Harm.READS_COPY,),
+        Harm.READS_COPY,
         Severity.ERROR,
         "holds the other copy too, though nothing waits for it",
         "the client gets the headers, then no event until the stream ends or 128 KiB have gathered",
@@ -74,32 +49,14 @@ def clone_read(forward: RelayForward) -> Finding | None:
     )
 
 
-@CHECKS.rule("relay-awaited-pipe", Kind.BUFFERING)
-def awaited_pipe(forward: RelayForward) -> Finding | None:
-    return forward.finding(
-        (Harm.AWAITS_PIPE,),
-        Severity.ERROR,
-        "finishes only when the client reads, and the client has no response yet",
-        "the request hangs or fails with 500",
-        f"start the writing without await, as in ctx.waitUntil(upstream.body.pipeTo(writable)), or {_PASS_THROUGH}",
-    )
-
-
 @CHECKS.rule("relay-compression", Kind.COMPRESSION)
-def compression(forward: RelayForward) -> Finding | None:
-    advice = f"leave event streams uncompressed: {_PASS_THROUGH}"
+def content_encoding(forward: RelayForward) -> Finding | None:
     return forward.finding(
-        (Harm.COMPRESSES,),
-        Severity.ERROR,
-        "is not flushed after an event",
-        "the client gets no event until the stream ends",
-        advice,
-    ) or forward.finding(
-        (Harm.ENCODES,),
+        Harm.ENCODES,
         Severity.WARNING,
         "makes the runtime compress the body",
         "workerd builds up to July 2026 hold every event until the stream ends",
-        advice,
+        f"leave event streams uncompressed: {PASS_THROUGH}",
     )
 
 

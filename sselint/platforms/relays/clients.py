@@ -8,7 +8,7 @@ from sselint.app.constants import Constants, assigned_to
 from sselint.app.evaluation import Evaluator
 from sselint.app.files import SourceFile
 from sselint.app.options import options_of, resolved
-from sselint.app.script_values import Object, Value
+from sselint.app.script_values import Object, limit_in_seconds
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, NAMES, Call, Node, syntax_of
 from sselint.model import Limit, Origin, Setting
@@ -144,13 +144,6 @@ def _keeps_headers(answer: bodies.Value) -> bool:
     return any(arg.kind != "object" or re.search(r"\.headers\b(?!\.get)", arg.text) for arg in made.args[1:])
 
 
-def _seconds(name: str, milliseconds: Value, place: Node, why: str) -> Setting[float] | None:
-    """Zero is no limit."""
-    if isinstance(milliseconds, float):
-        return Setting(name, milliseconds / 1000, Origin.EXPLICIT, place.span, why) if milliseconds else None
-    return Setting(name, None, Origin.UNKNOWN, place.span, "could not be evaluated") if milliseconds else None
-
-
 def _signal_limit(evaluator: Evaluator, signal: Node | None) -> Limit | None:
     signal = signal and resolved(evaluator.symbols, signal)
     found = _SIGNAL.search(signal.file.data, signal.start, signal.end) if signal else None
@@ -158,7 +151,7 @@ def _signal_limit(evaluator: Evaluator, signal: Node | None) -> Limit | None:
     milliseconds = evaluator.value(node.call.args[0]) if node and node.call and node.call.args else None
     if node is None or not isinstance(milliseconds, float):
         return None
-    setting = _seconds("AbortSignal.timeout", milliseconds, node, "also covers the body")
+    setting = limit_in_seconds("AbortSignal.timeout", milliseconds, node, "also covers the body")
     return setting and whole_timeout(setting, _REMOVE_SIGNAL)
 
 
@@ -167,7 +160,7 @@ def _axios_limit(evaluator: Evaluator, options: dict[str, Node]) -> Limit | None
     place, redirects = options.get("timeout"), options.get("maxRedirects")
     if place is None or (redirects and redirects.text == "0"):
         return None
-    setting = _seconds("axios's timeout", evaluator.value(place), place, "also limits each silence in the body")
+    setting = limit_in_seconds("axios's timeout", evaluator.value(place), place, "also limits each silence in the body")
     return setting and read_timeout(setting, "give this request timeout: 0")
 
 
@@ -179,7 +172,7 @@ def _undici_limit(evaluator: Evaluator, call: Node, options: dict[str, Node]) ->
     given = Object().take(evaluator.value(agent.args[-1])) if agent and agent.args else Object()
     if place := options.get("bodyTimeout") or given.places.get("bodyTimeout"):
         value = evaluator.value(place) if "bodyTimeout" in options else given["bodyTimeout"]
-        setting = _seconds("bodyTimeout", value, place, "set here")
+        setting = limit_in_seconds("bodyTimeout", value, place)
         return setting and read_timeout(setting, "set bodyTimeout: 0")
     if call.file.codebase.holding(call.file.language, b"bodyTimeout"):
         return None

@@ -220,7 +220,7 @@ class Flow:
         scope = self._running[-2] if len(self._running) > 1 and not self._looping else self._running[-1]
         is_drained = any(scope.holds(use) and _is_emptied(use) for use in syntax_of(target.file).named(target.text))
         if piece.form is Form.CHUNK and not is_drained:
-            piece = Value(piece.body, Form.WHOLE, Fault(Harm.COLLECTS, node, self.doubtful))
+            piece = Value(piece.body, Form.WHOLE, Fault(Harm.COLLECTS, node))
         self._set(target.text, piece)
 
 

@@ -16,7 +16,7 @@ from sselint.model.endpoint import same_route, sample_of
 from sselint.model.index import grouped
 from sselint.platforms import cloudflare
 from sselint.platforms.relays.bodies import Form, Harm, Value
-from sselint.platforms.relays.checks import CHECKS, EDGE_CHECKS, RelayForward
+from sselint.platforms.relays.checks import CHECKS, EDGE_CHECKS, PASS_THROUGH, RelayForward
 from sselint.platforms.relays.clients import asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import Entry, deployed_on, entries_in, is_deployed_for, runs_on_cloudflare
 from sselint.platforms.relays.relayed import target_of
@@ -100,9 +100,10 @@ class Relays(Platform):
         if not fetches or not (is_meant or any(self._may_stream(fetch, relay.entry) for fetch in fetches)):
             return None
         faults = [fault for fault in faults if relay.entry.is_worker or fault.harm not in _MEASURED_ON_WORKERS]
+        relayed = described(Evaluator(self._symbols), self._routes.constants, answers, is_worker=relay.entry.is_worker)
         for fault in faults:
             self._project.claim(fault.node.span.source)
-        relayed = described(Evaluator(self._symbols), self._routes.constants, answers, is_worker=relay.entry.is_worker)
+            relayed.add(fault, PASS_THROUGH)
         self._project.shared.setdefault(Relay, set()).add(relayed.call)
         targets = list(dict.fromkeys(filter(None, map(target_of, relayed.urls)))) or [Target()]
         forward = RelayForward(relay, request, targets, [(relay.entry.path or "/").partition("{")[0]])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sselint.model import Behaviour, Buffering, Compression, Limit, Origin, Response, Setting, Span, Target
+from sselint.platforms.relays.bodies import Fault, Harm
 
 ORIGIN = re.compile(r"https?://([\w.-]+)(?::([0-9]{1,5}))?")
 _KEEP_BEATING = "pass the upstream's bytes on as they are, or send a heartbeat from the relay"
@@ -25,6 +26,19 @@ class Relayed:
     # It gives the client the upstream's headers.
     keeps_headers: bool = False
 
+    def add(self, fault: Fault, pass_on: str) -> None:
+        """`pass_on` is the code that passes the body on as it comes, in the runtime's own words."""
+        harm, span = fault.harm, fault.node.span
+        if harm is Harm.COMPRESSES:
+            setting = Setting("CompressionStream", True, Origin.EXPLICIT, span, "is not flushed after an event")
+            self.compression = Compression("relay-compression", setting, True, True, f"leave it out: {pass_on}")
+        elif harm is Harm.AWAITS_PIPE:
+            setting = Setting("the write", True, Origin.EXPLICIT, span, "hangs until the client reads, which it cannot")
+            change = f"start the writing without await, and return the response at once; or {pass_on}"
+            self.buffering = Buffering("relay-awaited-pipe", setting, True, f"the handler {harm.value}", change)
+        elif harm in (Harm.READS_WHOLE, Harm.COLLECTS, Harm.DRAINS) and not self.buffering:
+            self.buffering = reads_whole(span, f"pass the body on as it comes: {pass_on}", harm.value)
+
     def behaviour(self, response: Response, own_heartbeat: float | None = None) -> Behaviour:
         """`response` is the upstream's."""
         heartbeats = filter(None, [own_heartbeat, None if self.parses else response.heartbeat])
@@ -42,7 +56,7 @@ def target_of(url: str) -> Target | None:
     return Target(found[1].lower(), int(found[2]) if found[2] else None, found[1].lower()) if found else None
 
 
-def reads_whole(span: Span, change: str, how: str = "reads the whole upstream body before it answers") -> Buffering:
+def reads_whole(span: Span, change: str, how: str = Harm.READS_WHOLE.value) -> Buffering:
     place = Setting("the read", True, Origin.EXPLICIT, span, "complete only when the stream has ended")
     return Buffering("relay-whole-body", place, True, f"the handler {how}", change)
 

@@ -80,7 +80,7 @@ class HandlerRun(Flow):
                     self.run_named(callback, [Value(body)], blocking=False)
                 return None
             is_whole = client is Client.READS_WHOLE
-            return Value(body, Form.WHOLE, Fault(Harm.READS_WHOLE, node, self.doubtful)) if is_whole else Value(body)
+            return Value(body, Form.WHOLE, Fault(Harm.READS_WHOLE, node)) if is_whole else Value(body)
         if call.name in _HONO_STREAMS and not call.receiver and call.args[1:] and call.args[1].kind in FUNCTIONS:
             self.run(call.args[1], [self._sink], blocking=False)
             return None
@@ -105,7 +105,7 @@ class HandlerRun(Flow):
             self.respond(args[0])
             return None
         if call.name in _CONSUMERS and not call.receiver and args and args[0] and args[0].form is Form.LIVE:
-            return Value(args[0].body, Form.WHOLE, Fault(Harm.READS_WHOLE, node, self.doubtful))
+            return Value(args[0].body, Form.WHOLE, Fault(Harm.READS_WHOLE, node))
         if call.callee.text == "JSON.parse" and args and args[0] and args[0].form is Form.CHUNK:
             return args[0]._replace(parser=node)
         if receiver and receiver.form is Form.LIVE:
@@ -147,7 +147,7 @@ class HandlerRun(Flow):
 
     def _note_encoding(self, node: Node) -> None:
         if _SETS_ENCODING.search(node.text) and "encodeBody" not in node.file.data.decode("utf-8", "replace"):
-            self._encodings.append(Fault(Harm.ENCODES, node, self.doubtful))
+            self._encodings.append(Fault(Harm.ENCODES, node))
 
     def _constructed(self, node: Node, call: Call) -> Value | None:
         if call.name.endswith("Response"):
@@ -157,7 +157,7 @@ class HandlerRun(Flow):
             return value and value._replace(response=node)
         body = Body()
         if call.name == "CompressionStream":
-            body.faults.append(Fault(Harm.COMPRESSES, node, self.doubtful))
+            body.faults.append(Fault(Harm.COMPRESSES, node))
         elif call.name in _PIPES:
             body.transformer, body.is_writable = call.keywords, True
         elif call.name == "EventSourceParserStream":
@@ -174,8 +174,8 @@ class HandlerRun(Flow):
         if call.name in _WHOLE_READS | _SDK_WHOLE_READS:
             # A split after a JavaScript transform has a queue of its own, so the other branch goes on.
             if body.shared and (blocks or body.fetch):
-                body.faults.append(Fault(Harm.READS_WHOLE if blocks else Harm.READS_COPY, node, self.doubtful))
-            return Value(body, Form.WHOLE, Fault(Harm.READS_WHOLE, node, self.doubtful))
+                body.faults.append(Fault(Harm.READS_WHOLE if blocks else Harm.READS_COPY, node))
+            return Value(body, Form.WHOLE, Fault(Harm.READS_WHOLE, node))
         if call.name in ("clone", "tee"):
             body.shared = True
         elif call.name == "read":
@@ -193,13 +193,13 @@ class HandlerRun(Flow):
             target = first.body if first else Body()
             self._connect(body, target)
             if call.name == "pipeTo" and blocks and target.is_writable:
-                target.faults.append(Fault(Harm.AWAITS_PIPE, node, self.doubtful))
+                target.faults.append(Fault(Harm.AWAITS_PIPE, node))
             return Value(target) if call.name == "pipeThrough" else None
         elif call.name in ("write", "enqueue"):
             if call.name == "write" and blocks and body.is_writable:
-                body.faults.append(Fault(Harm.AWAITS_PIPE, node, self.doubtful))
+                body.faults.append(Fault(Harm.AWAITS_PIPE, node))
             elif self.blocking and self._looping and first and first.form is Form.CHUNK:
-                body.faults.append(Fault(Harm.DRAINS, node, self.doubtful))
+                body.faults.append(Fault(Harm.DRAINS, node))
             body.has_own_events |= first is None and not any("DONE" in arg.text for arg in call.args)
             # An event stream is not JSON, so a document that is written into a stream of its own is only an ingredient.
             is_document = first and first.cause and first.cause.node.call and first.cause.node.call.name == "json"

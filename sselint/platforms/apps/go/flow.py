@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
 from sselint.model.index import grouped
-from sselint.platforms.apps.go.names import Names, assigned, call_of, elements, selected
+from sselint.platforms.apps.go.names import Names, assigned, elements, selected
 
 
 class Frame(NamedTuple):
@@ -144,7 +145,7 @@ class Flow:
         uses = self.references(function)
         if function.kind == "func_literal":
             uses = [one.node for one in self.aliases(At(function))]
-        return list(filter(None, map(call_of, uses)))
+        return list(filter(None, map(called_at, uses)))
 
     def arguments(self, parameter: Node, stack: Stack) -> list[At]:
         """What a parameter is given: by the call that it was entered by, else by all."""

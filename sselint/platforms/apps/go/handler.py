@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Origin, Setting
 from sselint.model.index import grouped
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.middleware import time_left
-from sselint.platforms.apps.go.names import assigned, call_of, calls_in, found_in, selected, taker_of
+from sselint.platforms.apps.go.names import assigned, calls_in, found_in, selected, taker_of
 from sselint.platforms.apps.go.visit import Visit, takes_request
 
 LOOPS = frozenset({"for_statement"})
@@ -120,7 +121,7 @@ class Handler:
             for alias in (one for one in self._flow.aliases(pending.pop()) if one not in found):
                 found[alias] = None
                 if (member := selected(alias.node)) and member[1] in ("Writer", "Response"):
-                    pending.append(At(call_of(member[0]) or member[0], alias.stack))
+                    pending.append(At(called_at(member[0]) or member[0], alias.stack))
                 elif (taker := taker_of(alias.node)) and self._visit.names.qualified(taker) == _CONTROLLER:
                     pending.append(At(taker, alias.stack))
         return list(found)
@@ -159,7 +160,7 @@ class Handler:
         for node, stack, _ in self._writers:
             member, given_to = selected(node), taker_of(node)
             if member and member[1] in _WRITES:
-                writes.append(At(call_of(member[0]) or member[0], stack))
+                writes.append(At(called_at(member[0]) or member[0], stack))
             elif given_to and _WRITES_TO.match(self._visit.names.qualified(given_to)):
                 writes.append(At(given_to, stack))
         return writes
@@ -201,7 +202,7 @@ class Handler:
 
 def _sends_only_headers(flush: Node, write: Node) -> bool:
     """Whether it is a plain `Flush()` that runs once, before the write."""
-    is_once = flush.text.endswith(".Flush") and call_of(flush) and not flush.enclosing(LOOPS)
+    is_once = flush.text.endswith(".Flush") and called_at(flush) and not flush.enclosing(LOOPS)
     function = flush.enclosing(FUNCTIONS)
     is_handler = function and function is write.enclosing(FUNCTIONS) and write.enclosing(LOOPS)
     return bool(is_once and is_handler and flush.end < write.start)

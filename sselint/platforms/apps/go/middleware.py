@@ -12,6 +12,7 @@ from sselint.platforms.apps.go.flow import At, Frame, Stack
 from sselint.platforms.apps.go.names import assigned, calls_in, found_in, keyed, taker_of
 from sselint.platforms.apps.go.values import Values
 from sselint.platforms.apps.go.visit import Visit
+from sselint.sources.patterns import search
 
 
 class Does(Enum):
@@ -125,22 +126,15 @@ def _gzip_applies(visit: Visit, at: At) -> bool | None:
         elif given and call.name.startswith("WithExcludedPaths"):
             listed = visit.values.of(given)
             patterns = listed if isinstance(listed, tuple) else None
-            fits = [_excludes(call.name, str(one), path) for one in patterns] if path and patterns else [None]
+            fits = [_excludes(option.node, str(one), path) for one in patterns] if path and patterns else [None]
             verdicts += map(negated, fits)
     return all_of(verdicts)
 
 
-def _excludes(option: str, pattern: str, path: str) -> bool | None:
-    """Only a plain regex is run: one that is nested could take for ever."""
-    if not option.endswith("Regexs"):
-        return path.startswith(pattern)
-    pattern = pattern.replace("\\\\", "\\")
-    if re.search(r"\)[*+{]", pattern) or len(re.findall(r"[*+{]", pattern)) > 4:
-        return None
-    try:
-        return bool(re.search(pattern, path))
-    except re.error:
-        return None
+def _excludes(option: Node, pattern: str, path: str) -> bool:
+    """Raises InputError."""
+    is_regex = "Regexs(" in option.text
+    return bool(search(pattern.replace("\\\\", "\\"), path, option.span)) if is_regex else path.startswith(pattern)
 
 
 def of_function(visit: Visit, function: Node, onward: Node | None, stack: Stack) -> Effects:

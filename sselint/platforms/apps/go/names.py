@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from sselint.app.files import GO, Codebase, SourceFile, nearest
+from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, Call, Node, syntax_of
 from sselint.model.index import grouped
 
@@ -24,12 +25,6 @@ _MAX_FILES = 60
 # With more files than this, only those that import a name's package are searched for it.
 _FEW_FILES = 8
 _MAX_DEPTH = 12
-
-
-def call_of(callee: Node) -> Node | None:
-    """The call that an expression is the function of."""
-    parent = callee.parent
-    return parent if parent and parent.call and parent.call.callee is callee else None
 
 
 def taker_of(argument: Node) -> Node | None:
@@ -65,7 +60,7 @@ def found_in(code: Node, pattern: bytes) -> Iterator[Node]:
 def calls_in(code: Node, names: str) -> Iterator[Node]:
     """The calls of functions or methods whose names match."""
     for name in found_in(code, rb"\b(?:%s)\(" % names.encode()):
-        yield from filter(None, [call_of(name.parent if name.owner and name.parent else name)])
+        yield from filter(None, [called_at(name.parent if name.owner and name.parent else name)])
 
 
 def _declared_by(node: Node) -> Iterator[Node]:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from sselint.app.options import called_at
 from sselint.app.packages import release_of
 from sselint.app.syntax import Node
 from sselint.model import Origin, Setting
 from sselint.platforms.apps.go.flow import At
-from sselint.platforms.apps.go.names import assigned, call_of, calls_in, found_in, keyed, selected
+from sselint.platforms.apps.go.names import assigned, calls_in, found_in, keyed, selected
 from sselint.platforms.apps.go.visit import Visit
 
 SERVER = "net/http.Server"
@@ -86,7 +87,7 @@ def may_serve_anything(visit: Visit, server: At) -> bool:
 
 
 def is_for_operators(visit: Visit, handler: At) -> bool:
-    routes = (call_of(one[0]) for alias in visit.flow.aliases(handler) if (one := selected(alias.node)))
+    routes = (called_at(one[0]) for alias in visit.flow.aliases(handler) if (one := selected(alias.node)))
     calls = (one.call for one in routes if one and one.call and one.call.name.startswith("Handle"))
     paths = [call.args[0].text for call in calls if call and call.args]
     return "promhttp" in handler.node.text or (bool(paths) and all(map(_FOR_OPERATORS.search, paths)))

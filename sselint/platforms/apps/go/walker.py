@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from sselint.app.frameworks import VERBS
+from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.platforms.apps.go.flow import At, Frame, Stack
 from sselint.platforms.apps.go.middleware import LIBRARIES, Effects, of_function, of_library
-from sselint.platforms.apps.go.names import assigned, call_of, calls_in, found_in, receiver_type, selected
+from sselint.platforms.apps.go.names import assigned, calls_in, found_in, receiver_type, selected
 from sselint.platforms.apps.go.servers import LISTENS, SERVER, STARTS, default_mux_servers, servers_at
 from sselint.platforms.apps.go.visit import Visit, takes_request
 
@@ -92,7 +93,7 @@ class Walker:
         node, stack, _ = at
         if node.kind == "return_statement":
             return {RETURNED: {}} if self._visit.values.runs(node, stack) is not False else {}
-        if call := call_of(node):
+        if call := called_at(node):
             return self._from_call(call, stack, routed)
         if member := selected(node):
             return self._from_member(*member, at, routed)
@@ -117,7 +118,7 @@ class Walker:
         return self.from_function(function, call, stack, routed=routed)
 
     def _from_member(self, member: Node, name: str, owner: At, routed: bool) -> Ways:
-        call = call_of(member)
+        call = called_at(member)
         if name == "ServeHTTP":
             return self.from_value(At(member, owner.stack), routed=routed)
         if self._names.definition(member):
@@ -221,7 +222,7 @@ class Walker:
         router = joined_at.call.receiver if joined_at.call and uses and self._has_order(made) else None
         joined = At(joined_at, self._flow.stacks(made).get(router, ())) if router else None
         for alias in reversed(uses):
-            use = call_of(alias.node.parent) if alias.node.parent else None
+            use = called_at(alias.node.parent) if alias.node.parent else None
             if use is None or use.call is None or (joined and _is_later(At(use, alias.stack), joined)):
                 continue
             found = self._of_all(At(arg, alias.stack) for arg in use.call.args)

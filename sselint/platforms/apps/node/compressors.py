@@ -139,10 +139,8 @@ def hops(stream: NodeStream) -> Iterator[AppHop]:
     if stream.code is None and stream.files(b"no-transform"):
         return
     for holder in _HOLDERS:
-        for name in stream.imported(holder.package, holder.export):
-            made = name.parent
-            if made and made.call and made.call.callee is name:
-                yield from _held_by(stream, holder, made)
+        for made in stream.calls_of(holder.package, holder.export):
+            yield from _held_by(stream, holder, made)
     yield from _fastify(stream)
     yield from _next_js(stream)
 

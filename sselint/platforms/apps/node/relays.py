@@ -5,15 +5,13 @@ from collections.abc import Iterator
 
 from sselint.app.search import endpoints_of
 from sselint.app.syntax import FUNCTIONS, Node
-from sselint.model import Buffering, Compression, Origin, Setting
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.stream import NodeStream
 from sselint.platforms.apps.relay import relay_hops
-from sselint.platforms.relays.bodies import Fault, Form, Harm, Value
+from sselint.platforms.relays.bodies import Form, Value
 from sselint.platforms.relays.clients import NEEDLES, asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import function_of, wrangler_file
 from sselint.platforms.relays.platform import Relay
-from sselint.platforms.relays.relayed import Relayed, reads_whole
 from sselint.platforms.relays.streams_api import outcome_of
 
 _TAKES_ANY_PATH = re.compile(
@@ -22,9 +20,8 @@ _TAKES_ANY_PATH = re.compile(
 _PASSES_URL = re.compile(r"\breq\w*\.(?:url|originalUrl|path)\b")
 _AS_IT_IS = re.compile(r"(?:Buffer\.from\()?(?:await )?[\w.]+(?:\(\))?\)?")
 _BLOCKS, _BRANCHES = frozenset({"statement_block"}), frozenset({"if_statement", "catch_clause"})
-_PASS_ON = (
-    "pass each chunk on as it comes: Readable.fromWeb(upstream.body).pipe(res), or return new Response(upstream.body)"
-)
+_PASS_ON = "Readable.fromWeb(upstream.body).pipe(res), or return new Response(upstream.body)"
+_PIPE_AXIOS = 'give the request responseType: "stream", and pipe its data to the response'
 
 
 def hops(stream: NodeStream) -> Iterator[AppHop]:
@@ -38,7 +35,7 @@ def hops(stream: NodeStream) -> Iterator[AppHop]:
         # One that routes by itself, as a Worker does, is a proxy in its own right.
         if relayed.call not in app.project.shared.get(Relay, ()):
             for fault in faults if answers[0].form is Form.LIVE else filter(None, [answers[0].cause]):
-                _note(relayed, fault)
+                relayed.add(fault, _PIPE_AXIOS if fault.node.span == relayed.call else _PASS_ON)
             yield from relay_hops(app, relayed)
             return
 
@@ -81,18 +78,3 @@ def _is_sent_as_events(stream: NodeStream, answer: Value) -> bool:
     block, branch = start.enclosing(_BLOCKS), sending.enclosing(_BRANCHES)
     is_labelled = block and block.holds(sending) and start.start < sending.end and not (branch and block.holds(branch))
     return bool(is_labelled and _AS_IT_IS.fullmatch(sending.call.args[0].text))
-
-
-def _note(relayed: Relayed, fault: Fault) -> None:
-    harm, span = fault.harm, fault.node.span
-    if harm is Harm.COMPRESSES:
-        setting = Setting("CompressionStream", True, Origin.EXPLICIT, span, "is not flushed after an event")
-        relayed.compression = Compression("relay-compression", setting, True, True, "leave the stream uncompressed")
-    elif harm is Harm.AWAITS_PIPE:
-        setting = Setting("the write", True, Origin.EXPLICIT, span, "finishes only when the client reads")
-        change = "start the writing without await, and return the response at once"
-        relayed.buffering = Buffering("relay-awaited-pipe", setting, True, f"the handler {harm.value}", change)
-    elif harm in (Harm.READS_WHOLE, Harm.COLLECTS, Harm.DRAINS):
-        is_axios = "axios" in fault.node.file.data.decode(errors="replace") and span == relayed.call
-        change = 'give the request responseType: "stream", and pipe its data to the response' if is_axios else _PASS_ON
-        relayed.buffering = relayed.buffering or reads_whole(span, change, harm.value)

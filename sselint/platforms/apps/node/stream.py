@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from sselint.app.evaluation import Evaluator, Variables
 from sselint.app.files import SCRIPT, SourceFile
 from sselint.app.frameworks import APPLICATIONS
 from sselint.app.imports import DEFAULT, EVERYTHING, MODULE
-from sselint.app.options import resolved
+from sselint.app.options import called_at, resolved
 from sselint.app.script_values import OPAQUE, Object, Value, text
 from sselint.app.search import endpoints_of
 from sselint.app.symbols import name_of
@@ -40,7 +41,7 @@ class NodeStream:
 
     def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> list[Node]:
         """The node at the end of each match in the program's code, less those in other streams' handlers."""
-        known, handlers = self.app.shared(_marks), self.app.shared(_handlers)
+        known, handlers = self.app.shared(_searches), self.app.shared(_handlers)
         if (needle, pattern) not in known:
             nodes = (node for file in self.files(needle) for node in _matching(pattern, syntax_of(file).root))
             known[needle, pattern] = grouped((handlers.isdisjoint(node.ancestors()), node) for node in nodes)
@@ -50,10 +51,13 @@ class NodeStream:
 
     def imported(self, package: str, name: str = DEFAULT) -> list[Node]:
         """The expressions that stand for one of a package's exports."""
-        known = self.app.shared(_imports)
+        known: dict[object, list[Node]] = self.app.shared(_searches)
         if (package, name) not in known:
             known[package, name] = list(self._imported(package, name))
         return known[package, name]
+
+    def calls_of(self, package: str, name: str = DEFAULT) -> list[Node]:
+        return list(filter(None, map(called_at, self.imported(package, name))))
 
     def _imported(self, package: str, name: str) -> Iterator[Node]:
         quoted = [f"{quote}{package}{quote}".encode() for quote in "\"'"]
@@ -173,12 +177,8 @@ def _matching(pattern: re.Pattern[bytes], code: Node) -> Iterator[Node]:
     return (node for node in nodes if node.kind not in COMMENTS)
 
 
-def _imports(app: App) -> dict[object, list[Node]]:
-    return {}
-
-
-def _marks(app: App) -> dict[object, dict[bool, list[Node]]]:
-    """The results of searches through a program, each by whether it lies outside every stream's handler."""
+def _searches(app: App) -> dict[object, Any]:
+    """What was found in a program, by what was asked."""
     return {}
 
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from math import inf
 
-from sselint.app.options import resolved
-from sselint.app.script_values import OPAQUE, Object, Value, truth
+from sselint.app.options import called_at, resolved
+from sselint.app.script_values import OPAQUE, Object, Value, limit_in_seconds
 from sselint.app.symbols import is_default_export
 from sselint.app.syntax import Node
 from sselint.model import Limit, Origin, Setting
@@ -18,6 +18,7 @@ _SERVER_TIMEOUT = re.compile(rb"\.(?:timeout(?=\s*=[^=])|setTimeout(?=\())")
 _SOCKET_TIMEOUT = re.compile(rb"\b(?:req|request|res|response|reply|socket|connection|raw)\??\.setTimeout(?=\(|\?\.)")
 _ON_TIMEOUT = re.compile(rb"""[sS]erver\.on\(["']timeout""")
 _MAKES_SERVER = ("listen", "createServer", "createSecureServer", "getHttpServer", "serve", "createAdaptorServer")
+_FASTIFY = (("fastify", "default"), ("fastify", "fastify"), ("@nestjs/platform-fastify", "FastifyAdapter"))
 _LIFT = "call req.socket.setTimeout(0) in the stream's handler"
 _BUN_SERVE = re.compile(rb"\bBun\.serve\b")
 _BUN_TIMEOUT = re.compile(rb"\.timeout(?=(?:\?\.)?\(\s*[A-Za-z_][\w.! ]{0,60},)")
@@ -38,21 +39,9 @@ def _allowed(hop: AppHop) -> float:
     return inf if hop.idle is None else hop.idle.setting.value or 1e9
 
 
-def _hop(runtime: str, name: str, place: Node, value: Value, unit: float, default: float = 0) -> AppHop:
-    """Zero is no limit."""
-    if truth(value) is None or (truth(value) and not isinstance(value, float)):
-        setting = Setting[float](name, None, Origin.UNKNOWN, place.span, "could not be evaluated")
-    elif isinstance(value, float):
-        setting = Setting(name, value * unit, Origin.EXPLICIT, place.span, "set here")
-    else:
-        setting = Setting(name, default, Origin.DEFAULT, place.span, "the default")
-    rule, change = ("bun-idle-timeout", _BUN_LIFT) if runtime == "bun" else ("node-socket-timeout", _LIFT)
-    return AppHop(runtime, name, place.span, idle=Limit(rule, setting, change) if setting.value != 0 else None)
-
-
-def _call_of(name: Node) -> Node | None:
-    outer = name.parent.parent if name.parent else None
-    return outer if outer and outer.call else None
+def _node_hop(name: str, place: Node, milliseconds: Value) -> AppHop:
+    setting = limit_in_seconds(name, milliseconds, place)
+    return AppHop("node", name, place.span, idle=setting and Limit("node-socket-timeout", setting, _LIFT))
 
 
 def _is_lifted(stream: NodeStream, mark: Node) -> bool:
@@ -66,11 +55,11 @@ def _node_limits(stream: NodeStream) -> Iterator[AppHop]:
     for mark in stream.marks(b".setTimeout", _SOCKET_TIMEOUT):
         if _is_lifted(stream, mark):
             return
-        node = _call_of(mark)
+        node = called_at(mark.parent or mark)
         covering = (hook for hook in stream.app.middleware.hooks(mark) if covers_stream(stream, hook) is not False)
         if node and node.call and node.call.args and any(covering):
             is_plain = not node.call.args[1:] and not any(one.kind == "if_statement" for one in mark.ancestors())
-            own.append(_hop("node", "setTimeout", node, evaluator.value(node.call.args[0]) if is_plain else 0.0, 0.001))
+            own.append(_node_hop("setTimeout", node, evaluator.value(node.call.args[0]) if is_plain else 0.0))
     yield from own or _server_limits(stream)
 
 
@@ -84,17 +73,12 @@ def _server_limits(stream: NodeStream) -> Iterator[AppHop]:
         handlers = [*written[1:], *stream.marks(b"timeout", _ON_TIMEOUT)]
         is_handled = handlers and not re.search(r"\.(?:destroy|end)\(", place.text)
         if written and not is_handled:
-            yield _hop("node", "server.timeout", place, evaluator.value(written[0]), 0.001)
-    for name in (*stream.imported("fastify"), *stream.imported("fastify", "fastify"), *_adapters(stream)):
-        made = name.parent
-        if made and made.call and made.call.args and stream.is_served_by(made) is not False:
+            yield _node_hop("server.timeout", place, evaluator.value(written[0]))
+    for made in (one for export in _FASTIFY for one in stream.calls_of(*export)):
+        if made.call and made.call.args and stream.is_served_by(made) is not False:
             options = evaluator.value(made.call.args[0])
             if isinstance(options, Object) and (place := options.places.get("connectionTimeout")):
-                yield _hop("node", "connectionTimeout", place, options["connectionTimeout"], 0.001)
-
-
-def _adapters(stream: NodeStream) -> list[Node]:
-    return stream.imported("@nestjs/platform-fastify", "FastifyAdapter")
+                yield _node_hop("connectionTimeout", place, options["connectionTimeout"])
 
 
 def _serves(stream: NodeStream, server: Node) -> bool:
@@ -125,19 +109,22 @@ def _bun_limits(stream: NodeStream) -> Iterator[AppHop]:
     for place, options, default in holding or ([] if has_other or is_web_app else with_app or servers):
         if not all(map(stream.is_for_other_path, stream.marks(b".timeout", _BUN_TIMEOUT))):
             return
-        settings = Object().take(options)
-        name = "idleTimeout"
-        yield _hop("bun", name, settings.places.get(name, place), settings[name], 1, default)
+        settings, name = Object().take(options), "idleTimeout"
+        place, setting = settings.places.get(name, place), None
+        if settings[name] != 0:
+            unset = Setting(name, default, Origin.DEFAULT, place.span, "the default")
+            setting = limit_in_seconds(name, settings[name], place, unit=1) or unset
+        yield AppHop("bun", name, place.span, idle=setting and Limit("bun-idle-timeout", setting, _BUN_LIFT))
 
 
 def _bun_servers(stream: NodeStream) -> Iterator[tuple[Node, Value, float]]:
     """Each with its options and its default limit."""
     evaluator = stream.evaluator()
-    named = [name.parent for name in stream.imported("bun", "serve")]
-    for made in filter(None, [*map(_call_of, stream.marks(b"Bun.serve", _BUN_SERVE)), *named]):
+    spelled = (called_at(mark.parent or mark) for mark in stream.marks(b"Bun.serve", _BUN_SERVE))
+    for made in filter(None, [*spelled, *stream.calls_of("bun", "serve")]):
         if made.call and made.call.args:
             yield made, evaluator.value(made.call.args[0]), BUN_IDLE
-    for made in filter(None, (name.parent for name in stream.imported("elysia", "Elysia"))):
+    for made in stream.calls_of("elysia", "Elysia"):
         if made.call and b".listen(" in made.file.data and not stream.files(b"@elysiajs/node"):
             is_set = stream.files(b"idleTimeout")
             given = Object().take(evaluator.value(next(iter(made.call.args), None)))["serve"]

@@ -3,7 +3,7 @@ why: >
   Bun.serve closes a connection that has been silent for idleTimeout: 10 s by default, 30 s under Elysia, and 255 s at
   most. A heartbeat resets it. server.timeout(request, 0) lifts it for one request, and idleTimeout: 0 for all.
 sources:
-  - https://bun.com/docs/runtime/http/server
+  - https://github.com/oven-sh/bun/blob/main/docs/runtime/http/server.mdx
 config:
   streams: [/chat]
 bad:

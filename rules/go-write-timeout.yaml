@@ -5,9 +5,12 @@ why: >
 
   A handler can lift the limit for itself with SetWriteDeadline. That fails behind middleware whose ResponseWriter has
   no Unwrap method. ReadTimeout and IdleTimeout do not limit a stream.
+
+  There is no limit by default, but the server that Echo 5.0 starts has one of 30 s.
 sources:
   - https://pkg.go.dev/net/http#Server
   - https://pkg.go.dev/net/http#NewResponseController
+  - https://github.com/labstack/echo/blob/v5.0.4/server.go
 bad:
   main.go: |
     package main

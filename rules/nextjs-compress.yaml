@@ -7,7 +7,7 @@ why: >
   after each write. Content-Encoding: none works too, but identity does not. The config's own headers() do not reach
   a rewrite in the config, so there the back end has to send the header.
 sources:
-  - https://nextjs.org/docs/app/api-reference/config/next-config-js/compress
+  - https://nextjs.org/docs/15/pages/api-reference/config/next-config-js/compress
 config:
   streams: [{ url: /api/chat, heartbeat: 15s }]
 bad:

@@ -4,7 +4,7 @@ why: >
   default, and a heartbeat resets both. After proxyTimeout the client's connection stays open, so the client does not
   even reconnect.
 sources:
-  - https://github.com/chimurai/http-proxy-middleware#http-proxy-options
+  - https://github.com/chimurai/http-proxy-middleware#httpxy-options
 config:
   streams: [/chat]
 bad:

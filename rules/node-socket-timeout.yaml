@@ -4,7 +4,7 @@ why: >
   Node sets no such limit by default. A heartbeat resets it, and req.socket.setTimeout(0) lifts it for one request.
   keepAliveTimeout, requestTimeout and headersTimeout do not touch a response.
 sources:
-  - https://nodejs.org/api/http.html#servertimeout
+  - https://github.com/nodejs/node/blob/main/doc/api/http.md#servertimeout
 config:
   streams: [/chat]
 bad:

@@ -4,7 +4,7 @@ why: >
   sends those anew is silent while the upstream pings. The hops in front are therefore judged without the heartbeat.
   This finding is a note that says why.
 sources:
-  - https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation
+  - https://app.unpkg.com/eventsource-parser@3.0.3/files/src/parse.ts
 config:
   streams: [{ url: /chat, heartbeat: 15s }]
 bad:

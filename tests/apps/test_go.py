@@ -252,6 +252,8 @@ def listed(path):
         (f'{CHI}r.With({TIMEOUT}).Get("/items", http.NotFound)\nr.Get("/chat", chat)', "", None),
         (f'{CHI}r.Use({TIMEOUT})\nr.Route("/a", func(r chi.Router) {{ r.Get("/chat", chat) }})', "", CONTEXT),
         (f'{CHI}r.Group(func(r chi.Router) {{ r.Use({TIMEOUT}) }})\nr.Get("/chat", chat)', "", None),
+        (f'{CHI}r.Group(func(r chi.Router) {{ r.Use({TIMEOUT}); r.Get("/chat", chat) }})', "", CONTEXT),
+        (f'{CHI}r.Route("/a", add)', f'func add(g chi.Router) {{ g.Use({TIMEOUT}); g.Get("/chat", chat) }}', CONTEXT),
         (f'{CHI}in := chi.NewRouter()\nin.Get("/chat", chat)\nr.Use({TIMEOUT})\nr.Mount("/a", in)', "", CONTEXT),
         (f'{CHI}if remote.On() {{ r.Use({TIMEOUT}) }}\nr.Get("/chat", chat)', "", f"{CONTEXT} note"),
         (f'{MUX}http.ListenAndServe(":1", alice.New({TIMEOUT}).Then(m))', "", CONTEXT),
@@ -355,6 +357,10 @@ func chat(w http.ResponseWriter, r *http.Request) {
             None,
         ),
         ("for { library.Send(w, <-words) }", "", None),
+        ("w.(http.Flusher).Flush()\nfor { fmt.Fprint(w, <-words) }", "", FLUSH),
+        ("c := http.NewResponseController(w)\nc.Flush()\nfor { fmt.Fprint(w, <-words) }", "", FLUSH),
+        ("push := w.(http.Flusher).Flush\nfor { fmt.Fprint(w, <-words); push() }", "", None),
+        ("c := http.NewResponseController(w)\nc.Flush()\nfor { fmt.Fprint(w, <-words); library.Push(c) }", "", None),
         ('for _, one := range []string{"a"} { fmt.Fprint(w, one) }', "", None),
     ],
 )
@@ -456,3 +462,54 @@ def test_a_baseline_holds_when_lines_move(judge, workspace):
     workspace.run("check", "--write-baseline", "known.json")
     assert judge("\n\n" + main, options=("--baseline", "known.json")) == set()
     assert judge(main.replace("10", "5"), options=("--baseline", "known.json")) == {WRITE}
+
+
+def test_a_writer_that_is_asserted_to_have_a_deadline_is_no_socket(judge):
+    first = "if conn, ok := w.(deadlined); ok { conn.SetWriteDeadline(time.Time{}) }"
+    assert judge(MUX + SERVE % ("m", TEN), first=first) == set()
+    assert judge(MUX + SERVE % ("m", TEN), first="conn := dial()\nconn.SetWriteDeadline(time.Time{})") == {WRITE}
+
+
+def test_a_deadline_that_the_handler_sets_before_its_helper_streams_is_its_own(judge):
+    outer = f"ctx, _ := context.WithTimeout(r.Context(), {TEN})\nchat(w, r.WithContext(ctx))"
+    extra = f"func limited(w http.ResponseWriter, r *http.Request) {{\n{outer}\n}}"
+    assert judge(MUX.replace("chat)", "limited)") + 'http.ListenAndServe(":1", m)', extra) == set()
+
+
+def test_deep_subrouters_lead_to_their_server(judge):
+    nested = "".join(f'r{n + 1} := r{n}.PathPrefix("/p").Subrouter()\n' for n in range(8))
+    main = f'r0 := mux.NewRouter()\n{nested}r8.HandleFunc("/chat", chat)\n'
+    assert judge(f'{main}http.ListenAndServe(":1", http.TimeoutHandler(r0, {TEN}, ""))') == {HOLDS}
+
+
+@pytest.mark.parametrize(
+    ("version", "start", "expected"),
+    [
+        ("5.0.4", 'e.Start(":1")', WRITE),
+        ("5.0.4", "echo.StartConfig{}.Start(ctx, e)", WRITE),
+        ("5.0.4", "echo.StartConfig{BeforeServeFunc: func(s *http.Server) { s.WriteTimeout = 0 }}.Start(ctx, e)", None),
+        ("5.0.4", 'http.ListenAndServe(":1", e)', None),
+        ("5.1.0", 'e.Start(":1")', None),
+        ("5.0.0-20230101000000-0123456789ab", 'e.Start(":1")', None),
+    ],
+)
+def test_echo_5_0_starts_its_server_with_a_limit(judge, version, start, expected):
+    main = source(f'func main() {{\ne := echo.New()\ne.GET("/chat", talk)\n{start}\n}}\n{ECHO}')
+    files = {
+        "main.go": main.replace("/v4", "/v5"),
+        "go.mod": f"module a\nrequire github.com/labstack/echo/v5 v{version}",
+    }
+    assert judge("", files=files) == {expected} - {None}
+
+
+def test_a_mux_for_profiling_is_not_taken_for_the_only_router(judge):
+    profiling = OTHER.replace("/items", "/debug/pprof/") + SERVE % ("other", TEN)
+    assert judge(f"{profiling}\nlibrary.Provide(chat)") == set()
+
+
+def test_an_mcp_server_counts_beside_other_streams_and_under_no_other_route(judge, workspace):
+    extra = f"func start() {{\n{SERVE % ('mcp.NewStreamableHTTPHandler(pick, nil)', TEN)}\n}}\n"
+    extra += "func restart(w http.ResponseWriter, r *http.Request) { go start() }"
+    main = f'{CHI}r.Method("GET", "/chat", http.HandlerFunc(chat))\nr.Post("/restart", restart)\n'
+    assert judge(f'{main}http.ListenAndServe(":1", r)', extra) == {WRITE}
+    assert {stream["url"] for stream in workspace.report("check")["streams"]} == {"/chat", "/..."}

@@ -139,3 +139,11 @@ def test_a_pages_api_route(workspace, more, others, is_held):
 )
 def test_a_config_that_cannot_be_evaluated_ends_and_finds_no_fault(workspace, body):
     assert rules(workspace, {"web/next.config.js": f"export default {{ rewrites() {{ {body} }} }};"}) == {}
+
+
+def test_the_apps_own_stream_is_not_behind_its_rewrite(workspace):
+    config = CONFIG["web/next.config.js"].replace('source: "/api', 'source: "/old')
+    route = 'export const GET = () => new Response(feed(), { headers: { "Content-Type": "text/event-stream" } });'
+    files = {"next.config.js": config, "app/api/feed/route.js": route, "package.json": PROJECT["web/package.json"]}
+    report = workspace.write(files).report("check")
+    assert ([stream["url"] for stream in report["streams"]], report["rules"]) == (["/api/feed"], {})

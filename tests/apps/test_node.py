@@ -72,6 +72,8 @@ def test_where_compression_is_mounted_and_what_it_filters(workspace, before, sev
         ('res.set("Content-Encoding", "identity")', "", True),
         ("res.flushHeaders()", "", True),
         ("res.flush()", "", True),
+        ("const out = res; out.write(1); out.flush()", "", False),
+        ("res.write(1); logger.flush()", "", True),
         ("send(res)", "function send(res) { res.write(1); res.flush?.(); }", False),
         ("", f'app.get("/b", {HANDLER.replace("OWN", "res.write(1); res.flush()")});', True),
     ],
@@ -182,6 +184,8 @@ def test_socket_timeouts(workspace, before, own, after, severity):
 
 
 HONO = 'const app = new Hono();\napp.get("/a", (c) => streamSSE(c, write));\n'
+LIFTS = 'Bun.serve({ fetch(req, s) { if (req.url.endsWith("%s")) s.timeout(req, 0); return app.fetch(req); } });'
+SETTINGS = 'import settings from "./settings";\nBun.serve({ fetch: app.fetch, idleTimeout: settings.web.idle });'
 STARTS_BUN = {"package.json": '{"scripts": {"start": "bun run src/index.ts"}, "dependencies": {"hono": "^4.9.0"}}'}
 
 
@@ -193,6 +197,13 @@ STARTS_BUN = {"package.json": '{"scripts": {"start": "bun run src/index.ts"}, "d
         ("Bun.serve({ fetch: app.fetch, idleTimeout: 255 });", {}, None),
         ("Bun.serve({ fetch: app.fetch, ...settings });", {}, "note"),
         ("Bun.serve({ fetch(req, server) { server.timeout(req, 0); return app.fetch(req); } });", {}, None),
+        ("Bun.serve({ fetch(req) { this.timeout(req, 0); return app.fetch(req); } });", {}, None),
+        (LIFTS % "/a", {}, None),
+        (LIFTS % "/upload", {}, "error"),
+        ('Bun.serve({ fetch: app.fetch, routes: { "/upload": (req, s) => s.timeout(req, 0) } });', {}, "error"),
+        ('app.post("/upload", (c) => c.env.timeout(c.req.raw, 0));\nBun.serve({ fetch: app.fetch });', {}, "error"),
+        (SETTINGS, {"src/settings.ts": "export default { web: { idle: 30 } };"}, "error"),
+        (SETTINGS, {"src/settings.ts": "export default { web: { idle: 0 } };"}, None),
         ("export default app;", STARTS_BUN, "error"),
         ("export default { fetch: app.fetch };", STARTS_BUN, "error"),
         ("export default { fetch: app.fetch, idleTimeout: 0 };", STARTS_BUN, None),
@@ -227,6 +238,13 @@ def test_a_proxy_leads_to_the_back_ends_stream(workspace, mount, allowed, path):
     assert [stream["url"] for stream in report["streams"]] == [path or "/api/feed"]
 
 
+def test_a_proxys_hook_can_keep_compression_off(workspace):
+    hook = 'on: { proxyRes: (up) => { up.headers["cache-control"] = "no-transform"; } }'
+    source = f'{GATEWAY}app.use(compression());\napp.use(proxy({{ target: "http://feeds", {hook} }}));'
+    assert rules(workspace, {"server.js": source}, "--stream", "/feed") == {}
+    assert COMPRESSION in rules(workspace, {"server.js": source.replace(hook, "")}, "--stream", "/feed")
+
+
 WHOLE = "relay-whole-body"
 ASK = "const up = await fetch(MODEL, { body: JSON.stringify({ stream: true }) });"
 SDK = "const up = await openai.chat.completions.create({ stream: true });"
@@ -243,6 +261,13 @@ SDK = "const up = await openai.chat.completions.create({ stream: true });"
         (f"{ASK} if (!up.ok) return res.send(await up.text()); await pipeline(up.body, res);", None),
         (f"{ASK} if (old) return res.send(await up.text()); for await (const c of up.body) res.write(c);", None),
         (f"{SDK} res.write('a'); let all = ''; for await (const c of up) all += c.text; res.write(all);", None),
+        ("const up = await fetch(MODEL); res.end(await up.text());", WHOLE),
+        ("const up = await fetch(MODEL); if (odd) return res.end(await up.text()); hub.add(res);", None),
+        (
+            "http.get(MODEL, (up) => { let all = ''; up.on('data', (c) => all += c).on('end', () => res.end(all)); });",
+            WHOLE,
+        ),
+        ("http.get(MODEL, (up) => up.pipe(res));", None),
         ("const up = await fetch(PRICES); res.write(await up.text());", None),
         ("const up = await fetch(USERS, { body: req.body }); if (odd) return res.json(await up.json());", None),
         ("const up = await axios.post(MODEL, req.body, { responseType: 'stream' }); up.data.pipe(res);", None),
@@ -259,8 +284,17 @@ SDK = "const up = await openai.chat.completions.create({ stream: true });"
 )
 def test_relays(workspace, body, rule):
     source = f'{EXPRESS}import axios from "axios";\nconst api = axios.create({{ timeout: 9000 }});\n'
+    source += 'import http from "node:http";\n'
     source += f'app.post("/chat", async (req, res) => {{ res.type("text/event-stream"); {body} }});'
     assert rules(workspace, {"server.js": source}) == ({rule: "error"} if rule else {})
+
+
+def test_one_relay_is_judged_for_each_path_that_it_tells_apart(workspace):
+    branches = 'if (req.path === "/old") return res.send(await up.text()); up.body.pipe(res);'
+    source = f'{EXPRESS}async function relay(req, res) {{ res.type("text/event-stream"); {ASK} {branches} }}\n'
+    source += "".join(f'app.post("/{name}", relay);\n' for name in ("new", "old", "newer"))
+    report = workspace.write(manifest() | {"server.js": source}).report("check")
+    assert [report["hops"][one["hop"]]["name"] for one in report["findings"]] == ["POST /old"]
 
 
 def test_fetch_waits_five_minutes(workspace):

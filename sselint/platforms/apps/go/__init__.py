@@ -1,5 +1,5 @@
 """Go's `net/http` server, and the routers and middleware on top of it."""
 
-from sselint.platforms.apps.go.judging import hops
+from sselint.platforms.apps.go.tracing import hops
 
 __all__ = ["hops"]

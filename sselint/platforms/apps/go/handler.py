@@ -12,7 +12,7 @@ from sselint.platforms.apps.app import App
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.middleware import time_left
 from sselint.platforms.apps.go.names import assigned, calls_in, found_in, selected, taker_of
-from sselint.platforms.apps.go.visit import Visit, takes_request
+from sselint.platforms.apps.go.stream import GoStream, takes_request
 
 LOOPS = frozenset({"for_statement"})
 _WRITES = ("Write", "WriteString", "SSEvent", "Data", "Blob")
@@ -28,51 +28,51 @@ _MAX_CALLS = 4
 
 def _lifting(app: App) -> dict[Node, list[Node]]:
     """The places that move a response's write deadline, at once or through helpers, by their functions."""
-    visit, found = Visit(app), set[Node]()
-    for call in (one for root in visit.sources(b"SetWriteDeadline(") for one in calls_in(root, "SetWriteDeadline")):
+    stream, found = GoStream(app), set[Node]()
+    for call in (one for root in stream.sources(b"SetWriteDeadline(") for one in calls_in(root, "SetWriteDeadline")):
         owner = call.call and call.call.receiver
-        if owner and not _is_socket(visit, owner):
+        if owner and not _is_socket(stream, owner):
             found.add(call)
     layer = set(found)
     for _ in range(_MAX_CALLS):
         functions = set(map(_outermost, layer))
-        layer = {place for function in functions for place in _running(visit, function)} - found
+        layer = {place for function in functions for place in _running(stream, function)} - found
         found |= layer
     return grouped((_outermost(place), place) for place in found)
 
 
-def _is_socket(visit: Visit, owner: Node) -> bool:
+def _is_socket(stream: GoStream, owner: Node) -> bool:
     """Whatever its name, what is asserted to have the method is most often the ResponseWriter."""
-    name = visit.names.definition(owner)
+    name = stream.names.definition(owner)
     given = assigned(name) if name else None
     words = [owner.text] * (not given or given[0].kind != "type_assertion_expression")
-    return any(map(_IS_SOCKET.search, [*words, str(visit.names.type_of(owner))]))
+    return any(map(_IS_SOCKET.search, [*words, str(stream.names.type_of(owner))]))
 
 
 def _outermost(node: Node) -> Node:
     return [node, *(one for one in node.ancestors() if one.kind in FUNCTIONS)][-1]
 
 
-def _running(visit: Visit, function: Node) -> list[Node]:
+def _running(stream: GoStream, function: Node) -> list[Node]:
     """A writer that renews the deadline does so for whoever makes one."""
     name = function.field("name")
-    owner = visit.names.owner(name) if name and name.text in ("Write", "Flush") else None
-    return visit.names.occurrences(owner) if owner else visit.flow.callers(function)
+    owner = stream.names.owner(name) if name and name.text in ("Write", "Flush") else None
+    return stream.names.occurrences(owner) if owner else stream.flow.callers(function)
 
 
 class Handler:
-    def __init__(self, visit: Visit, start: Node | None, functions: Sequence[Node]) -> None:
+    def __init__(self, stream: GoStream, start: Node | None, functions: Sequence[Node]) -> None:
         """`functions` lead from `start` to the route. There are none where a library answers."""
-        self._visit, self._flow, self.start, self.functions = visit, visit.flow, start, functions
+        self._stream, self._flow, self.start, self.functions = stream, stream.flow, start, functions
 
     @cached_property
     def lifts(self) -> dict[Node, list[Node]]:
-        return self._visit.app.shared(_lifting)
+        return self._stream.app.shared(_lifting)
 
     def lifts_in(self, function: Node) -> list[Node]:
         """The places in a function that move the deadline for this request."""
         places = (place for place in self.lifts.get(_outermost(function), ()) if function.holds(place))
-        return [place for place in places if not self._visit.values.rules_out(place, ())]
+        return [place for place in places if not self._stream.values.rules_out(place, ())]
 
     def single_deadline(self, places: Sequence[Node]) -> Setting[float] | None:
         """Where the deadline is only set once, to a time that is known."""
@@ -82,7 +82,7 @@ class Handler:
         return self._limit(places[0], call.args[0]) if is_once else None
 
     def _limit(self, place: Node, time: Node) -> Setting[float] | None:
-        seconds = time_left(self._visit.values, At(time))
+        seconds = time_left(self._stream.values, At(time))
         return Setting("the handler's limit", seconds, Origin.EXPLICIT, place.span) if seconds else None
 
     def own_limit(self) -> Setting[float] | None:
@@ -92,7 +92,7 @@ class Handler:
             one for one in self.functions if not one.field("result") or "echo.Context" in one.field_text("parameters")
         ]
         for call in (one for code in whole for one in calls_in(code, "WithTimeout|After|NewTimer")):
-            if not self._visit.names.qualified(call).startswith(("context.", "time.")) or call.enclosing(LOOPS):
+            if not self._stream.names.qualified(call).startswith(("context.", "time.")) or call.enclosing(LOOPS):
                 continue
             uses = [one.node for one in self._flow.aliases(At(call))]
             if any(member[1] == "Reset" for member in filter(None, map(selected, uses))):
@@ -115,14 +115,14 @@ class Handler:
         function = next(filter(takes_request, reversed(self.functions)), None)
         parameters = function.parameters if function else []
         own = (one for one in parameters if one.parent and re.search(r"Writer|(?:gin|echo)\.Context", one.parent.text))
-        pending = [At(use) for one in own for use in self._visit.names.occurrences(one)[1:]]
+        pending = [At(use) for one in own for use in self._stream.names.occurrences(one)[1:]]
         found: dict[At, None] = {}
         while pending:
             for alias in (one for one in self._flow.aliases(pending.pop()) if one not in found):
                 found[alias] = None
                 if (member := selected(alias.node)) and member[1] in ("Writer", "Response"):
                     pending.append(At(called_at(member[0]) or member[0], alias.stack))
-                elif (taker := taker_of(alias.node)) and self._visit.names.qualified(taker) == _CONTROLLER:
+                elif (taker := taker_of(alias.node)) and self._stream.names.qualified(taker) == _CONTROLLER:
                     pending.append(At(taker, alias.stack))
         return list(found)
 
@@ -161,7 +161,7 @@ class Handler:
             member, given_to = selected(node), taker_of(node)
             if member and member[1] in _WRITES:
                 writes.append(At(called_at(member[0]) or member[0], stack))
-            elif given_to and _WRITES_TO.match(self._visit.names.qualified(given_to)):
+            elif given_to and _WRITES_TO.match(self._stream.names.qualified(given_to)):
                 writes.append(At(given_to, stack))
         return writes
 
@@ -185,7 +185,7 @@ class Handler:
         if member := selected(node):
             return bool(_FLUSHES.search(member[1]))
         if given_to := taker_of(node):
-            name = self._visit.names.qualified(given_to)
+            name = self._stream.names.qualified(given_to)
             return not (_WRITES_TO.match(name) or _NEVER_FLUSHES.match(name) or self._flow.callees(given_to, stack))
         holders = (node, node.parent, node.parent and node.parent.parent)
         return any(one and one.kind in ("literal_element", "send_statement", "assignment_statement") for one in holders)

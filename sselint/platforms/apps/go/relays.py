@@ -9,7 +9,7 @@ from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.handler import LOOPS, Handler
 from sselint.platforms.apps.go.names import calls_in, found_in
 from sselint.platforms.apps.go.servers import limit_of
-from sselint.platforms.apps.go.visit import Visit
+from sselint.platforms.apps.go.stream import GoStream
 from sselint.platforms.relays.relayed import Relayed, reads_whole, whole_timeout
 
 # Calls that give what their first argument gives.
@@ -28,23 +28,23 @@ class Feed(NamedTuple):
     parses: Node | None = None
 
 
-def relayed_by(visit: Visit, handler: Handler) -> Relayed | None:
-    if not visit.app.files("go", b".Body"):
+def relayed_by(stream: GoStream, handler: Handler) -> Relayed | None:
+    if not stream.app.files("go", b".Body"):
         return None
-    tracer = _Tracer(visit)
+    tracer = _Tracer(stream)
     feeds = [feed for write in handler.writes for feed in tracer.of_write(write, handler)]
     # Of several upstreams, one that streams shows that the others only feed it.
     feed = min(feeds, key=lambda one: bool(one.whole), default=None)
     call = feed.asks.node.call if feed else None
     if feed is None or call is None:
         return None
-    clients = visit.flow.origins(At(call.receiver, feed.asks.stack)) if call.receiver else []
-    limits = [limit_of(visit, one, "Timeout") for one in clients]
+    clients = stream.flow.origins(At(call.receiver, feed.asks.stack)) if call.receiver else []
+    limits = [limit_of(stream, one, "Timeout") for one in clients]
     known = [one for one in limits if one and one.value]
     total = max(known, key=lambda one: one.value or 0) if known and len(known) == len(limits) else None
     return Relayed(
         call.callee.span,
-        [url for written in _addresses(visit, feed.asks) for url in visit.app.constants.strings(written)],
+        [url for written in _addresses(stream, feed.asks) for url in stream.app.constants.strings(written)],
         reads_whole(feed.whole.span, "write and flush each piece of the body as it is read") if feed.whole else None,
         total=total and whole_timeout(total._replace(name="http.Client.Timeout"), _NO_TIMEOUT),
         parses=feed.parses.span if feed.parses else None,
@@ -52,18 +52,18 @@ def relayed_by(visit: Visit, handler: Handler) -> Relayed | None:
     )
 
 
-def _addresses(visit: Visit, asks: At) -> Iterator[Node]:
+def _addresses(stream: GoStream, asks: At) -> Iterator[Node]:
     call = asks.node.call
     if call and call.name == "Do":
-        made = (one.node.call for arg in call.args for one in visit.flow.origins(At(arg, asks.stack)))
+        made = (one.node.call for arg in call.args for one in stream.flow.origins(At(arg, asks.stack)))
         yield from (one.args[-2] for one in made if one and one.name.startswith("NewRequest") and one.args[1:])
     elif call:
         yield from call.args[:1]
 
 
 class _Tracer:
-    def __init__(self, visit: Visit) -> None:
-        self._flow, self._names = visit.flow, visit.names
+    def __init__(self, stream: GoStream) -> None:
+        self._flow, self._names = stream.flow, stream.names
         self._seen: set[At] = set()
 
     def of_write(self, write: At, handler: Handler) -> Iterator[Feed]:

@@ -11,10 +11,10 @@ from sselint.platforms.apps.go.flow import At, Frame, Stack
 from sselint.platforms.apps.go.middleware import LIBRARIES, Effects, of_function, of_library
 from sselint.platforms.apps.go.names import assigned, calls_in, found_in, receiver_type, selected
 from sselint.platforms.apps.go.servers import LISTENS, SERVER, STARTS, default_mux_servers, servers_at
-from sselint.platforms.apps.go.visit import Visit, takes_request
+from sselint.platforms.apps.go.stream import GoStream, takes_request
 
-# By where the way ends: at a server, at the result of middleware (RETURNED), or where it was lost (None).
-Ways = dict[At | str | None, Effects]
+# By where each ends: at a server, at the result of middleware (RETURNED), or where it was lost (None).
+Chains = dict[At | str | None, Effects]
 RETURNED = "returned"
 _REGISTERS = VERBS | {"handle", "handlefunc", "handler", "handlerfunc", "any", "match", "add", "method", "methodfunc"}
 _REGISTERS |= {"mount", "use", "usehandler", "noroute", "notfound"}
@@ -29,19 +29,19 @@ _MAX_DEPTH = 40
 _MAX_STEPS = 20_000
 
 
-def merged(alternatives: Iterable[Ways]) -> Ways:
+def merged(alternatives: Iterable[Chains]) -> Chains:
     """An effect is sure only if it is on every way to the same end."""
-    ways: Ways = {}
+    chains: Chains = {}
     for end, effects in (pair for one in alternatives for pair in one.items()):
-        other = ways.get(end, effects)
-        ways[end] = {effect: other.get(effect, False) and effects.get(effect, False) for effect in other | effects}
-    return {end: effects for end, effects in ways.items() if end} or ways
+        other = chains.get(end, effects)
+        chains[end] = {effect: other.get(effect, False) and effects.get(effect, False) for effect in other | effects}
+    return {end: effects for end, effects in chains.items() if end} or chains
 
 
-def _after(effects: Effects, ways: Ways) -> Ways:
+def _after(effects: Effects, chains: Chains) -> Chains:
     return {
         end: effects | {effect: is_sure or effects.get(effect, False) for effect, is_sure in outer.items()}
-        for end, outer in (ways or {None: {}}).items()
+        for end, outer in (chains or {None: {}}).items()
     }
 
 
@@ -52,18 +52,18 @@ def handler_around(node: Node) -> Node | None:
 
 
 class Walker:
-    def __init__(self, visit: Visit, route: Node | None) -> None:
+    def __init__(self, stream: GoStream, route: Node | None) -> None:
         """A function can serve several routes. Only the way through `route` is followed, where that is known."""
-        self._visit, self._flow, self._names = visit, visit.flow, visit.names
+        self._stream, self._flow, self._names = stream, stream.flow, stream.names
         self.route = route if route and route.call and route.call.args and self._registers(route, route.call) else None
-        self._known: dict[tuple[At, bool | Node], Ways] = {}
+        self._known: dict[tuple[At, bool | Node], Chains] = {}
         self._depth = self._steps = 0
 
-    def from_function(self, function: Node, onward: Node | None, stack: Stack = (), *, routed: bool = False) -> Ways:
+    def from_function(self, function: Node, onward: Node | None, stack: Stack = (), *, routed: bool = False) -> Chains:
         values = [At(one, stack) for one in self._flow.references(function)]
         if function.field_text("name") == "ServeHTTP":
             values += (At(one, stack) for one in self._instances(function))
-        effects = of_function(self._visit, function, onward, stack)
+        effects = of_function(self._stream, function, onward, stack)
         return _after(effects, merged(self.from_value(one, routed=routed) for one in values))
 
     def _instances(self, method: Node) -> Iterator[Node]:
@@ -78,7 +78,7 @@ class Walker:
                 own = syntax_of(file).at(found.start(1)).enclosing(FUNCTIONS)
                 yield from found_in(own, rb"(?<![\w.])%s(?=\s*[,)}\n])" % found[1]) if own else ()
 
-    def from_value(self, at: At, *, routed: bool = False) -> Ways:
+    def from_value(self, at: At, *, routed: bool = False) -> Chains:
         if (at, routed) not in self._known and self._depth < _MAX_DEPTH and self._steps < _MAX_STEPS:
             self._known[at, routed] = {}
             self._depth += 1
@@ -89,10 +89,10 @@ class Walker:
             self._depth -= 1
         return self._known.get((at, routed), {})
 
-    def _from_use(self, at: At, routed: bool) -> Ways:
+    def _from_use(self, at: At, routed: bool) -> Chains:
         node, stack, _ = at
         if node.kind == "return_statement":
-            return {RETURNED: {}} if self._visit.values.runs(node, stack) is not False else {}
+            return {RETURNED: {}} if self._stream.values.runs(node, stack) is not False else {}
         if call := called_at(node):
             return self._from_call(call, stack, routed)
         if member := selected(node):
@@ -108,16 +108,16 @@ class Walker:
         left = holder.field("left") if holder and holder.kind == "assignment_statement" else None
         for target in (one for one in (left.children if left else ()) if assigned(one) == (node, at.result)):
             if target.member and target.member[1].text == "Handler" and not self._names.definition(target):
-                return {server: {} for server in servers_at(self._visit, At(target.member[0], stack))}
+                return {server: {} for server in servers_at(self._stream, At(target.member[0], stack))}
         return {}
 
-    def _from_call(self, call: Node, stack: Stack, routed: bool) -> Ways:
+    def _from_call(self, call: Node, stack: Stack, routed: bool) -> Chains:
         function = handler_around(call)
-        if function is None or (takes_request(function) and self._visit.values.rules_out(call, stack)):
+        if function is None or (takes_request(function) and self._stream.values.rules_out(call, stack)):
             return {}
         return self.from_function(function, call, stack, routed=routed)
 
-    def _from_member(self, member: Node, name: str, owner: At, routed: bool) -> Ways:
+    def _from_member(self, member: Node, name: str, owner: At, routed: bool) -> Chains:
         call = called_at(member)
         if name == "ServeHTTP":
             return self.from_value(At(member, owner.stack), routed=routed)
@@ -128,11 +128,11 @@ class Walker:
         if call is None or call.call is None:
             return {}
         if name == "StartServer" and call.call.args:
-            return {server: {} for server in servers_at(self._visit, At(call.call.args[0], owner.stack))}
+            return {server: {} for server in servers_at(self._stream, At(call.call.args[0], owner.stack))}
         is_view = name.endswith("Handler") and not call.call.args
         return self.from_value(At(call, owner.stack), routed=routed) if is_view else {}
 
-    def _started(self, router: At) -> Ways:
+    def _started(self, router: At) -> Chains:
         return {one: {} for one in self._flow.origins(router) if _HAS_SERVER.search(self._names.qualified(one.node))}
 
     def _registers(self, node: Node, call: Call) -> bool:
@@ -144,7 +144,7 @@ class Walker:
         is_on_route = call.receiver.call and call.receiver.call.name in ("Path", "PathPrefix", "Methods", "Name")
         return bool(is_on_route or call.args[1:] or not call.name.startswith("Handler"))
 
-    def _from_argument(self, node: Node, call: Call, at: At, routed: bool) -> Ways:
+    def _from_argument(self, node: Node, call: Call, at: At, routed: bool) -> Chains:
         stack, name = at.stack, self._names.qualified(node)
         if self._flow.is_conversion(node) or self._flow.callees(node, stack):
             return {}
@@ -159,13 +159,13 @@ class Walker:
         if call.receiver and not (name in LIBRARIES or _WRAPS.search(call.callee.text[-60:])):
             return {}
         if call.name in ("Then", "ThenFunc") and call.receiver:
-            effects = self._of_chain(At(call.receiver, stack))
+            effects = self._of_alice(At(call.receiver, stack))
         else:
-            effects = of_library(self._visit, At(node, stack)) if name else self._of_middleware(At(call.callee, stack))
-        ways = self.from_value(At(node, stack), routed=routed)
-        return _after(effects, ways) if ways or effects else {}
+            effects = of_library(self._stream, At(node, stack)) if name else self._of_middleware(At(call.callee, stack))
+        chains = self.from_value(At(node, stack), routed=routed)
+        return _after(effects, chains) if chains or effects else {}
 
-    def from_route(self, node: Node, handler: At) -> Ways:
+    def from_route(self, node: Node, handler: At) -> Chains:
         call, stack = node.call, handler.stack
         assert call
         assert call.receiver
@@ -175,14 +175,14 @@ class Walker:
             return _after(effects, self._from_default_mux(node))
         return _after(effects, self.from_router(At(call.receiver, stack), node))
 
-    def _from_default_mux(self, route: Node) -> Ways:
+    def _from_default_mux(self, route: Node) -> Chains:
         names = (
-            one for root in self._visit.sources(b".DefaultServeMux") for one in found_in(root, rb"DefaultServeMux")
+            one for root in self._stream.sources(b".DefaultServeMux") for one in found_in(root, rb"DefaultServeMux")
         )
         named = (self.from_value(At(one.parent), routed=True) for one in names if one.parent)
-        return merged([{server: {} for server in default_mux_servers(self._visit, route)}, *named])
+        return merged([{server: {} for server in default_mux_servers(self._stream, route)}, *named])
 
-    def from_router(self, router: At, joined_at: Node) -> Ways:
+    def from_router(self, router: At, joined_at: Node) -> Chains:
         if (router, joined_at) not in self._known and self._depth < _MAX_DEPTH:
             self._known[router, joined_at] = {}
             self._depth += 1
@@ -192,10 +192,10 @@ class Walker:
             self._depth -= 1
         return self._known.get((router, joined_at), {})
 
-    def _from_made(self, made: At, joined_at: Node) -> Ways:
+    def _from_made(self, made: At, joined_at: Node) -> Chains:
         """For a router, a group of another, or the parameter in which a callback is given one."""
         groups = [made] if made.node.call else self._handing_over(made)
-        effects = self._of_uses(made, joined_at) | of_library(self._visit, made)
+        effects = self._of_uses(made, joined_at) | of_library(self._stream, made)
         alternatives = [self.from_value(made, routed=True)]
         for node, stack, _ in groups:
             call = node.call
@@ -226,7 +226,7 @@ class Walker:
             if use is None or use.call is None or (joined and _is_later(At(use, alias.stack), joined)):
                 continue
             found = self._of_all(At(arg, alias.stack) for arg in use.call.args)
-            if found and (runs := self._visit.values.runs(use, alias.stack, joined_at)) is not False:
+            if found and (runs := self._stream.values.runs(use, alias.stack, joined_at)) is not False:
                 effects |= {effect: is_sure and bool(runs) for effect, is_sure in found.items()}
         return effects
 
@@ -235,14 +235,14 @@ class Walker:
         is_group = call is not None and call.name == "Group" and any(arg.kind not in FUNCTIONS for arg in call.args)
         return is_group or "gin-gonic" in (self._names.qualified(made.node) or str(self._names.type_of(made.node)))
 
-    def _of_chain(self, chain: At) -> Effects:
+    def _of_alice(self, chain: At) -> Effects:
         """alice's `New(a, b).Append(c)`."""
         effects: Effects = {}
         for node, stack, _ in self._flow.origins(chain) if self._depth < _MAX_DEPTH else ():
             self._depth += 1
             if call := node.call:
                 effects |= self._of_all(At(arg, stack) for arg in call.args)
-                effects |= self._of_chain(At(call.receiver, stack)) if call.receiver else {}
+                effects |= self._of_alice(At(call.receiver, stack)) if call.receiver else {}
             self._depth -= 1
         return effects
 
@@ -255,13 +255,13 @@ class Walker:
         for made in reversed(self._flow.origins(at)):
             function, stack, _ = made
             if function.kind not in FUNCTIONS:
-                effects |= of_library(self._visit, made)
+                effects |= of_library(self._stream, made)
             elif takes_request(function):
-                values = self._visit.values
+                values = self._stream.values
                 calls: list[Node | None] = [
                     one for one in calls_in(function, "[nN]ext") if not values.rules_out(one, stack)
                 ]
-                each = (of_function(self._visit, function, one, stack) for one in calls or [None])
+                each = (of_function(self._stream, function, one, stack) for one in calls or [None])
                 effects |= merged({RETURNED: one} for one in each)[RETURNED]
             elif function.parameters and re.search("Handle|func", function.field_text("parameters")):
                 inside = (*stack, Frame(function, None))

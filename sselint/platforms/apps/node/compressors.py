@@ -107,7 +107,7 @@ def _hono_etag(stream: NodeStream, options: Object, made: Node) -> bool | None:
     return stream.media_type != EVENT_STREAM or _is_hono_before(made, "5.0.6")
 
 
-class Holder(NamedTuple):
+class Library(NamedTuple):
     package: str
     export: str
     rule: str
@@ -121,11 +121,11 @@ def _is_encoded(response: Response) -> bool:
     return says_no_transform(response) or "content-encoding" in response.headers
 
 
-_ETAG = Holder("hono/etag", "etag", "hono-etag", _hono_etag, None, "keep the route out of etag(), or use Hono 5.0.6")
-_HOLDERS = (
-    Holder("compression", DEFAULT, "express-compression", _express, opts_out, _NO_TRANSFORM),
-    Holder("koa-compress", DEFAULT, "koa-compress", _koa, _is_encoded, "set ctx.compress = false in the handler"),
-    Holder("hono/compress", "compress", "hono-compress", _hono_compress, _is_encoded, _NO_TRANSFORM),
+_ETAG = Library("hono/etag", "etag", "hono-etag", _hono_etag, None, "keep the route out of etag(), or use Hono 5.0.6")
+_LIBRARIES = (
+    Library("compression", DEFAULT, "express-compression", _express, opts_out, _NO_TRANSFORM),
+    Library("koa-compress", DEFAULT, "koa-compress", _koa, _is_encoded, "set ctx.compress = false in the handler"),
+    Library("hono/compress", "compress", "hono-compress", _hono_compress, _is_encoded, _NO_TRANSFORM),
     _ETAG,
 )
 
@@ -138,9 +138,9 @@ def hops(stream: NodeStream) -> Iterator[AppHop]:
         return
     if stream.code is None and stream.files(b"no-transform"):
         return
-    for holder in _HOLDERS:
-        for made in stream.calls_of(holder.package, holder.export):
-            yield from _held_by(stream, holder, made)
+    for library in _LIBRARIES:
+        for made in stream.calls_of(library.package, library.export):
+            yield from _held_by(stream, library, made)
     yield from _fastify(stream)
     yield from _next_js(stream)
 
@@ -155,20 +155,20 @@ def _setting(name: str, made: Node, on: bool | None) -> Setting[object]:
     return Setting(name, True, Origin.EXPLICIT, made.span, "runs for the stream's route")
 
 
-def _held_by(stream: NodeStream, holder: Holder, made: Node) -> Iterator[AppHop]:
+def _held_by(stream: NodeStream, library: Library, made: Node) -> Iterator[AppHop]:
     assert made.call
-    places = list(registrations(stream, made, holder.package, holder.export))
-    acts = holder.acts(stream, _options(stream, made.call.args), made) if places else False
-    name = f"{holder.package if holder.export == DEFAULT else holder.export}()"
+    places = list(registrations(stream, made, library.package, library.export))
+    acts = library.acts(stream, _options(stream, made.call.args), made) if places else False
+    name = f"{library.package if library.export == DEFAULT else library.export}()"
     # Several are most often the servers of different commands.
     for place, runs in sorted(places, key=lambda one: not one[1])[: acts is not False]:
         on = all_of([acts, runs])
         setting = _setting(name, made, on)
-        hop = AppHop("node", name, place.span, spares=holder.spares)
-        if holder is _ETAG:
-            hop.buffering = Buffering(holder.rule, setting, on, "etag() reads the whole stream", holder.change)
+        hop = AppHop("node", name, place.span, spares=library.spares)
+        if library is _ETAG:
+            hop.buffering = Buffering(library.rule, setting, on, "etag() reads the whole stream", library.change)
         else:
-            hop.compression = Compression(holder.rule, setting, on, True, holder.change, _handler(stream))
+            hop.compression = Compression(library.rule, setting, on, True, library.change, _handler(stream))
         yield hop
 
 

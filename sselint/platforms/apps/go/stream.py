@@ -34,7 +34,7 @@ def _has_client_that_asks(app: App) -> bool:
     return any(_ASKS_FOR_EVENTS.search(file.data) for file in pages)
 
 
-class Visit:
+class GoStream:
     def __init__(self, app: App) -> None:
         self.app = app
         self.flow = app.shared(_flow)

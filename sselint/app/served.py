@@ -193,6 +193,8 @@ def _only_starts(handler: Handler, sighting: Sighting) -> bool:
     """A route can reach the Go code that sets an MCP server up, as one for a restart does, and not serve it."""
     if sighting.file.language != GO or not sighting.file.data.startswith(b"New", sighting.start):
         return False
+    if any(".ServeHTTP(" in one.text for one in handler.trail[-2:]):
+        return False
     heads = (one.field_text("parameters") + one.field_text("result") for one in handler.trail if one.kind in FUNCTIONS)
     return not all(re.search(r"Handler|Writer|(?:SSE|HTTP)Server|(?:gin|echo)\.Context", head) for head in heads)
 

@@ -294,7 +294,9 @@ def _gives_value(name: Node) -> bool:
 def _initialises(name: Node, use: Node) -> bool:
     """In `r := r.Group("/a")` the second `r` is an earlier one."""
     value = value_of(name)
-    return bool(value and value.kind not in _SCOPES and value.holds(use))
+    # In JavaScript a callback sees the variable that its own call fills.
+    is_later = name.file.language == SCRIPT and use.enclosing(FUNCTIONS) is not name.enclosing(FUNCTIONS)
+    return bool(value and value.kind not in _SCOPES and value.holds(use) and not is_later)
 
 
 def _type_of(method: Node) -> str:

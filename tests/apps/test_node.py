@@ -39,6 +39,9 @@ def filtered(test):
         ('app.use("/api", compression());', "error"),
         ('app.use("/static", compression());', None),
         ('app.get("/page", compression(), page);', None),
+        ("app.use(/^.static/, compression());", None),
+        ("app.use(/^.api/, compression());", "error"),
+        ('app.use((req, res, next) => { delete req.headers["accept-encoding"]; next(); }, compression());', None),
         ("const zip = compression({ threshold: 0 }); app.use([cors(), zip]);", "error"),
         ("for (const one of [cors(), compression()]) app.use(one);", "error"),
         ("const unused = compression();", None),
@@ -80,6 +83,10 @@ def test_where_compression_is_mounted_and_what_it_filters(workspace, before, sev
 )
 def test_what_the_handler_does(workspace, own, after, is_held):
     assert (COMPRESSION in rules(workspace, express(own=own, after=after))) == is_held
+
+
+def test_a_filter_sees_the_headers_that_the_handler_sets(workspace):
+    assert rules(workspace, express(filtered('res.get("X-Live")'), 'res.set("X-Live", "1")')) == {}
 
 
 @pytest.mark.parametrize("is_first", [True, False])
@@ -170,6 +177,7 @@ def test_fastify(workspace, register, is_held):
         ("", "", "const web = http.createServer(app); web.timeout = +process.env.T || 5000;", "error"),
         ("", "", "const web = app.listen(80); web.timeout = settings.load().timeout;", "note"),
         ("", "", "const web = app.listen(80); web.timeout = 0;", None),
+        ("", "", "const web = app.listen(80, () => web.setTimeout(5000));", "error"),
         ("", "", "const web = app.listen(80); web.setTimeout(5000, () => log());", None),
         ("", "", "const web = express().listen(81); web.timeout = 5000;", None),
         ("", "", "const web = http.createServer((req, res) => res.end()); web.timeout = 5000;", None),
@@ -206,6 +214,7 @@ STARTS_BUN = {"package.json": '{"scripts": {"start": "bun run src/index.ts"}, "d
         (SETTINGS, {"src/settings.ts": "export default { web: { idle: 0 } };"}, None),
         ("export default app;", STARTS_BUN, "error"),
         ("export default { fetch: app.fetch };", STARTS_BUN, "error"),
+        ("export default { fetch: app.fetch } satisfies Options;", STARTS_BUN, "error"),
         ("export default { fetch: app.fetch, idleTimeout: 0 };", STARTS_BUN, None),
         ("export default app;", {}, None),
         ('import { serve } from "@hono/node-server";\nserve(app);\nBun.serve({ fetch: signIn });', {}, None),
@@ -268,6 +277,8 @@ SDK = "const up = await openai.chat.completions.create({ stream: true });"
             WHOLE,
         ),
         ("http.get(MODEL, (up) => up.pipe(res));", None),
+        ("const up = await fetch(MODEL, { body: req.body }); res.write(await up.text());", WHOLE),
+        ("const all = []; for await (const c of (await fetch(MODEL)).body) all.push(c); res.end(all.join(''));", WHOLE),
         ("const up = await fetch(PRICES); res.write(await up.text());", None),
         ("const up = await fetch(USERS, { body: req.body }); if (odd) return res.json(await up.json());", None),
         ("const up = await axios.post(MODEL, req.body, { responseType: 'stream' }); up.data.pipe(res);", None),

@@ -6,7 +6,7 @@ from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, Call, Node
 from sselint.model import Request, Span
 from sselint.platforms.relays.bodies import Body, Fault, Form, Harm, Value, strongest
-from sselint.platforms.relays.clients import Client, asks_for_stream, client_of
+from sselint.platforms.relays.clients import Client, asks_for_stream, client_of, forwards_request
 from sselint.platforms.relays.flow import MAX_STEPS, Flow, TooComplex, one_of
 from sselint.platforms.relays.guards import Guards
 
@@ -140,7 +140,11 @@ class HandlerRun(Flow):
             self.respond(self._sink)
         elif call.name in ("write", "writeSSE") and value:
             fetch = value.body.lineage()[-1].fetch
-            self._written_whole += [value] if fetch and asks_for_stream(self._symbols, fetch) else []
+            is_text = value.cause and value.cause.node.text.endswith(".text()")
+            if fetch and (
+                asks_for_stream(self._symbols, fetch) or (is_text and forwards_request(self._symbols, fetch))
+            ):
+                self._written_whole.append(value)
         elif call.name in ("write", "writeSSE") and call.args and "DONE" not in call.args[0].text:
             sink.has_own_events = True
         return self._sink

@@ -21,7 +21,7 @@ from sselint.platforms.apps.node.stream import NodeStream
 _NO_TRANSFORM = 'send "Cache-Control: no-cache, no-transform" with the stream'
 _FLUSH = re.compile(rb"\.flush\b")
 _NAMES_RESPONSE = re.compile(r"(?i)(?:res\w*|raw|client|conn\w*|any|flushable|\})[)!\s]{0,3}$")
-_ASKS_FOR_NO_ENCODING = re.compile(r"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\]\s*=[^=]""")
+_DROPS_ACCEPT_ENCODING = re.compile(rb"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\] ?=[^=]""")
 _WRITES_RAW = re.compile(r"\.raw\b|\.hijack\(|\.sse\b|ctx\.res\b|\.respond\s*=\s*false|\bwriteHead\(")
 _LOOPS = frozenset({"for_in_statement", "for_statement", "while_statement", "do_statement"})
 # The first release of the AI SDK that flushes what it pipes to a response.
@@ -59,7 +59,8 @@ def _follows_a_write(mark: Node) -> bool:
 
 
 def _express(stream: NodeStream, options: Object, made: Node) -> bool | None:
-    if flushes(stream) or _ASKS_FOR_NO_ENCODING.search(stream.text) or _flushes_each_write(made, ""):
+    is_unasked = any(map(stream.may_run, stream.marks(b"ncoding", _DROPS_ACCEPT_ENCODING)))
+    if flushes(stream) or is_unasked or _flushes_each_write(made, ""):
         return False
     if options["filter"] is None:
         return is_compressible(stream.media_type)

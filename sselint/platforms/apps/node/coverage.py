@@ -88,7 +88,8 @@ def _is_called(stream: NodeStream, hook: Hook, made: Node, package: str, export:
     args = hook.place.call.args if hook.place.call else []
     values = [evaluator.value(arg) for arg in args]
     if factory.middleware in values:
-        return None if isinstance(values[0], Regex) else True
+        path = stream.app.request.path
+        return not isinstance(values[0], Regex) or (bool(values[0].find(path)) if path else None)
     if wrappers := [value for value in values if isinstance(value, Closure)]:
         doubts = evaluator.doubts
         for wrapper in wrappers:

@@ -18,7 +18,7 @@ _TAKES_ANY_PATH = re.compile(
     rb"""(?:createServer|\.use|\.all)\((?=\s*(?:["']/?\{?\*[\w}]*["'],\s*)?(?:async|\(|func|\w+\)))"""
 )
 _PASSES_URL = re.compile(r"\breq\w*\.(?:url|originalUrl|path)\b")
-_AS_IT_IS = re.compile(r"(?:Buffer\.from\()?(?:await )?[\w.]+(?:\(\))?\)?")
+_AS_IT_IS = re.compile(r"(?:Buffer\.\w+\()?(?:await )?[\w.]+(?:\(\W*\))?\)?")
 _BLOCKS, _BRANCHES = frozenset({"statement_block"}), frozenset({"if_statement", "catch_clause"})
 _PASS_ON = "Readable.fromWeb(upstream.body).pipe(res), or return new Response(upstream.body)"
 _PIPE_AXIOS = 'give the request responseType: "stream", and pipe its data to the response'

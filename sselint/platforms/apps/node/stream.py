@@ -22,6 +22,7 @@ from sselint.platforms.apps.app import App
 from sselint.platforms.relays.guards import Guards
 
 _MAKES_SERVER = (b"express()", b"new Koa(", b"new Hono", b"astify(", b"NestFactory", b"createServer(", b"Bun.serve(")
+_OWN_HEADER = re.compile(r"""(?i)["'](x-[\w-]+)["']\s*[,:]\s*["']?(\w+)""")
 _PACKAGE_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"')
 
 
@@ -142,7 +143,8 @@ class NodeStream:
         endpoint = self.endpoint
         path = self.app.request.path or UNKNOWN * (not endpoint.whole) + sample_of(endpoint.path or "")
         headers = _Headers(self, accept=self.media_type if self.method in (None, "GET") else OPAQUE)
-        sent = _Headers(self, **{name.lower(): value for name, value in endpoint.headers.items()})
+        written = {**dict(_OWN_HEADER.findall(self.text)), **endpoint.headers}
+        sent = _Headers(self, **{name.lower(): value for name, value in written.items()})
         sent["content-type"] = self.media_type
         addresses = dict.fromkeys(("path", "url", "originalUrl"), path)
         request = Object(is_open=True, method=self.method or "GET", headers=headers, **addresses)

@@ -131,7 +131,8 @@ def _bun_servers(stream: NodeStream) -> Iterator[tuple[Node, Value, float]]:
             yield made, given or (OPAQUE if is_set else None), ELYSIA_IDLE
     started = _started_by_bun(stream)
     for mark in stream.marks(b"export default", _DEFAULT_EXPORT) if started else ():
-        if mark.file.path in started and is_default_export(mark) and b"Bun.serve" not in mark.file.data:
+        is_exported = any(map(is_default_export, (mark, mark.parent or mark)))
+        if mark.file.path in started and is_exported and b"Bun.serve" not in mark.file.data:
             options = evaluator.value(mark)
             if "fetch" in Object().take(options) or stream.is_served_by(mark):
                 yield mark, options if isinstance(options, Object) else None, BUN_IDLE

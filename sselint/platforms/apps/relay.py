@@ -85,9 +85,8 @@ def _streams_at(app: App) -> Callable[[Target | None, str | None], list[Endpoint
     def streams_at(target: Target | None, path: str | None) -> list[Endpoint]:
         roots = _roots_at(app, target.host, target.port or 0) if target else None
         fitting = ((one, app.catalogue.programs.root_of(one.file)) for one in index.like(Endpoint("", (), path)))
-        return nsmallest(
-            2, (one for one, at in fitting if (at != app.root if roots is None else at in roots)), _by_silence
-        )
+        there = (one for one, root in fitting if (root != app.root if roots is None else root in roots))
+        return nsmallest(2, there, _by_silence)
 
     return streams_at
 

@@ -132,10 +132,9 @@ class Route(Hop):
         return behaviour
 
     def _limits(self) -> Iterator[Limit]:
+        options = self._options
         for name in ("proxyTimeout", "timeout"):
-            if (place := self._options.places.get(name)) and (
-                setting := limit_in_seconds(name, self._options[name], place)
-            ):
+            if setting := limit_in_seconds(name, options.get(name), options.places.get(name, self._code.start)):
                 change = f"remove {name}, or raise it to {{seconds}}_000"
                 yield Limit("node-proxy-timeout", setting, change, consequence=_SILENT)
 

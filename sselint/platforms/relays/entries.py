@@ -59,9 +59,8 @@ def entries_in(file: SourceFile, symbols: Symbols, routes: Routes) -> Iterator[E
 
 def _is_exported_handler(symbols: Symbols, holder: Node) -> bool:
     if holder.kind == "class_body" and holder.parent and holder.parent.kind in CLASSES:
-        return bool(
-            re.search("WorkerEntrypoint|DurableObject", holder.parent.text[: holder.start - holder.parent.start])
-        )
+        head = holder.parent.text[: holder.start - holder.parent.start]
+        return "WorkerEntrypoint" in head or "DurableObject" in head
     outermost = holder
     # Casts, and wrappers such as `instrument(handler, settings)`, stand for the handler.
     for outer in holder.ancestors():

@@ -42,11 +42,8 @@ class Guards:
             return self.compares(node.children[0].bare, operator[:2], node.children[1].bare, depth)
         call = node.call
         if call and call.receiver and call.args:
-            if (
-                call.receiver.kind == "regex"
-                and _MEDIA_TYPE.search(call.receiver.text)
-                and "type" in call.args[0].text.lower()
-            ):
+            is_of_type = call.receiver.kind == "regex" and "type" in call.args[0].text.lower()
+            if is_of_type and _MEDIA_TYPE.search(call.receiver.text):
                 return bool(_STREAMING.search(call.receiver.text))
             if call.receiver.kind == "array" and "status" in call.args[0].text:
                 return "200" in call.receiver.text

@@ -91,11 +91,10 @@ class Relays(Platform):
         return grouped((node.span.source, node.span.start) for code in codes for node in (code.start, *code.trail))
 
     def _forward(self, relay: Relay, request: Request) -> RelayForward | None:
-        answers, faults = (
-            outcome_of(self._symbols, relay.entry.function, request, relay.span) if relay.takes(request) else ([], [])
-        )
-        bodies = [answer.body for answer in answers]
-        fetches = [fetch for body in bodies if (fetch := body.lineage()[-1].fetch)]
+        if not relay.takes(request):
+            return None
+        answers, faults = outcome_of(self._symbols, relay.entry.function, request, relay.span)
+        fetches = [fetch for answer in answers if (fetch := answer.body.lineage()[-1].fetch)]
         is_meant = request.is_declared or (relay.entry.path and request.path)
         if not fetches or not (is_meant or any(self._may_stream(fetch, relay.entry) for fetch in fetches)):
             return None

@@ -87,11 +87,8 @@ class HandlerRun(Flow):
         is_chain = call.name in ("then", "catch", "finally")
         receiver = self.value(call.receiver, awaited=awaited and is_chain)
         if is_chain:
-            results = (
-                self.run_named(call.args[0], [receiver], blocking=awaited)
-                if call.name == "then" and call.args
-                else None
-            )
+            is_then = call.name == "then" and call.args
+            results = self.run_named(call.args[0], [receiver], blocking=awaited) if is_then else None
             return receiver if results is None else one_of(results)
         if call.name == "respondWith":
             self._responses += [self.value(arg, awaited=True) for arg in call.args]
@@ -219,10 +216,8 @@ class HandlerRun(Flow):
         target.source = source
         transform, flush = target.transformer.get("transform"), target.transformer.get("flush")
         # A transformer that is out of sight, or absent, passes each chunk on.
-        if (
-            not transform
-            or self.run_named(transform, [Value(source, Form.CHUNK), Value(target)], blocking=False) is None
-        ):
+        chunk = Value(source, Form.CHUNK)
+        if not transform or self.run_named(transform, [chunk, Value(target)], blocking=False) is None:
             target.flows = True
         if flush:
             self.run_named(flush, [Value(target)], blocking=False)

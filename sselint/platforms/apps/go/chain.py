@@ -87,11 +87,8 @@ class Chain:
         if kind is Kind.HOLDS:
             rule, state = "go-timeout-handler", f"{name} keeps the whole response until the handler returns"
             change = f"{self._exempting(effect)}; a longer limit does not help"
-            total = (
-                Limit(rule, _setting(effect, seconds), change, consequence=_REFUSED, subject="limit")
-                if on and seconds
-                else None
-            )
+            if on and seconds:
+                total = Limit(rule, _setting(effect, seconds), change, consequence=_REFUSED, subject="limit")
         elif on and (kind is Kind.HIDES_FLUSH or (kind is Kind.HIDES_FLUSHER and self._needs_flusher_of(effect))):
             rule, state = "go-no-flush", f"{name} wraps the ResponseWriter and has no Flush method"
             change = f"give {name} a Flush() method that calls http.NewResponseController(w.ResponseWriter).Flush()"

@@ -94,11 +94,8 @@ class Flow:
         uses = (syntax_of(branch.file).at(branch.start + word.start()) for word in words)
         names = (self.names.definition(use.parent if use.owner and use.parent else use) for use in uses)
         named = (given[0] if (given := assigned(name)) else name.parent for name in names if name)
-        return bool(_ROUTE.search(head)) or any(
-            one and _ROUTE.search(one.file.data, one.start, one.end)
-            for one in named
-            if one and one.end - one.start < 1500
-        )
+        short = (one.file.data[one.start : one.end] for one in named if one and one.end - one.start < 1500)
+        return bool(_ROUTE.search(head)) or any(map(_ROUTE.search, short))
 
     def _writes(self, name: Node) -> list[Node]:
         """The places at which a variable or a field is given a value."""

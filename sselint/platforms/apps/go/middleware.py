@@ -113,9 +113,8 @@ def _answer(stream: GoStream, test: At) -> bool | None:
 def _gzip_applies(stream: GoStream, at: At) -> bool | None:
     assert at.node.call
     release, path = release_of(at.node.file, f"{_GIN}/gzip"), stream.path
-    verdicts: list[bool | None] = (
-        [None] if release is None else [not stream.accepts_events] if release.is_before("1.2.0") else []
-    )
+    skips_event_source = release.is_before("1.2.0") if release else None
+    verdicts = [None if release is None else not (skips_event_source and stream.accepts_events)]
     for option in (one for arg in at.node.call.args[1:] for one in stream.flow.origins(At(arg, at.stack))):
         call = option.node.call
         given = At(call.args[0], option.stack) if call and call.args else None

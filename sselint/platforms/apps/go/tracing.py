@@ -85,8 +85,6 @@ def _fronting(stream: GoStream, server: At) -> Iterator[AppHop]:
 
 def _targets(stream: GoStream, proxy: Node) -> Iterator[str]:
     """From `url.Parse(address)` or `url.URL{Host: address}`."""
-    for node, stack, _ in (
-        one for arg in (proxy.call.args if proxy.call else ()) for one in stream.flow.origins(At(arg))
-    ):
+    for node, stack, _ in stream.flow.origins(At(proxy.call.args[0])) if proxy.call and proxy.call.args else ():
         addresses = node.call.args if node.call else filter(None, [keyed(node, "Host")])
         yield from (str(stream.values.of(At(one, stack))) for one in addresses)

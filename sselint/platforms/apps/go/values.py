@@ -11,7 +11,7 @@ from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.model.duration import parse_go_duration
 from sselint.model.logic import COMPARISONS, all_of, any_of, negated
 from sselint.platforms.apps.go.flow import At, Flow, Stack, is_collection
-from sselint.platforms.apps.go.names import assigned, calls_in, elements
+from sselint.platforms.apps.go.names import assigned, calls_in, elements, taker_of
 from sselint.platforms.apps.go.settings import UNSET, Settings, plain
 
 # None is unknown. A duration is in nanoseconds, a map is its keys, and an error is true where nil is false.
@@ -238,9 +238,7 @@ class Values:
     def _flags_for(self, name: Node) -> Iterator[Value]:
         """As in `flag.DurationVar(&name, "flag", default, "usage")`."""
         for use in self._names.occurrences(name):
-            holder = (
-                use.parent.parent.parent if use.parent and use.parent.parent and use.parent.text[0] == "&" else None
-            )
+            holder = taker_of(use.parent) if use.parent and use.parent.text[0] == "&" else None
             call = holder.call if holder else None
             if call and (flag := _FLAG.fullmatch(call.name)) and flag[1] and len(call.args) > 3:
                 text = self._settings.flag(str(self.of(At(call.args[1]))))

@@ -9,7 +9,7 @@ from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.platforms.apps.go.flow import At, Frame, Stack
 from sselint.platforms.apps.go.middleware import LIBRARIES, Effects, of_function, of_library
-from sselint.platforms.apps.go.names import assigned, calls_in, found_in, receiver_type, selected
+from sselint.platforms.apps.go.names import assigned, calls_in, found_in, receiver_type, selected, taker_of
 from sselint.platforms.apps.go.servers import LISTENS, SERVER, STARTS, default_mux_servers, servers_at
 from sselint.platforms.apps.go.stream import GoStream, takes_request
 
@@ -186,9 +186,8 @@ class Walker:
         if (router, joined_at) not in self._known and self._depth < _MAX_DEPTH:
             self._known[router, joined_at] = {}
             self._depth += 1
-            self._known[router, joined_at] = merged(
-                self._from_made(one, joined_at) for one in self._flow.origins(router)
-            )
+            origins = self._flow.origins(router)
+            self._known[router, joined_at] = merged(self._from_made(one, joined_at) for one in origins)
             self._depth -= 1
         return self._known.get((router, joined_at), {})
 
@@ -209,10 +208,8 @@ class Walker:
         function = parameter.node.enclosing(FUNCTIONS)
         uses = self._flow.references(function) if function and parameter.node in function.parameters else []
         aliases = (one for use in uses for one in self._flow.aliases(At(use, parameter.stack)))
-        holders = ((one.node.parent.parent, one.stack) for one in aliases if one.node.parent)
-        return [
-            At(node, stack) for node, stack in holders if node and node.call and node.call.name in ("Group", "Route")
-        ]
+        takers = ((taker_of(one.node), one.stack) for one in aliases)
+        return [At(node, at) for node, at in takers if node and node.call and node.call.name in ("Group", "Route")]
 
     def _of_uses(self, made: At, joined_at: Node) -> Effects:
         """The middleware that a router is told to use."""
@@ -265,10 +262,9 @@ class Walker:
                 effects |= merged({RETURNED: one} for one in each)[RETURNED]
             elif function.parameters and re.search("Handle|func", function.field_text("parameters")):
                 inside = (*stack, Frame(function, None))
-                uses = (one for one in self._names.occurrences(function.parameters[0])[1:] if not assigned(one))
-                first = (
-                    one for one in uses if function.parameters[0] in self._flow.reaching(function.parameters[0], one)
-                )
+                inner = function.parameters[0]
+                uses = (one for one in self._names.occurrences(inner)[1:] if not assigned(one))
+                first = (one for one in uses if inner in self._flow.reaching(inner, one))
                 effects |= merged(self.from_value(At(one, inside), routed=True) for one in first).get(RETURNED, {})
         return effects
 

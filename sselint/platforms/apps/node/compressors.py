@@ -23,6 +23,7 @@ _FLUSH = re.compile(rb"\.flush\b")
 _NAMES_RESPONSE = re.compile(r"(?i)(?:res\w*|raw|client|conn\w*|any|flushable|\})[)!\s]{0,3}$")
 _DROPS_ACCEPT_ENCODING = re.compile(rb"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\] ?=[^=]""")
 _WRITES_RAW = re.compile(r"\.raw\b|\.hijack\(|\.sse\b|ctx\.res\b|\.respond\s*=\s*false|\bwriteHead\(")
+_SETS_MEDIA_TYPE = re.compile(r"(?i)content-type|\.type\b|Stream\w*Response\(")
 _LOOPS = frozenset({"for_in_statement", "for_statement", "while_statement", "do_statement"})
 # The first release of the AI SDK that flushes what it pipes to a response.
 _AI_SDK_FLUSHES = "7.0.20"
@@ -69,17 +70,11 @@ def _express(stream: NodeStream, options: Object, made: Node) -> bool | None:
 
 def _flushes_each_write(made: Node, brotli_off: str = r"|\bbr:\s*false") -> bool:
     """Browsers prefer Brotli, so gzip's option alone does not help."""
-    return bool(
-        re.search("Z_(?:SYNC|FULL|PARTIAL)_FLUSH", made.text) and re.search(f"OPERATION_FLUSH{brotli_off}", made.text)
-    )
+    return all(re.search(one, made.text) for one in ("Z_(?:SYNC|FULL|PARTIAL)_FLUSH", f"OPERATION_FLUSH{brotli_off}"))
 
 
 def _koa(stream: NodeStream, options: Object, made: Node) -> bool | None:
-    if (
-        re.search(r"\.compress\s*=\s*false", stream.text)
-        or _WRITES_RAW.search(stream.text)
-        or _flushes_each_write(made)
-    ):
+    if re.search(rf"\.compress\s*=\s*false|{_WRITES_RAW.pattern}", stream.text) or _flushes_each_write(made):
         return False
     if options["filter"] is None:
         return is_compressible(stream.media_type)
@@ -132,9 +127,7 @@ _LIBRARIES = (
 
 
 def hops(stream: NodeStream) -> Iterator[AppHop]:
-    if stream.media_type != EVENT_STREAM and not re.search(
-        r"(?i)content-type|\.type\b|Stream\w*Response\(", stream.text
-    ):
+    if stream.media_type != EVENT_STREAM and not _SETS_MEDIA_TYPE.search(stream.text):
         # Nothing is compressed without a media type.
         return
     if stream.code is None and stream.files(b"no-transform"):

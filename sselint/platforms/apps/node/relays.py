@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sselint.app.search import endpoints_of
-from sselint.app.syntax import FUNCTIONS, Node
+from sselint.app.syntax import Node
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.stream import NodeStream
 from sselint.platforms.apps.relay import relay_hops
@@ -49,9 +49,8 @@ def _handlers(stream: NodeStream) -> Iterator[Node]:
     for needle in (b"createServer(", b".use(", b".all("):
         for mark in stream.marks(needle, _TAKES_ANY_PATH):
             function = function_of(stream.app.symbols, mark.children[-1]) if mark.children else None
-            yield from (
-                [function] if function and function.kind in FUNCTIONS and _PASSES_URL.search(function.text) else ()
-            )
+            if function and _PASSES_URL.search(function.text):
+                yield function
 
 
 def _is_the_stream(stream: NodeStream, answer: Value) -> bool:

@@ -173,9 +173,8 @@ def _is_app(made: Node) -> bool:
 
 
 def _matching(pattern: re.Pattern[bytes], code: Node) -> Iterator[Node]:
-    nodes = (
-        syntax_of(code.file).at(found.end() - 1) for found in pattern.finditer(code.file.data, code.start, code.end)
-    )
+    matches = pattern.finditer(code.file.data, code.start, code.end)
+    nodes = (syntax_of(code.file).at(found.end() - 1) for found in matches)
     return (node for node in nodes if node.kind not in COMMENTS)
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sselint.model import Source, Span
@@ -32,13 +32,13 @@ class Piece(NamedTuple):
 class Rendered(Source):
     """It has its template's name and path. Offsets and `position` are its own; a span's `place` is in a file."""
 
-    __slots__ = ("_starts", "deployment", "pieces", "template")
+    __slots__ = ("_starts", "deployment", "pieces", "template", "within")
     is_rendered = True
 
     def __init__(self, template: Source, text: str, pieces: Sequence[Piece], deployment: str = "") -> None:
         super().__init__(template.name, text, template.path, template.encoding)
         self.template: Source = template.template if isinstance(template, Rendered) else template
-        self.pieces = pieces
+        self.pieces, self.within = pieces, template.within
         self.deployment = deployment
         self._starts = [piece.start for piece in pieces]
 
@@ -147,8 +147,8 @@ class Rendering:
         if text:
             self._budget.write(len(text))
             self._texts.append(text)
-            self._pieces.append(piece._replace(start=self._length, end=self._length + len(text)))
-            self._length += len(text)
+            start, self._length = self._length, self._length + len(text)
+            self._pieces.append(Piece._make((start, self._length, *piece[2:])))
 
     def source(self, deployment: str = "") -> Rendered:
         """What was printed. Findings in it name the `deployment`."""
@@ -157,6 +157,19 @@ class Rendering:
     def value(self) -> Value:
         """The same as a value, as for an include or a variable that is made of others. Its span can be cut up."""
         return literal(Span(self.source(), 0, self._length))
+
+
+def spliced(span: Span, fills: Iterable[tuple[Span, Value]], budget: Budget) -> Span:
+    """A text with a value in place of each of some placeholders, which are in order. Itself, where there are none."""
+    (source, done, end), out = span, Rendering(span.source, budget)
+    for at, value in fills:
+        out.copy(Span(source, done, at.start))
+        out.fill(value, at)
+        done = at.end
+    if done == span.start:
+        return span
+    out.copy(Span(source, done, end))
+    return out.value().span
 
 
 def _is_within(own: str, text: str) -> bool:

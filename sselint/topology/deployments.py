@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from sselint.model import InputError, Service, Source, Span
 from sselint.model.index import grouped
 from sselint.sources.project import Project
+from sselint.sources.signs import SETTING_WORDS
 from sselint.topology.catalogue import catalogue_of
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
 MAX_VARIANTS = 100
 _JINJA_NAME = re.compile(r"\.(?:j2|jinja2?)(?:\.\w+)?$")
-# Other values are left to each reader. They end up in the names of hops, which show no part of an env file.
-_SETTING = re.compile(r"(?i)timeout|duration|buffer|flush")
 _LONGEST_LAUNCHER = 2**20
 # As a key, as a name in quotes or after `name:`, or after the -e of `docker run`.
 _GIVEN = r"""(?m)^[ \t"'-]*{0}["']?(?: *:| +=)|["']{0}["']|(?:name:|key:|-e|--env)[ ="']+{0}\b"""
@@ -160,14 +159,14 @@ def proxy_variants(project: Project, sources: Sequence[Source], program: str, pl
 def containers_of(project: Project, sources: Sequence[Source], program: str, placeholder: str) -> list[Service]:
     """Workloads are read only for a config that needs their values."""
     places = (Span(one, *found.span()) for one in sources for found in _in_settings(one, placeholder))
-    catalogue, place = catalogue_of(project), next(places, None)
+    catalogue, place = catalogue_of(project), next(places, sources[0].within)
     return catalogue.holding(place, program) if place else catalogue.running(Span(sources[0]), program)
 
 
 def _in_settings(source: Source, placeholder: str) -> Iterator[re.Match[str]]:
     for found in re.finditer(placeholder, source.text) if "$" in source.text else ():
         before = source.text[max(0, found.start() - 100) : found.start()].rpartition("\n")[2]
-        if _SETTING.search(" ".join(before.split()[-3:])) and not before.lstrip().startswith("#"):
+        if SETTING_WORDS.search(" ".join(before.split()[-3:])) and not before.lstrip().startswith("#"):
             yield found
 
 
@@ -176,19 +175,16 @@ def filled_settings(project: Project, placeholder: str, container: Service | Non
     if not (placeholders := list(_in_settings(source, placeholder))):
         return source
     from sselint.sources.budget import Budget
-    from sselint.sources.rendering import Rendering
+    from sselint.sources.rendering import spliced
     from sselint.sources.values import literal
 
     # HAProxy and httpd can set a variable in the config itself.
     own = set(re.findall(r"(?im)^[ \t]*(?:(?:pre)?setenv|define)[ \t]+(\w+)", source.text))
-    variables, out = settled_variables(project, container, source), Rendering(source, Budget(project, source.name))
-    held, done = catalogue_of(project).variables(container) if container else {}, 0
+    variables, fills = settled_variables(project, container, source), []
+    held = catalogue_of(project).variables(container) if container else {}
     for found in placeholders:
         name, default = found["name"], found.groupdict().get("default")
         value = literal(Span(source, *found.span("default"))) if default and name not in held else variables.get(name)
         if value and name not in own and _PLAIN_WORD.fullmatch(value.text or ""):
-            out.copy(Span(source, done, found.start()))
-            out.fill(value, Span(source, *found.span()))
-            done = found.end()
-    out.copy(Span(source, done, len(source.text)))
-    return out.source() if done else source
+            fills.append((Span(source, *found.span()), value))
+    return spliced(Span(source, 0, len(source.text)), fills, Budget(project, source.name)).source

@@ -17,7 +17,7 @@ _ROUTING = (
     *(b"Ingress", b"HTTPRoute", b"VirtualServer", b"aws-load-balancer", b"service.k8s.aws"),
     *(b"route.openshift.io", b"kind: Route", b"VirtualService", b"HTTPProxy", b"AIGatewayRoute", b"MCPRoute"),
 )
-_RELEASES = (b"ingress:", b'ingress":', b"HelmRelease", b"valueFiles")
+_RELEASES = (b"ingress:", b"ingresses:", b'ingress":', b"HelmRelease", b"HelmChart", b"valueFiles")
 _SUPPORTING = (
     *(
         b"containers",
@@ -54,7 +54,7 @@ def read(project: Project) -> Platform:
         kustomizations
         or has_helm
         or any(candidates(project, _SUFFIXES, _ROUTING + _RELEASES))
-        or find_resources(project, _TERRAFORM_ROUTING, quiet=_TERRAFORM_QUIET)
+        or find_resources(project, _TERRAFORM_ROUTING, quiet=_TERRAFORM_QUIET, each_deployment=False)
     ):
         return Platform()
     from sselint.platforms.kubernetes.manifests import Cluster
@@ -63,15 +63,19 @@ def read(project: Project) -> Platform:
 
     sources = list(candidates(project, _SUFFIXES, _ROUTING + _RELEASES + _SUPPORTING))
     resources = find_resources(
-        project, _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING, siblings=True, quiet=_TERRAFORM_QUIET
+        project,
+        _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING,
+        siblings=True,
+        quiet=_TERRAFORM_QUIET,
+        each_deployment=False,
     )
     manifests = read_manifests(project, sources, kustomizations, resources)
     if not (has_helm or any(map(_may_hold_values, sources))):
         return Kubernetes(project, Cluster(manifests))
-    from sselint.platforms.kubernetes.charts import Charted
+    from sselint.platforms.kubernetes.charts import HelmObjects
 
-    charted = Charted(project)
-    return Kubernetes(project, Cluster(charted.manifests(manifests)), charted)
+    helm = HelmObjects(project)
+    return Kubernetes(project, Cluster(helm.manifests(manifests)), helm)
 
 
 def _may_hold_values(source: Source) -> bool:

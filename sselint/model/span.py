@@ -103,6 +103,11 @@ class Span(NamedTuple):
         return self.source.line_text(self.position[0])
 
     @property
+    def from_line_start(self) -> "Span":
+        """So that a comment above a statement covers what the statement holds."""
+        return self._replace(start=self.start - self.column + 1)
+
+    @property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 

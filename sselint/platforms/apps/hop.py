@@ -61,9 +61,4 @@ class AppHop(Hop, Proxy):
         return filter(None, (self.span, *(part.setting.span for part in parts if part)))
 
     def regions(self) -> Sequence[Span]:
-        return list(map(from_line_start, self.places()))
-
-
-def from_line_start(span: Span) -> Span:
-    """So that a comment above a statement covers what the statement holds."""
-    return span._replace(start=span.start - span.column + 1)
+        return [span.from_line_start for span in self.places()]

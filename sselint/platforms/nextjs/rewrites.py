@@ -8,7 +8,6 @@ from sselint.app.imports import DEFAULT
 from sselint.app.script_values import Closure, Object, Url, Value, flat, text
 from sselint.model import Behaviour, Forward, Hop, Request, Response, Span
 from sselint.model.endpoint import UNKNOWN
-from sselint.platforms.apps.hop import from_line_start
 from sselint.platforms.nextjs.config import NextApp
 from sselint.platforms.vercel.rewrites import PathRewrite
 
@@ -31,7 +30,7 @@ class Rewrite(PathRewrite):
         self._words = self.host or " ".join(re.findall(r"\$\{(\w+)\}", destination))
 
     def regions(self) -> Sequence[Span]:
-        return (from_line_start(self.entry),)
+        return (self.entry.from_line_start,)
 
     def _leads_to_own_source(self, path: str | None) -> bool:
         is_local = self.host and not Request(host=self.host).public_host

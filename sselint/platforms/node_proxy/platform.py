@@ -29,7 +29,7 @@ from sselint.model import (
 )
 from sselint.model.endpoint import UNKNOWN, Address, joined
 from sselint.platforms.apps.app import App
-from sselint.platforms.apps.hop import AppHop, from_line_start
+from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node import in_front
 from sselint.platforms.apps.node.coverage import is_reached
 from sselint.platforms.apps.node.stream import NodeStream
@@ -69,7 +69,7 @@ class Route(Hop):
         super().__init__(f"proxy {self.prefixes[0]}", made.span)
 
     def regions(self) -> Sequence[Span]:
-        return (from_line_start(self.span),)
+        return (self.span.from_line_start,)
 
     def sent(self, request: Request) -> str | None:
         """The path that it passes on, if it takes the request. Raises InputError."""

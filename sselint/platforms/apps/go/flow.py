@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
 from sselint.model.index import grouped
-from sselint.platforms.apps.go.names import Names, assigned, call_of, elements, selected
+from sselint.platforms.apps.go.names import Names, assigned, elements, selected
 
 
 class Frame(NamedTuple):
@@ -93,11 +94,8 @@ class Flow:
         uses = (syntax_of(branch.file).at(branch.start + word.start()) for word in words)
         names = (self.names.definition(use.parent if use.owner and use.parent else use) for use in uses)
         named = (given[0] if (given := assigned(name)) else name.parent for name in names if name)
-        return bool(_ROUTE.search(head)) or any(
-            one and _ROUTE.search(one.file.data, one.start, one.end)
-            for one in named
-            if one and one.end - one.start < 1500
-        )
+        short = (one.file.data[one.start : one.end] for one in named if one and one.end - one.start < 1500)
+        return bool(_ROUTE.search(head)) or any(map(_ROUTE.search, short))
 
     def _writes(self, name: Node) -> list[Node]:
         """The places at which a variable or a field is given a value."""
@@ -144,7 +142,7 @@ class Flow:
         uses = self.references(function)
         if function.kind == "func_literal":
             uses = [one.node for one in self.aliases(At(function))]
-        return list(filter(None, map(call_of, uses)))
+        return list(filter(None, map(called_at, uses)))
 
     def arguments(self, parameter: Node, stack: Stack) -> list[At]:
         """What a parameter is given: by the call that it was entered by, else by all."""

@@ -183,6 +183,7 @@ class Streams:
         if not service and self._only_program and self._ends_in_source(walk, path):
             roots = self._only_program
         endpoints = [one.endpoint for one in shown or ()] or self._answering(sent, roots, service, path)
+        endpoints = endpoints or self._only_unplaced(roots, sent)
         by_root = grouped((catalogue.programs.root_of(one.file), one) for one in endpoints if one.file)
         if path and not (by_root or roots):
             yield _traits(endpoints), path
@@ -190,6 +191,12 @@ class Streams:
             own = by_root.get(root, [])
             if whole := walk.into(path, service or catalogue.source(root), root, sent, next(iter(own), None)):
                 yield _traits(endpoints if path else own), whole
+
+    def _only_unplaced(self, roots: Sequence[str], request: Request) -> list[Endpoint]:
+        """A program whose only streams have no readable path can answer a declared one with nothing else."""
+        root_of = self._graph.catalogue.programs.root_of
+        own = [one for one in self._endpoints if one.code and root_of(one.file) in roots] if roots else []
+        return [] if any(one.path for one in own) else [one for one in own if one.method in (None, request.method)]
 
     def _ends_in_source(self, walk: Walk, path: Path) -> bool:
         """Where no file names the service: there is no proxy, or this is the only upstream."""
@@ -259,7 +266,7 @@ class Traits(NamedTuple):
 
 
 def _traits(endpoints: Sequence[Endpoint]) -> Traits:
-    return _traits_of([one.describe(Stream()) for one in endpoints if one.path])
+    return _traits_of([one.describe(Stream()) for one in endpoints])
 
 
 def _traits_of(sources: Sequence[Stream]) -> Traits:

@@ -95,3 +95,13 @@ def test_a_subfolder_with_no_proxy_is_not_judged_by_the_app_beside_it(workspace)
     for options in ((), ("--stream", "POST /talk")):
         report = workspace.report("check", "docs", *options)
         assert (report["status"], report["hops"]) == (2, [])
+
+
+def test_a_declared_stream_has_the_headers_of_a_programs_only_stream_whose_path_is_not_known(workspace):
+    server = """
+        require("http").createServer((req, res) => {
+          res.writeHead(200, { "Content-Type": "text/event-stream", "X-Accel-Buffering": "no" });
+        }).listen(9000);
+    """
+    files = {"one/main.js": server, "one/package.json": "{}", "nginx.conf": site({"/": "one:9000"})}
+    assert check(workspace, files, "--stream", "/talk")["rules"]["nginx-buffering"] == "note"

@@ -84,7 +84,9 @@ def config_at(project: Project, string: Span, text: str = "", *, is_compose: boo
                 variable = variable._replace(start=start - 1)
             # Other values end up in the names of hops, which show no part of an env file.
             elif source.path and SETTING_WORDS.search(source.text[max(0, start - 100) : start].rpartition("\n")[2]):
-                values = values or Interpolation(project, source.path, os.path.dirname(source.path))
+                values = values or Interpolation(
+                    project, source.path, [os.path.join(os.path.dirname(source.path), ".env")]
+                )
                 variable = values.span(variable)
             out.copy(variable)
         out.copy(Span(source, start, end))

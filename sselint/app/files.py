@@ -38,8 +38,6 @@ _LANGUAGES = {
 # Larger source files are generated or bundled.
 MAX_SOURCE_BYTES = 2 * 2**20
 NOT_SEARCHED = ", so it was not searched for streams"
-# Asking for more than this at once costs a memory mapping for each file.
-_USUAL_BYTES = 2**16
 _MINIFIED_LINE = 1000
 _NOT_OWN_DIRECTORY = re.compile(
     rf"(?:^|/)(?:{TEST_DIRECTORY}|vendors?|vendored|third[-_]?party|bower_components|venv|dist|target|coverage"
@@ -196,8 +194,8 @@ class Codebase:
     def content(self, path: str) -> bytes:
         """A file as UTF-8. Raises InputError, also if it is too large to be written by hand."""
         project = self.project
-        data = project.read_bytes(path, _USUAL_BYTES)
-        if len(data) == _USUAL_BYTES and len(data := project.read_bytes(path, MAX_SOURCE_BYTES + 1)) > MAX_SOURCE_BYTES:
+        data = project.read_bytes(path, MAX_SOURCE_BYTES + 1)
+        if len(data) > MAX_SOURCE_BYTES:
             limit = f"larger than the limit of {MAX_SOURCE_BYTES // 2**20} MB for source"
             raise SkippedInputError(limit, project.name_of(path))
         if not data[:1].isascii() or b"\0" in data[:4] or path in project.overlay:

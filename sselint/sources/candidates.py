@@ -3,25 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from sselint.model import Source
+from sselint.model import InputError, Source
 from sselint.model.index import grouped
 from sselint.sources.project import Project
 
 YAML_SUFFIXES = (".yaml", ".yml")
 DOCUMENT_SUFFIXES = (".json", *YAML_SUFFIXES)
 _LOCK_FILES = ("/package-lock.json", "/pnpm-lock.yaml", "/npm-shrinkwrap.json")
-# Needles that begin alike for this many bytes are first looked for together.
-_STEM = 5
-_FIRST_LOOK = 2**16
+# Needles that share one of these parts, or that begin alike for so many bytes, are first looked for together.
+_SHARED_PARTS = (b"ngress", b"Route", b"nginx", b"nippet", b"challenge", b"set_c", b"imeout")
+_SHARED_START = 5
 # A file that shows no sign of a format this far in is data of some other kind.
 _LONGEST_LOOK = 2**24
 
 
 def opening_bytes(project: Project, path: str) -> bytes:
     """Enough of a file to tell its format, such that ASCII can be searched for in UTF-16 too. Raises InputError."""
-    data = project.read_bytes(path, _FIRST_LOOK)
-    if len(data) == _FIRST_LOOK:
-        data = project.read_bytes(path, _LONGEST_LOOK)
+    data = project.read_bytes(path, _LONGEST_LOOK)
     return data.replace(b"\0", b"") if b"\0" in data[:4] else data
 
 
@@ -30,16 +28,20 @@ def is_yaml(name: str, text: str) -> bool:
     return name.lower().endswith(YAML_SUFFIXES) or bool(re.search(r"(?im)^apiVersion:", text))
 
 
+def stem_in(needle: bytes, stems: Sequence[bytes]) -> bytes | None:
+    """A part of a needle that others have too. One search for it leaves few files for them all."""
+    return next((stem for stem in stems if stem in needle), None)
+
+
 def candidates(project: Project, suffixes: tuple[str, ...], needles: Sequence[bytes]) -> Iterator[Source]:
     """The named files, and the found files with one of the suffixes, that hold one of the needles."""
-    by_stem = grouped((needle[:_STEM], needle) for needle in needles)
+    by_stem = grouped((stem_in(needle, _SHARED_PARTS) or needle[:_SHARED_START], needle) for needle in needles)
     stems = {stem if own[1:] else own[0]: own for stem, own in by_stem.items()}
-    found = [path for path in project.found if path.lower().endswith(suffixes) and not path.endswith(_LOCK_FILES)]
+    found = [path for path in project.found_with(suffixes) if not path.endswith(_LOCK_FILES)]
     for path in project.named + found:
-        source = None
-        with project.reading():
-            data = opening_bytes(project, path)
-            if any(stem in data and any(needle in data for needle in own) for stem, own in stems.items()):
-                source = project.read(path)
-        if source:
-            yield source
+        try:
+            holds = opening_bytes(project, path).__contains__
+            if any(any(map(holds, stems[stem])) for stem in filter(holds, stems)):
+                yield project.read(path)
+        except InputError as error:
+            project.fail(error)

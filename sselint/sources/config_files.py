@@ -1,7 +1,7 @@
 """Which `.sselint.yaml` governs a file: the nearest above it, with nothing merged."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 from sselint.model import InputError, Options
@@ -12,8 +12,9 @@ CONFIG_NAMES = (".sselint.yaml", ".sselint.yml")
 Load = Callable[[str], Options]
 
 
-def _config_in(directory: str) -> str | None:
-    return next(filter(os.path.lexists, (os.path.join(directory, name) for name in CONFIG_NAMES)), None)
+def _config_in(directory: str, listed: Container[str] = CONFIG_NAMES) -> str | None:
+    paths = (os.path.join(directory, name) for name in CONFIG_NAMES if name in listed)
+    return next(filter(os.path.lexists, paths), None)
 
 
 def find_config(paths: Sequence[str]) -> str | None:
@@ -50,9 +51,10 @@ class ConfigFiles:
                 )
         return self.by_file[file]
 
-    def of(self, directory: str) -> Options:
+    def of(self, directory: str, listed: Container[str] = CONFIG_NAMES) -> Options:
+        """`listed` are the names in the directory, where they are known."""
         if directory not in self._by_directory:
-            config, above = _config_in(directory), os.path.dirname(directory)
+            config, above = _config_in(directory, listed), os.path.dirname(directory)
             is_top = above == directory or (above not in self._by_directory and os.path.exists(f"{directory}/.git"))
             self._by_directory[directory] = self._of_file(config) if config else self._top if is_top else self.of(above)
         return self._by_directory[directory]

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from io import FileIO
@@ -12,14 +12,19 @@ from json import detect_encoding
 from typing import Any
 
 from sselint.model import InputError, Options, Problem, Source, Span
+from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
-from sselint.sources.config_files import ConfigFiles, Load
+from sselint.sources.config_files import CONFIG_NAMES, ConfigFiles, Load
 from sselint.sources.exclusion import exclusion
 from sselint.sources.walk import INERT_SUFFIXES, ancestors, checkout_of, git_ignored, is_within, walk
 
 STDIN = "-"
 MAX_FILE_BYTES = 256 * 2**20
 _TOO_LARGE = f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB"
+# Asking for more than this at once costs a memory mapping for each file.
+_USUAL_BYTES = 2**16
+# Several platforms look into the same files, so this much of them is kept in memory.
+_KEPT_BYTES = 64 * 2**20
 # A directory is resolved from its parent, which recurses.
 _LONGEST_STEPPED = 400
 NOT_CHECKED = "not checked: "
@@ -37,6 +42,10 @@ def decode(name: str, data: bytes, path: str | None = None) -> Source:
 def shown_path(path: str, cwd: str) -> str:
     """Relative to the working directory when under it."""
     return path[len(cwd.rstrip(os.sep)) + 1 :] or "." if is_within(path, cwd) else path
+
+
+def _extension(path: str) -> str:
+    return path.rpartition(".")[2].lower()
 
 
 class Project:
@@ -79,11 +88,14 @@ class Project:
         self.shared: dict[type, Any] = {}
         self._sources: dict[str, Source] = {}
         self._pipes: dict[str, bytes] = {}
+        self._kept: dict[str, bytes] = {}
+        self._room = _KEPT_BYTES
         # What a search has seen to be a regular file, with no link on the way to it.
         self._regular: set[str] = set()
         self._real: dict[str, str] = {}
         self._real_directories: dict[str, str] = {}
         self._checkout_of = cache(checkout_of)
+        self._git_ignored = cache(git_ignored)
         for path in dict.fromkeys(paths):
             if path == STDIN:
                 self.named.append(path)
@@ -131,6 +143,15 @@ class Project:
         self._note_empty_submodules(path for path in files if path.endswith(os.sep + ".gitmodules"))
         return list(files)
 
+    def found_with(self, suffixes: tuple[str, ...]) -> list[str]:
+        """Those of `found` that end in one of the suffixes, in whichever case. Each suffix has a dot."""
+        places = (place for last in set(map(_extension, suffixes)) for place in self._by_extension.get(last, ()))
+        return [path for path in map(self.found.__getitem__, sorted(places)) if path.lower().endswith(suffixes)]
+
+    @cached_property
+    def _by_extension(self) -> dict[str, list[int]]:
+        return grouped((_extension(path), place) for place, path in enumerate(self.found))
+
     def walk(self, top: str) -> Iterator[str]:
         """The files under a directory, and under the other directories of its checkout that it links to."""
         tops, links = [top], set[str]()
@@ -155,14 +176,15 @@ class Project:
             return []
 
         for directory in tops:
-            for path in walk(directory, self.is_excluded, report, follow):
+            for path in walk(directory, self._git_ignored(directory), self._exclusion_in, report, follow):
                 if directory in self.directories and path not in links:
                     self._regular.add(path)
                 yield path
 
     def glance(self, top: str) -> Iterator[str]:
         """The files under a directory, where what cannot be listed or entered is no loss."""
-        return walk(top, self.is_excluded, lambda *_: None, lambda link: [link] if os.path.isfile(link) else [])
+        ignored = self._git_ignored(top)
+        return walk(top, ignored, self._exclusion_in, lambda *_: None, lambda link: filter(os.path.isfile, [link]))
 
     def _note_link(self, link: str, reason: str) -> None:
         # A site's file is named after its host, which can end like any kind of file.
@@ -184,10 +206,14 @@ class Project:
 
     def is_excluded(self, path: str) -> bool:
         """Raises InputError."""
-        options = self._configs.of(path[: path.rfind(os.sep, 0, -1)] or os.sep) if self._configs else self.options
+        test = self._exclusion_in(path[: path.rfind(os.sep, 0, -1)] or os.sep)
+        return bool(test and test(path))
+
+    def _exclusion_in(self, directory: str, listed: Container[str] = CONFIG_NAMES) -> Callable[[str], bool] | None:
+        options = self._configs.of(directory, listed) if self._configs else self.options
         if options.exclude and id(options) not in self._exclusions:
             self._exclusions[id(options)] = exclusion(options.exclude, os.path.realpath(options.directory))
-        return bool(options.exclude) and self._exclusions[id(options)](path)
+        return self._exclusions[id(options)] if options.exclude else None
 
     @cached_property
     def _configs(self) -> ConfigFiles | None:
@@ -210,7 +236,7 @@ class Project:
         return (above for above in ancestors(directory) if is_within(above, self.root))
 
     def holds(self, path: str) -> bool:
-        return is_within(os.path.realpath(path), self.root)
+        return is_within(path if path in self._regular else os.path.realpath(path), self.root)
 
     def has_say(self, path: str) -> bool:
         """Whether a file of values is in the checkout, and neither excluded nor ignored by git."""
@@ -218,11 +244,8 @@ class Project:
             return True
         if "\0" in path or not (self.holds(path) and os.path.isfile(path)) or self.is_excluded(path):
             return False
-        return self._ignored.isdisjoint(above for one in (path, self.real_path(path)) for above in ancestors(one))
-
-    @cached_property
-    def _ignored(self) -> set[str]:
-        return git_ignored(self.root)
+        ignored = self._git_ignored(self.root)
+        return ignored.isdisjoint(above for one in (path, self.real_path(path)) for above in ancestors(one))
 
     def files_in(self, directory: str) -> list[str]:
         with suppress(OSError):
@@ -303,6 +326,8 @@ class Project:
         is_regular = path in self._regular and not self.options.confine_to
         if not (is_regular or self.may_read(path, origin)):
             raise SkippedInputError(LEADS_OUT, self.name_of(os.path.normpath(path)))
+        if path in self._kept:
+            return self._kept[path][:limit]
         try:
             # A pipe that the user names, as in <(helm template .), can be read only once.
             if not (is_regular and limit):
@@ -312,9 +337,15 @@ class Project:
                 if limit is None and status.st_size > MAX_FILE_BYTES:
                     raise InputError(_TOO_LARGE, self.name_of(path))
             with FileIO(path) as file:
-                return file.read(-1 if limit is None else limit)
+                data = file.read(-1 if limit is None else min(limit, _USUAL_BYTES))
+                if limit and len(data) == _USUAL_BYTES:
+                    data += file.read(limit - _USUAL_BYTES)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", self.name_of(path)) from None
+        if limit and len(data) < min(limit, self._room):
+            self._kept[path] = data
+            self._room -= len(data)
+        return data
 
     def _piped(self, path: str, mode: int) -> bytes:
         if not (stat.S_ISFIFO(mode) and path in self.named and path.startswith(("/dev/", "/proc/"))):

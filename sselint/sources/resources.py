@@ -76,10 +76,9 @@ class _Inventory:
         for path in project.named:
             with project.reading():
                 self._sort(path, named=True)
-        for path in project.found:
-            if path.lower().endswith(_SUFFIXES + _TERRAFORM_SUFFIXES + _VARIABLE_SUFFIXES):
-                with project.reading():
-                    self._sort(path, named=False)
+        for path in project.found_with(_SUFFIXES + _TERRAFORM_SUFFIXES + _VARIABLE_SUFFIXES):
+            with project.reading():
+                self._sort(path, named=False)
         for source, kind in self.documents.values():
             if kind == "template" and any(stack in source.text for stack in NESTED_STACKS):
                 # Whether a broken template matters is decided where its resources are asked for.

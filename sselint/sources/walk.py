@@ -1,7 +1,7 @@
 """Listing the files under a directory, and finding the checkout that holds it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 
 # Other people's code and tools' caches. Every other dot-directory is searched: configs live in .docker and .platform.
 _FOREIGN = frozenset(
@@ -37,24 +37,28 @@ def is_within(path: str, directory: str) -> bool:
 
 def walk(
     top: str,
-    skip: Callable[[str], bool],
+    ignored: Container[str],
+    exclusion_in: Callable[[str, Collection[str]], Callable[[str], bool] | None],
     on_error: Callable[[str, OSError], None],
     follow: Callable[[str], Iterable[str]],
 ) -> Iterator[str]:
-    """Regular files, and what `follow` gives for each link, in a fixed order. `skip` gets a directory with a slash."""
-    ignored = git_ignored(top)
+    """Regular files, and what `follow` gives for each link, in a fixed order.
+
+    `exclusion_in` is given a directory and the names in it. The test that it returns gets a directory with a slash.
+    """
     pending = [top]
     while pending:
         directory = pending.pop()
         try:
-            entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
+            entries = {entry.name: entry for entry in os.scandir(directory)}
         except OSError as error:
             on_error(directory, error)
             continue
-        below = []
-        for entry in entries:
+        own = [entries[name] for name in sorted(entries) if name not in _FOREIGN and entries[name].path not in ignored]
+        below, is_excluded = [], exclusion_in(directory, entries) if own else None
+        for entry in own:
             path, is_directory = entry.path, entry.is_dir(follow_symlinks=False)
-            if path in ignored or entry.name in _FOREIGN or skip(path + os.sep if is_directory else path):
+            if is_excluded and is_excluded(path + os.sep if is_directory else path):
                 continue
             if is_directory:
                 below.append(path)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from sselint.model import InputError, Span, Stream
 from sselint.model.problem import SkippedInputError
+from sselint.sources.candidates import stem_in
 from sselint.sources.programs import MANIFESTS, TEST_DIRECTORY
 from sselint.sources.project import STDIN, Project
 from sselint.sources.walk import ancestors, is_within
@@ -39,6 +41,7 @@ _LANGUAGES = {
 MAX_SOURCE_BYTES = 2 * 2**20
 NOT_SEARCHED = ", so it was not searched for streams"
 _MINIFIED_LINE = 1000
+_LARGE_BYTES = 2**16
 _NOT_OWN_DIRECTORY = re.compile(
     rf"(?:^|/)(?:{TEST_DIRECTORY}|vendors?|vendored|third[-_]?party|bower_components|venv|dist|target|coverage"
     r"|\.(?:nuxt|output|svelte-kit|wrangler|vercel|yarn|storybook))/",
@@ -52,7 +55,10 @@ _NOT_OWN_FILE = re.compile(
 # Below these a directory's name is part of a URL, so `app/api/test/route.ts` is no test.
 _ROUTED_BY_NAME = re.compile(r"/(?:app|pages)/api/.*")
 # Parts that many needles share. One search for such a part leaves few files for the others.
-_STEMS = (b"tream", b"mcp", b"sse", b"SSE", b"EventSource")
+_STEMS = (
+    *(b"tream", b"mcp", b"sse", b"Sse", b"SSE", b"EventSource", b"fetch", b".serve", b"imeout", b"ping", b"omment"),
+    *(b"uffering", b"ransform", b"ncoding", b"ompress", b"alive", b"astify", b"elysia", b"hono", b"bun"),
+)
 _WORD_BREAKS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 # Splitting every file into words costs about as much as this many searches through them.
 _SEARCHES_BEFORE_INDEX = 20
@@ -215,10 +221,17 @@ class Codebase:
 
     def _holders(self, language: str, needle: bytes) -> list[SourceFile]:
         if (language, needle) not in self._held:
-            stem = next((stem for stem in _STEMS if stem in needle and stem != needle), None)
-            files = self._holders(language, stem) if stem else self.files(language)
+            stem = stem_in(needle, _STEMS) or needle
+            files = self._searched(language) if stem == needle else self._holders(language, stem)
             self._held[language, needle] = [file for file in files if needle in file.data]
         return self._held[language, needle]
+
+    def _searched(self, language: str) -> list[SourceFile]:
+        """Less the large minified files, which can be most of the bytes. A small one is told only once it matches."""
+        if (language, b"") not in self._held:
+            files = self.files(language)
+            self._held[language, b""] = [one for one in files if len(one.data) < _LARGE_BYTES or not one.is_minified]
+        return self._held[language, b""]
 
     def mentioning(self, language: str, word: str) -> list[SourceFile]:
         """At least the files that have this whole word."""
@@ -226,10 +239,9 @@ class Codebase:
             needle = max(word.encode().translate(_WORD_BREAKS).split(), key=len, default=b"")
             searches = self._searches[language] = self._searches.get(language, 0) + 1
             if searches > _SEARCHES_BEFORE_INDEX:
-                found = [file for file in self.files(language) if needle in file.words]
+                found = [file for file in self._searched(language) if needle in file.words]
             else:
-                whole = re.compile(rb"%s\b(?<!\w%s)" % (needle, needle))
-                found = [file for file in self.files(language) if needle in file.data and whole.search(file.data)]
+                found = [file for file in self._holders(language, needle) if _has_word(file.data, needle)]
             self._mentions[language, word] = [file for file in found if not file.is_minified]
         return self._mentions[language, word]
 
@@ -257,6 +269,21 @@ class Codebase:
             found = (above for above in ancestors(directory) if above in self._roots or self.is_service(above))
             self._services[directory] = next(found, directory)
         return self._services[directory]
+
+
+def offsets_of(needle: bytes, data: bytes) -> Iterator[int]:
+    """For a name that is looked for once, compiling a regex costs more than the search."""
+    offset = data.find(needle)
+    while offset >= 0:
+        yield offset
+        offset = data.find(needle, offset + max(len(needle), 1))
+
+
+def _has_word(data: bytes, word: bytes) -> bool:
+    ends = ((start, start + len(word)) for start in offsets_of(word, data))
+    return any(
+        (data[start - 1 : start] + data[end : end + 1]).translate(_WORD_BREAKS).strip() == b"" for start, end in ends
+    )
 
 
 def nearest(files: list[SourceFile], to: SourceFile) -> list[SourceFile]:

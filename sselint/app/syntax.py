@@ -10,7 +10,7 @@ from typing import NamedTuple
 import tree_sitter
 
 from sselint.app import languages
-from sselint.app.files import SourceFile
+from sselint.app.files import SourceFile, offsets_of
 from sselint.app.languages.shapes import Shape
 from sselint.model import Span
 
@@ -43,9 +43,10 @@ class Syntax:
         self.root = self.wrap(self._tree)
 
     def wrap(self, raw: tree_sitter.Node | Shape) -> Node:
-        if raw.id not in self._nodes:
-            self._nodes[raw.id] = Node(self, raw)
-        return self._nodes[raw.id]
+        node = self._nodes.get(raw.id)
+        if node is None:
+            node = self._nodes[raw.id] = Node(self, raw)
+        return node
 
     def at(self, offset: int) -> Node:
         """The smallest node that holds a byte."""
@@ -56,8 +57,10 @@ class Syntax:
         """Each identifier of this name: directly `after` some text, `unless` a pattern follows it."""
         key = name, after, unless
         if key not in self._named:
-            pattern = re.escape(after + name) + rf"(?![\w$]|{unless or '(?!)'})"
-            nodes = (self.at(found.end() - 1) for found in re.finditer(pattern.encode(), self.file.data))
+            data, needle = self.file.data, (after + name).encode()
+            goes_on = re.compile(rf"[\w$]|{unless or '(?!)'}".encode()).match
+            ends = (start + len(needle) for start in offsets_of(needle, data))
+            nodes = (self.at(end - 1) for end in ends if not goes_on(data, end))
             self._named[key] = [node for node in nodes if node.kind in NAMES and node.text == name]
         return self._named[key]
 
@@ -102,8 +105,10 @@ class Node:
         return [self._syntax.wrap(raw) for raw in self._raw.named_children if raw.type not in COMMENTS]
 
     def field(self, *names: str) -> Node | None:
-        raw = next(filter(None, map(self._raw.child_by_field_name, names)), None)
-        return self._syntax.wrap(raw) if raw else None
+        for name in names:
+            if raw := self._raw.child_by_field_name(name):
+                return self._syntax.wrap(raw)
+        return None
 
     def field_text(self, name: str) -> str:
         node = self.field(name)

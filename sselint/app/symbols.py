@@ -4,11 +4,13 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
 
 from sselint.app.files import GO, JAVA, PYTHON, SCRIPT, TRANSLATED, Codebase, SourceFile, nearest
 from sselint.app.imports import DEFAULT, EVERYTHING, MODULE, Modules, stem_of
 from sselint.app.namesakes import Namesakes, is_distinctive
 from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, Node, syntax_of
+from sselint.model.index import grouped
 
 _BLOCKS = frozenset({"block", "statement_block"})
 _IMPORTS = frozenset({"import_statement", "import_from_statement", "import_declaration"})
@@ -16,6 +18,7 @@ _SCOPES = FUNCTIONS | CLASSES
 # Filling a router does not pass it on, and there can be thousands of such uses.
 _REGISTERS = r"\.(?:include_router|get|post|put|patch|delete|use|GET|POST|PUT|PATCH|DELETE)\("
 _REQUIRE = re.compile(rb"require\([^()]*\)(?:\.\w+)?")
+_INLINE_IMPORT = re.compile(rb"""[,(:>]\s*+(?:require|import)\(\s*["']([^"'\n]+)["']\s*(\))""")
 _MAX_REEXPORTS = 4
 # A method whose name is in more files than this cannot be followed by its name alone.
 _MAX_FILES_A_NAME = 40
@@ -74,6 +77,7 @@ class Symbols:
         self._local_uses: dict[tuple[SourceFile, str], dict[Node | None, list[Node]]] = {}
         self._meant: dict[tuple[SourceFile, str], dict[object, list[Node]]] = {}
         self._uses: dict[Node, list[Node]] = {}
+        self._inline = cache(self._find_inline)
 
     def _defined(self, file: SourceFile, name: str) -> dict[Node | None, list[Node]]:
         """By scope."""
@@ -236,11 +240,18 @@ class Symbols:
     def _inline_imports(self, file: SourceFile) -> Iterator[Node]:
         """As in `app.use("/chat", require("./chat"))`."""
         for other in self.codebase.mentioning(SCRIPT, stem_of(file)):
-            if b"require(" not in other.data and b"import(" not in other.data:
-                continue
-            for found in re.finditer(rb"""[,(:>]\s*(?:require|import)\(\s*["']([^"'\n]+)["']\s*(\))""", other.data):
-                if self.modules.resolve(other, found[1].decode("utf-8", "replace")) is file:
-                    yield from filter(None, [syntax_of(other).at(found.start(2)).parent])
+            yield from filter(None, (syntax_of(other).at(end).parent for end in self._inline(other).get(file, ())))
+
+    def _find_inline(self, importer: SourceFile) -> dict[SourceFile | None, list[int]]:
+        """Where each such call ends, by the file that it reads."""
+        calls = (
+            _INLINE_IMPORT.finditer(importer.data)
+            if b"require(" in importer.data or b"import(" in importer.data
+            else ()
+        )
+        return grouped(
+            (self.modules.resolve(importer, one[1].decode("utf-8", "replace")), one.start(2)) for one in calls
+        )
 
     def _uses_by_name(self, name: Node, home: str) -> Iterator[Node]:
         """For methods and for Go, where an import does not tell. `home` is the name's type or package."""

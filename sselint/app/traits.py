@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from sselint.model.endpoint import Endpoint
 
 _BEAT = rb"\b(?:ping|heart-?beat|keep[-_ ]?alive)"
 # What a function calls, and the constants that it names.
-_NAMED = re.compile(r"\b(?:\w+(?=\()|[A-Z_]{4,}\b|\w*[hH]eaders\b)")
+_NAMED = re.compile(r"\b(?:[A-Z_]{4,}+\b|\w++(?:(?=\()|(?<=[hH]eaders)))")
 # Ruby and Elixir call without parentheses.
 _WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
@@ -123,6 +124,9 @@ class Traits:
         self._indexes: dict[tuple[Deed, str], Sites] = {}
         self._hooks: dict[tuple[Deed, str, str], list[Site]] = {}
         self._reach: dict[Node, list[Node]] = {}
+        # Each trait of each stream asks again about the same code.
+        self._named_in = cache(_named_in)
+        self._marks_in = cache(lambda deed, code: list(_marks(deed, code.file, code.start, code.end)))
 
     def header(self, trail: Sequence[Node], endpoint: Endpoint, route: Node | None) -> Trait | None:
         """`X-Accel-Buffering: no`."""
@@ -225,7 +229,7 @@ class Traits:
     def _with_callees(self, code: Node) -> list[Node]:
         """A function, and what it names of its own file's functions and constants."""
         if code not in self._reach:
-            words = _named_in(code)
+            words = self._named_in(code)
             values = (value_of(name) for word in words for name in self._symbols.defined_in(code.file, word))
             own = [value for value in values if value and not value.holds(code) and not code.holds(value)]
             self._reach[code] = [code, *own[:_MAX_CALLEES]]
@@ -239,12 +243,12 @@ class Traits:
         """In the code on a stream's way, then in what that code names."""
         reach = self.reach(trail)
         for code in reach:
-            for mark in _marks(deed, code.file, code.start, code.end):
+            for mark in self._marks_in(deed, code):
                 yield from (site for site in self._sites(deed, mark) if any(one.holds(site.code) for one in reach))
         for code in reach:
             sites = self._index(deed, code.file.language)
             yield from filter(None, [sites.by_code.get(code)])
-            for word in _named_in(code):
+            for word in self._named_in(code):
                 if word in sites.by_word:
                     yield from self._meant(word, sites.by_word[word], code)
 

@@ -36,6 +36,8 @@ _PLACEHOLDER = re.compile(rb"\{\{|\{(\w*)[^{}]*\}")
 
 def _mask(data: bytes) -> bytes:
     data = _AS_BRACKETS.sub(lambda found: b" " * len(found[0]), _AS_CALL.sub(rb"\1 (", data))
+    if b"select" not in data:
+        return data
     return _SELECT_ARM.sub(lambda found: (found[1] + b";").ljust(len(found[0])), data)
 
 

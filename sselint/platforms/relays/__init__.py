@@ -14,8 +14,9 @@ _WORKER = re.compile(rb"""addEventListener\(\s*["']fetch|(?:Deno|Bun)\.serve\(|e
 _BROWSER_WORKER = re.compile(
     rb"""addEventListener\(\s*["'](?:install|activate|message|push)|skipWaiting|clients\.claim"""
 )
-_FETCH_METHOD = re.compile(rb"(?m)(?:^|[{,]|async)[ \t]*fetch\s*(?:\([^()]*\)[^(){};]*\{|[:,}])")
+_FETCH_METHOD = re.compile(rb"fetch(?=\s*(?:\([^()]*\)[^(){};]*\{|[:,}]))")
 _ROUTE_EXPORT = re.compile(rb"export (?:async function|function|const) (?:GET|POST|PUT|PATCH)\b|export default")
+_LOOK_BACK = 80
 
 
 def read(project: Project) -> Platform:
@@ -27,13 +28,18 @@ def read(project: Project) -> Platform:
     return Relays(project, files)
 
 
+def _has_fetch_method(data: bytes) -> bool:
+    before = (data[max(0, found.start() - _LOOK_BACK) : found.start()] for found in _FETCH_METHOD.finditer(data))
+    return any((b"\n" + text).rstrip(b" \t").endswith((b"\n", b"{", b",", b"async")) for text in before)
+
+
 def _may_hold_handler(file: SourceFile) -> bool:
     data = file.data
     if not file.name.endswith(SCRIPTS):
         return False
     if b"addEventListener" in data and _BROWSER_WORKER.search(data):
         return False
-    if any(mark in data for mark in _EXPORTS) and _FETCH_METHOD.search(data):
+    if _has_fetch_method(data) and any(mark in data for mark in _EXPORTS):
         return True
     if (b"addEventListener" in data or b".serve(" in data or b"onRequest" in data) and _WORKER.search(data):
         return True

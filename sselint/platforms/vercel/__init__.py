@@ -19,6 +19,10 @@ def read(project: Project) -> Platform:
     paths += [path for path in project.named if f"{os.sep}api{os.sep}" in path]
     if not paths:
         return Platform()
+    from sselint.platforms.vercel.roots import find_roots
+
+    if not (roots := find_roots(project, paths)):
+        return Platform()
     from sselint.platforms.vercel.platform import Vercel
 
-    return Vercel(project, paths)
+    return Vercel(project, roots)

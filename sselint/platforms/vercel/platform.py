@@ -9,7 +9,6 @@ from sselint.platforms.vercel.checks import change_for, checks, unused_function
 from sselint.platforms.vercel.deployment import Deployment
 from sselint.platforms.vercel.functions import Function
 from sselint.platforms.vercel.rewrites import Rewrite
-from sselint.platforms.vercel.roots import find_roots
 from sselint.sources.changes import plan_changes
 from sselint.sources.project import Project
 from sselint.sources.signs import declared_by_comments, signs_in
@@ -47,9 +46,9 @@ class Router(Proxy):
 
 
 class Vercel(Platform):
-    def __init__(self, project: Project, telling: Sequence[str]) -> None:
+    def __init__(self, project: Project, roots: dict[str, list[str]]) -> None:
         deployments = []
-        for root, paths in find_roots(project, telling).items():
+        for root, paths in roots.items():
             with project.reading():
                 deployments.append(Deployment(project, root, paths))
         self.hops = [hop for one in deployments for hop in one.hops]

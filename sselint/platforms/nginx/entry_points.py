@@ -28,7 +28,7 @@ from sselint.topology.catalogue import catalogue_of
 # In a directory, files of these kinds are not searched for configs. Naming one still reads it.
 _OTHER_KINDS = INERT_SUFFIXES | frozenset(
     ".py .pyi .js .jsx .mjs .cjs .ts .tsx .vue .svelte .go .rs .java .kt .scala .c .h .cc .cpp .hpp .cs .rb .php"  # noqa: SIM905
-    " .pl .pm .t .lua .swift .dart .ex .exs .html .htm .xml .json .jsonl .ipynb .tfstate".split()
+    " .pl .pm .t .lua .swift .dart .ex .exs .html .htm .xml .json .jsonl .ipynb .tfstate .rbi .rbs".split()
 )
 # A site's file is often named after its host, whose last label can look like one of those kinds.
 _COMMON_DOMAINS = (".pl", ".rs", ".pm", ".cc")
@@ -132,7 +132,7 @@ class Forest:
         project = self._project
         documents = []
         for path in paths:
-            is_other_kind, may_be_site = os.path.splitext(path)[1].lower() in _OTHER_KINDS, _is_named_as_site(path)
+            is_other_kind, may_be_site = path[path.rfind(".") :].lower() in _OTHER_KINDS, _is_named_as_site(path)
             if (is_other_kind and not may_be_site) or project.is_claimed(path):
                 continue
             if os.path.islink(path) and self._leads_to_host(path):

@@ -23,8 +23,7 @@ from sselint.sources.project import LEADS_OUT, Project
 
 
 class Nginx(Platform):
-    def __init__(self, project: Project) -> None:
-        forest = Forest(project)
+    def __init__(self, project: Project, forest: Forest) -> None:
         self._project = project
         self._reachable = cache(serving.Reachable)
         self._configs = [Config(tree) for tree in forest.trees]

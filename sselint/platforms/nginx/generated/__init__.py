@@ -33,7 +33,8 @@ def generated_hosts(project: Project, documents: Sequence[Document]) -> Iterator
     paths = [*project.found, *(path for path in project.named if os.path.isfile(path))]
     listed = "\n".join(paths)
     managed = [document for document in documents if _is_for_proxy_manager(document, listed)]
-    has_container = any(_names_image(project, path) for path in paths if _CONTAINER_FILE.search(path[-60:]))
+    likely = (path for path in paths if "ompose" in (end := path[-60:].lower()) or "erfile" in end)
+    has_container = any(_names_image(project, path) for path in likely if _CONTAINER_FILE.search(path[-60:]))
     if managed or has_container or _WORDS.search(listed):
         from sselint.platforms.nginx.generated import beanstalk, nginx_proxy, proxy_manager
 

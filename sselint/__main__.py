@@ -4,6 +4,7 @@ import os
 import sys
 
 from sselint.cli import main
+from sselint.cli.output import Finished
 from sselint.report.wording import printable
 
 
@@ -11,6 +12,9 @@ def run() -> None:
     """Status 1 means findings, so a fault of ours must not end with it."""
     try:
         main(prog_name="sselint")
+    except Finished as ending:
+        # Taking the interpreter apart costs a twentieth of a short run, and more of a long one.
+        os._exit(ending.args[0])
     except MemoryError:
         print("sselint: out of memory: judge fewer paths at a time", file=sys.stderr)
         sys.exit(2)

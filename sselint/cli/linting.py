@@ -1,7 +1,6 @@
 """What every linting command does once it knows what to read."""
 
 import gc
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NoReturn
@@ -11,7 +10,7 @@ import click
 from sselint.cli.baselines import baseline_options, with_baseline
 from sselint.cli.fixing import fixing_options, judge_and_fix, takes_stdout
 from sselint.cli.options import combined, judging_options, project_from, verbose_option
-from sselint.cli.output import write
+from sselint.cli.output import Finished, write
 from sselint.engine.run import judge_project
 from sselint.fix.run import Judge
 from sselint.model import InputError, Options, Report
@@ -58,5 +57,4 @@ def run_lint(paths: Sequence[str], judge: Judge, values: dict[str, Any], **overr
     if values["format_name"] in _UPLOADED_FORMATS and not (takes_stdout(values) or is_silent):
         lines = [*(f"cannot check: {printable(str(problem))}" for problem in report.problems), summary(report)]
         write("\n".join([*lines, ""]), err=True)
-    gc.freeze()
-    sys.exit(report.exit_status)
+    raise Finished(report.exit_status)

@@ -6,6 +6,10 @@ import sys
 import click
 
 
+class Finished(SystemExit):
+    """Ends a command that has written all its output and holds nothing but memory, which need not be freed."""
+
+
 def write(text: str | bytes, *, err: bool = False) -> None:
     """Print text as it is, in colour only where that is wanted. A reader that has left is no error."""
     colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None

@@ -4,9 +4,10 @@ import os
 import re
 
 from sselint.model import Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 
-_NAME = re.compile(
+_NAME = lazy_regex(
     r"(?i)(?:.*[-_.])?caddyfile(?:[-_.].*)?(?<!\.md)(?<!\.go)(?<!\.py)(?<!\.[jt]s)(?<!\.sh)(?<!\.json)|.*\.caddy"
 )
 

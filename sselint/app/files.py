@@ -280,10 +280,8 @@ def offsets_of(needle: bytes, data: bytes) -> Iterator[int]:
 
 
 def _has_word(data: bytes, word: bytes) -> bool:
-    ends = ((start, start + len(word)) for start in offsets_of(word, data))
-    return any(
-        (data[start - 1 : start] + data[end : end + 1]).translate(_WORD_BREAKS).strip() == b"" for start, end in ends
-    )
+    around = (data[max(at - 1, 0) : at + len(word) + 1] for at in offsets_of(word, data))
+    return any(text.translate(_WORD_BREAKS).strip() == word for text in around)
 
 
 def nearest(files: list[SourceFile], to: SourceFile) -> list[SourceFile]:

@@ -245,14 +245,10 @@ class Symbols:
 
     def _find_inline(self, importer: SourceFile) -> dict[SourceFile | None, list[int]]:
         """Where each such call ends, by the file that it reads."""
-        calls = (
-            _INLINE_IMPORT.finditer(importer.data)
-            if b"require(" in importer.data or b"import(" in importer.data
-            else ()
-        )
-        return grouped(
-            (self.modules.resolve(importer, one[1].decode("utf-8", "replace")), one.start(2)) for one in calls
-        )
+        if b"require(" not in importer.data and b"import(" not in importer.data:
+            return {}
+        calls = ((one[1].decode("utf-8", "replace"), one.start(2)) for one in _INLINE_IMPORT.finditer(importer.data))
+        return grouped((self.modules.resolve(importer, module), end) for module, end in calls)
 
     def _uses_by_name(self, name: Node, home: str) -> Iterator[Node]:
         """For methods and for Go, where an import does not tell. `home` is the name's type or package."""

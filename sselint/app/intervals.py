@@ -9,7 +9,6 @@ from sselint.app.files import CSHARP, ELIXIR, GO, JAVA, JVM, KOTLIN, PHP, PYTHON
 from sselint.app.options import calls_in, resolved
 from sselint.app.symbols import Symbols, name_of
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
-from sselint.model.regexes import lazy_regex
 
 # Calls that run a callback again and again, with the place of the time among their arguments.
 _REPEATS = {"setInterval": 1, "scheduleAtFixedRate": 2, "scheduleWithFixedDelay": 2}
@@ -40,11 +39,11 @@ _OWN_TIMERS: dict[str, dict[str, int | None]] = {
 _TICKERS = {GO: tuple(_TIMERS), CSHARP: ("PeriodicTimer",), RUST: ("interval", "interval_at")}
 _IN_MILLISECONDS = (SCRIPT, JAVA, KOTLIN, CSHARP, ELIXIR)
 # The head of a loop that turns only when an item comes.
-_AWAITS_ITEM = lazy_regex(r"WaitToReadAsync|MoveNextAsync|ReadLineAsync|\.(?:recv|next)\(\)\s*\.await")
+_AWAITS_ITEM = re.compile(r"WaitToReadAsync|MoveNextAsync|ReadLineAsync|\.(?:recv|next)\(\)\s*\.await")
 _LOOPS = ("while_statement", "for_statement", "for_in_statement", "enhanced_for_statement")
 _UNITS = {"milli": 0.001, "millisecond": 0.001, "sec": 1, "second": 1, "min": 60, "minute": 60, "hour": 3600}
-_COUNTS = lazy_regex(r"[<>%]|==\s*[0-9A-Z]")
-_MEASURES_TIME = lazy_regex(r"(?i)time|now|elapsed|monotonic")
+_COUNTS = re.compile(r"[<>%]|==\s*[0-9A-Z]")
+_MEASURES_TIME = re.compile(r"(?i)time|now|elapsed|monotonic")
 _MAX_CALLS = 2
 _MAX_USES = 200
 

@@ -6,17 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sselint.model.http import EVENT_STREAM
-from sselint.model.regexes import lazy_regex
 from sselint.model.stream import Evidence, Stream
 
 # Stands in a string for a part that only the running program knows.
 UNKNOWN = "\0"
 UNBUFFERED = {"X-Accel-Buffering": "no"}
-_PARAMETER = lazy_regex(
+_PARAMETER = re.compile(
     r"\(\?P?<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>|\{\*?(\w+)(?:[^{}]|\{[^{}]*\})*\}|(?<=/):(\w+)(?:\{[^}]*\}|\([^)]*\))?[?*+]?"
     r"|\[+(?:\.\.\.)?(\w+)\]+|\*+(\w*)|\([^)]*\)"
 )
-_PLACEHOLDER = lazy_regex(r"\{\w*\}")
+_PLACEHOLDER = re.compile(r"\{\w*\}")
 
 
 class Address(NamedTuple):

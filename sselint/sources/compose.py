@@ -9,7 +9,6 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Service, Span
-from sselint.model.regexes import lazy_regex
 from sselint.model.service import Build, ContainerLabel, PublishedPort
 from sselint.sources.documents import Node, read_documents
 from sselint.sources.project import Project
@@ -17,12 +16,12 @@ from sselint.sources.project import Project
 if TYPE_CHECKING:
     from sselint.sources.compose_variables import Interpolation
 
-_BASE = lazy_regex(r"(?i)(?:docker[-_])?compose\.ya?ml")
-_OVERRIDE = lazy_regex(r"(?i).*[-_.]override\.ya?ml")
-_WORKING_DIRECTORY = lazy_regex(r"^\$(?:PWD\b|\{PWD\})")
-_VARIABLE = lazy_regex(r"\$\$|\$\{\w+(?::?-([^${}]*)|:?[?+][^${}]*)?\}|\$\w+")
-_LABEL_VARIABLE = lazy_regex(r"\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?+])((?:[^{}]|\{[^{}]*\}){0,1000}))?\}")
-_SHORT_PORT = lazy_regex(r"(?:(?:(\[[^\]]*\]|[^:]*):)?([^:]*):)?([0-9]{1,5})(?:-([0-9]{1,5}))?(?:/tcp)?")
+_BASE = re.compile(r"(?i)(?:docker[-_])?compose\.ya?ml")
+_OVERRIDE = re.compile(r"(?i).*[-_.]override\.ya?ml")
+_WORKING_DIRECTORY = re.compile(r"^\$(?:PWD\b|\{PWD\})")
+_VARIABLE = re.compile(r"\$\$|\$\{\w+(?::?-([^${}]*)|:?[?+][^${}]*)?\}|\$\w+")
+_LABEL_VARIABLE = re.compile(r"\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?+])((?:[^{}]|\{[^{}]*\}){0,1000}))?\}")
+_SHORT_PORT = re.compile(r"(?:(?:(\[[^\]]*\]|[^:]*):)?([^:]*):)?([0-9]{1,5})(?:-([0-9]{1,5}))?(?:/tcp)?")
 _EVERY_INTERFACE = ("", "0.0.0.0", "::", "[::]")
 _MAX_DEPTH = 10
 # What one file says of a service, the file's whole document, and the directory that its paths start from.

@@ -7,20 +7,19 @@ from functools import lru_cache
 
 from sselint.model import Edit, Span
 from sselint.model.duration import parse_duration
-from sselint.model.regexes import lazy_regex
 from sselint.sources.editing import New, NotEditable, set_value
 from sselint.sources.quoting import SCALAR
 from sselint.sources.rendering import Piece, Rendered
 from sselint.sources.values import Value
 
 _QUOTES = "\"'"
-_KEY = lazy_regex(r"""[\w./"'-]+: +["']?""")
+_KEY = re.compile(r"""[\w./"'-]+: +["']?""")
 _SWITCHES = {"true": True, "false": False}
-_NAME_BEFORE = lazy_regex(r"""((?:timeout +)?[\w./-]+)["']?[\s:="']*\Z""")
+_NAME_BEFORE = re.compile(r"""((?:timeout +)?[\w./-]+)["']?[\s:="']*\Z""")
 # A longer wait for a response takes nothing from other requests. These limits are meant to run out soon.
-_FAILS_FAST = lazy_regex(r"connect|health|probe|check|lock|resolver|client_|shutdown|ssl|fail", re.IGNORECASE)
+_FAILS_FAST = re.compile(r"connect|health|probe|check|lock|resolver|client_|shutdown|ssl|fail", re.IGNORECASE)
 # These work only on a response that is buffered.
-_NEEDS_BUFFERING = lazy_regex(r"_cache\s+(?!off)|_store\s+(?!off)|limit[-_]rate")
+_NEEDS_BUFFERING = re.compile(r"_cache\s+(?!off)|_store\s+(?!off)|limit[-_]rate")
 
 
 def written_at(span: Span, number: float | None = None) -> Span | None:

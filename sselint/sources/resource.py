@@ -7,11 +7,10 @@ from functools import cached_property
 from typing import cast
 
 from sselint.model import Setting, Source, Span
-from sselint.model.regexes import lazy_regex
 from sselint.sources.values import Data, Place, Reference, Value
 
 _IDENTIFIERS = ("arn", "id", "dns_name", "domain_name", "function_url", "invoke_arn")
-_COMMENT_LINE = lazy_regex(r"^[ \t]*+(?:#|//).*", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"^[ \t]*+(?:#|//).*", re.MULTILINE)
 # The CloudFormation types that stand for another template, each with the property that names it.
 NESTED_STACKS = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Application": "Location"}
 

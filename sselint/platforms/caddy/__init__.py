@@ -4,10 +4,9 @@ import os
 import re
 
 from sselint.model import Platform
-from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 
-_NAME = lazy_regex(
+_NAME = re.compile(
     r"(?i)(?:.*[-_.])?caddyfile(?:[-_.].*)?(?<!\.md)(?<!\.go)(?<!\.py)(?<!\.[jt]s)(?<!\.sh)(?<!\.json)|.*\.caddy"
 )
 

@@ -5,11 +5,10 @@ import re
 
 from sselint.app.files import codebase_of
 from sselint.model import Platform
-from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 
-CONFIG = lazy_regex(r"next\.config\.[cm]?[jt]s")
-MIDDLEWARE = lazy_regex(r"(?:middleware|proxy)\.[jt]s")
+CONFIG = re.compile(r"next\.config\.[cm]?[jt]s")
+MIDDLEWARE = re.compile(r"(?:middleware|proxy)\.[jt]s")
 
 
 def read(project: Project) -> Platform:

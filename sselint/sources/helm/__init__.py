@@ -5,7 +5,6 @@ import re
 from typing import TYPE_CHECKING
 
 from sselint.model import Source
-from sselint.model.regexes import lazy_regex
 from sselint.sources.project import STDIN, Project
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ ROUTES = frozenset(
     | {"IngressRoute", "AIGatewayRoute", "MCPRoute"}
 )
 # Some projects make Chart.yaml from a template when they release.
-CHART_FILE = lazy_regex(r"Chart(?:[-._](?:template|tmpl|tpl))?\.yaml(?:\.(?:in|template|tmpl|tpl))?")
+CHART_FILE = re.compile(r"Chart(?:[-._](?:template|tmpl|tpl))?\.yaml(?:\.(?:in|template|tmpl|tpl))?")
 
 
 class _Homes(list[str]):

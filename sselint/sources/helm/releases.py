@@ -10,7 +10,6 @@ from typing import Any
 
 from sselint.model import InputError, Source, Span
 from sselint.model.index import grouped
-from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.gotemplate.data import Table, Unknown, placed, print_to
@@ -24,9 +23,9 @@ from sselint.sources.values import document_value
 from sselint.sources.yaml_nodes import read_yaml
 
 NEEDLES = (b"helm.toolkit.fluxcd.io", b"argoproj.io", b"helm.cattle.io")
-HELMFILE = lazy_regex(r"/helmfile(?:\.d/[^/]+|[^/]*)\.ya?ml(?:\.gotmpl)?$")
-_RELEASE_NAME = lazy_regex(r"\{\{ *\.Release\.Name *\}\}")
-_KIND = lazy_regex(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart)\b""")
+HELMFILE = re.compile(r"/helmfile(?:\.d/[^/]+|[^/]*)\.ya?ml(?:\.gotmpl)?$")
+_RELEASE_NAME = re.compile(r"\{\{ *\.Release\.Name *\}\}")
+_KIND = re.compile(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart)\b""")
 
 
 @dataclass(eq=False)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from sselint.model import InputError, Problem, Span
-from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.elb import resource_types as types
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, candidates
 from sselint.sources.project import Project
@@ -15,16 +14,16 @@ _TEMPLATE_SUFFIXES = tuple(
     for suffix in (*DOCUMENT_SUFFIXES, ".tf", ".template")
     for engine in (".j2", ".jinja", ".jinja2", ".erb", ".tpl", ".tmpl", ".tftpl")
 )
-_REMOTE_SOURCE = lazy_regex(r'^[ \t]*+source[ \t]*+=[ \t]*+"([^".][^"?\n]*+)', re.MULTILINE)
-_BALANCER_NAME = lazy_regex(r"[/_-](?:[aen]?lb|load[-_]?balancer)(?:/aws|\.git)?$")
-_FRONT_NAME = lazy_regex(r"(?:cloudfront|cdn|api-?gateway(?:-v2)?|ingress)(?:/aws|\.git)?$")
+_REMOTE_SOURCE = re.compile(r'^[ \t]*+source[ \t]*+=[ \t]*+"([^".][^"?\n]*+)', re.MULTILINE)
+_BALANCER_NAME = re.compile(r"[/_-](?:[aen]?lb|load[-_]?balancer)(?:/aws|\.git)?$")
+_FRONT_NAME = re.compile(r"(?:cloudfront|cdn|api-?gateway(?:-v2)?|ingress)(?:/aws|\.git)?$")
 _FRONTS = (
     *("aws_cloudfront_distribution", "aws_api_gateway_rest_api", "aws_apigatewayv2_api", "aws_lambda_function_url"),
     *("AWS::CloudFront::Distribution", "AWS::ApiGateway::RestApi", "AWS::ApiGatewayV2::Api", "AWS::Lambda::Url"),
     *("AWS::Serverless::Api", "AWS::Serverless::HttpApi", "cloudflare_ruleset"),
 )
 # The modules that are read, and those of other clouds.
-_NOT_MISSED = lazy_regex(
+_NOT_MISSED = re.compile(
     r"terraform-aws-modules/(?:terraform-aws-)?(?:alb|cloudfront|apigateway-v2)|azure|google|gcp|alicloud|oci\b",
     re.IGNORECASE,
 )

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from sselint.model import InputError, Span, Stream
+from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.sources.candidates import stem_in
 from sselint.sources.programs import MANIFESTS, TEST_DIRECTORY
@@ -112,6 +113,7 @@ class Codebase:
         self._mentions: dict[tuple[str, str], list[SourceFile]] = {}
         self._searches: dict[str, int] = {}
         self._services: dict[str, str] = {}
+        self._by_word = cache(lambda own: grouped((word, file) for file in self.files(own) for word in file.words))
 
     @cached_property
     def _tops(self) -> dict[str, list[str]]:
@@ -238,7 +240,9 @@ class Codebase:
         if (language, word) not in self._mentions:
             needle = max(word.encode().translate(_WORD_BREAKS).split(), key=len, default=b"")
             searches = self._searches[language] = self._searches.get(language, 0) + 1
-            if searches > _SEARCHES_BEFORE_INDEX:
+            if searches > _SEARCHES_BEFORE_INDEX**2:
+                found = self._by_word(language).get(needle, [])
+            elif searches > _SEARCHES_BEFORE_INDEX:
                 found = [file for file in self._searched(language) if needle in file.words]
             else:
                 found = [file for file in self._holders(language, needle) if _has_word(file.data, needle)]

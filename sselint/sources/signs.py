@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from sselint.model import Certainty, Evidence, Forward, Hop, Proxy, Sign, Source, Span
 
@@ -22,6 +22,8 @@ _OTHER_MEANING = re.compile(
 _OTHER_STREAMING = re.compile(
     r"video|audio|media|hls|rtmp|mp[34]|radio|webcam|camera|upload|download|\bfiles?\b|grpc|web ?socket", re.IGNORECASE
 )
+# The settings whose variables are filled in. Other values end up in the names of hops, which show no env file.
+SETTING_WORDS = re.compile(r"(?i)timeout|duration|buffer|flush")
 PATH_WORDS = re.compile(r"(?<![a-z])(?:sse|streaming|completions)(?![a-z])", re.IGNORECASE)
 # Where clients of MCP's older SSE transport post to. Its comment names SSE, but its answers are short.
 _MCP_MESSAGES = re.compile(r"(?:/mcp)?/messages?/?")
@@ -92,10 +94,9 @@ def _declares(source: Source) -> bool:
 def declared_by_comments(samples: Iterable[tuple[Proxy, Forward[Hop]]]) -> Iterator[Sign]:
     """A comment means the routes with the smallest region that it stands in, or directly above."""
     covering: dict[Span, list[tuple[int, Proxy, Forward[Hop]]]] = {}
+    regions_of = cache(lambda hop: [region.with_comments() for region in hop.regions() if _declares(region.source)])
     for proxy, sample in samples:
-        for source, start, end in (
-            region.with_comments() for region in sample.hop.regions() if _declares(region.source)
-        ):
+        for source, start, end in regions_of(sample.hop):
             for comment in _DECLARATION.finditer(source.text, start, end):
                 if sample.is_about(span := Span(source, *comment.span())):
                     covering.setdefault(span, []).append((end - start, proxy, sample))

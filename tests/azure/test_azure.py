@@ -54,7 +54,9 @@ def fired(workspace, text, *more, stream="https://a.example.com/api/chat"):
         (by_path(("/a*", "short"), ("/api/chat", "long")), "error"),
         (by_path(("/api", "long")), "error"),
         (by_path(("/api/*", "${var.name}")), "warning"),
-        (basic("short") + basic("long", '"a.example.com"', 2), None),
+        (basic("short", priority=3) + basic("long", '"a.example.com"', 2), None),
+        (basic("short") + basic("long", '"a.example.com"', 2), "error"),
+        (basic("short") + basic("long", '"a.example.com"', "var.priority"), None),
         (basic("short") + basic("long", '"b.example.com"', 2), "error"),
         (basic("short", '"a.example.com"', 2) + basic("long", '"*.example.com"'), None),
     ],
@@ -79,6 +81,11 @@ def test_a_fix_sets_both_values(workspace):
     assert "request_timeout = 300" in text
 
 
+def test_an_ignore_comment_covers_the_setting_below_it(workspace):
+    text = gateway(basic("long"), buffering="true")
+    assert fired(workspace, text.replace("response_b", f"# sselint: ignore[{BUFFERING}] short\nresponse_b")) == {}
+
+
 def test_an_ignore_comment_covers_the_gateway(workspace):
     text = gateway(basic("long"), buffering="")
     assert fired(workspace, f"# sselint: ignore[{BUFFERING}] short answers\n{text}") == {}
@@ -101,3 +108,12 @@ def test_front_door(workspace, routes, severity):
 def test_a_classic_front_door_is_listed(workspace):
     workspace.write({"main.tf": block('resource "azurerm_frontdoor" "old"') + gateway(basic("long"))})
     assert "classic" in workspace.report("check")["skipped"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("source", "count"),
+    [("Azure/avm-res-cdn-profile/azurerm", 1), ("GoogleCloudPlatform/lb-http/google", 1), ("Azure/naming/azurerm", 0)],
+)
+def test_a_registry_module_for_a_proxy_is_listed(workspace, source, count):
+    workspace.write({"main.tf": block('module "edge"', source=f'"{source}"')})
+    assert len(workspace.report("check", "--allow-empty")["skipped"]) == count

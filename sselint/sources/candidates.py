@@ -33,15 +33,20 @@ def stem_in(needle: bytes, stems: Sequence[bytes]) -> bytes | None:
     return next((stem for stem in stems if stem in needle), None)
 
 
-def candidates(project: Project, suffixes: tuple[str, ...], needles: Sequence[bytes]) -> Iterator[Source]:
-    """The named files, and the found files with one of the suffixes, that hold one of the needles."""
+def candidates(
+    project: Project, suffixes: tuple[str, ...], needles: Sequence[bytes], *, given: Sequence[bytes] = (b"",)
+) -> Iterator[Source]:
+    """The named files, and the found files with one of the suffixes, that hold one of the needles.
+
+    Each must hold one of `given` too: a few words that spare most files the search for many.
+    """
     by_stem = grouped((stem_in(needle, _SHARED_PARTS) or needle[:_SHARED_START], needle) for needle in needles)
     stems = {stem if own[1:] else own[0]: own for stem, own in by_stem.items()}
     found = [path for path in project.found_with(suffixes) if not path.endswith(_LOCK_FILES)]
     for path in project.named + found:
         try:
             holds = opening_bytes(project, path).__contains__
-            if any(any(map(holds, stems[stem])) for stem in filter(holds, stems)):
+            if any(map(holds, given)) and any(any(map(holds, stems[stem])) for stem in filter(holds, stems)):
                 yield project.read(path)
         except InputError as error:
             project.fail(error)

@@ -106,7 +106,7 @@ class _Inventory:
             self.terraform[path] = project.read(path)
         else:
             data = opening_bytes(project, path)
-            if _is_plan_or_state(data):
+            if b"{" in data and _is_plan_or_state(data):
                 self.documents[path] = project.read(path), "plan"
             elif b"AWS::" in data and _TEMPLATE.search(data):
                 self.documents[path] = project.read(path), "template"

@@ -17,6 +17,8 @@ _ROUTING = (
     *(b"Ingress", b"HTTPRoute", b"VirtualServer", b"aws-load-balancer", b"service.k8s.aws"),
     *(b"route.openshift.io", b"kind: Route", b"VirtualService", b"HTTPProxy", b"AIGatewayRoute", b"MCPRoute"),
 )
+# A manifest has the first, and the values of a chart or of a controller another.
+_FORMAT = (b"kind", b"ngress", b"controller")
 _RELEASES = (b"ingress:", b'ingress":', b"HelmRelease", b"valueFiles")
 _SUPPORTING = (
     *(
@@ -53,7 +55,7 @@ def read(project: Project) -> Platform:
     if not (
         kustomizations
         or has_helm
-        or any(candidates(project, _SUFFIXES, _ROUTING + _RELEASES))
+        or any(candidates(project, _SUFFIXES, _ROUTING + _RELEASES, given=_FORMAT))
         or find_resources(project, _TERRAFORM_ROUTING, quiet=_TERRAFORM_QUIET, each_deployment=False)
     ):
         return Platform()
@@ -61,7 +63,7 @@ def read(project: Project) -> Platform:
     from sselint.platforms.kubernetes.platform import Kubernetes
     from sselint.platforms.kubernetes.reading import read_manifests
 
-    sources = list(candidates(project, _SUFFIXES, _ROUTING + _RELEASES + _SUPPORTING))
+    sources = list(candidates(project, _SUFFIXES, _ROUTING + _RELEASES + _SUPPORTING, given=_FORMAT))
     resources = find_resources(
         project,
         _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING,

@@ -35,7 +35,7 @@ _COMMON_DOMAINS = (".pl", ".rs", ".pm", ".cc")
 _DOMAINS = (*_COMMON_DOMAINS, ".py", ".md", ".sh", ".so", ".java", ".map", ".zip")
 _SITE_DIRECTORY = re.compile(r"nginx|sites|vhost|servers|\.d$")
 _LEFTOVER = re.compile(r"(?:~|\.(?:bak|backup|old|orig|save|disabled|off|rpmnew|rpmsave|dpkg-\w+|conf\.default))$")
-# Each starts with a literal, which makes the search of a large file many times faster.
+# Each starts with a literal, which makes the search of a large file many times faster. All but one have a brace.
 _SIGNS = (
     rb"_pass(?:(?<=proxy_pass)|(?<=[cs]gi_pass)|(?<=grpc_pass))\s",
     rb"location [^;\n]{0,500}(?:\n\s*+)?\{\s",
@@ -308,7 +308,7 @@ def _as_ascii(data: bytes) -> bytes:
 
 def _shows_nginx(data: bytes) -> bool:
     data = _as_ascii(data)
-    return any(re.search(sign, data) for sign in _SIGNS)
+    return any(re.search(sign, data) for sign in (_SIGNS if b"{" in data else _SIGNS[:1]))
 
 
 def _is_named_as_site(path: str) -> bool:

@@ -14,7 +14,7 @@ from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.coverage import covers_stream, is_reached
 from sselint.platforms.apps.node.stream import NodeStream
 
-_SERVER_TIMEOUT = re.compile(rb"\.(?<!\bwindow\.)(?<!\bglobalThis\.)(?:timeout(?=\s*=[^=])|setTimeout(?=\())")
+_SERVER_TIMEOUT = re.compile(rb"\.(?<!\bwindow\.)(?<!\bthis\.)(?:timeout(?=\s*=[^=])|setTimeout(?=\())")
 _SOCKET_TIMEOUT = re.compile(rb"\b(?:req|request|res|response|reply|socket|connection|raw)\??\.setTimeout(?=\(|\?\.)")
 _ON_TIMEOUT = re.compile(rb"""[sS]erver\.on\(["']timeout""")
 _MAKES_SERVER = ("listen", "createServer", "createSecureServer", "getHttpServer", "serve", "createAdaptorServer")

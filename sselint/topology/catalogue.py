@@ -144,7 +144,7 @@ class Catalogue:
 
             is_inside = self._project.holds(os.path.dirname(path))
             paths = [os.path.join(directory, name) for name in glob(written, root_dir=directory)] if is_inside else []
-        return [os.path.realpath(path) for path in paths if os.path.exists(path) and self._project.holds(path)]
+        return [self._project.real_path(path) for path in paths if os.path.exists(path) and self._project.holds(path)]
 
     @cached_property
     def _builds(self) -> tuple[dict[str, list[Service]], dict[str, list[Service]]]:

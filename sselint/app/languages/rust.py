@@ -1,6 +1,7 @@
 """Rust's tree in the shared kinds. An attribute becomes a decorator of the item below it."""
 
 import re
+from collections.abc import Iterator
 
 from sselint.app.languages.shapes import (
     Grammar,
@@ -26,19 +27,31 @@ from sselint.app.languages.shapes import (
 )
 
 # A macro's input is only tokens to the grammar. These take plain code, so they are masked as a call, a list or a block.
-_AS_CALL = re.compile(rb"\b(format|concat|routes)!\(")
+_AS_CALL = re.compile(rb"!\((?<=\b(?:format|concat|routes)!\()")
 _AS_BRACKETS = re.compile(
     rb"\b(?:\w+::){0,3}+(?:(?:vec|routes|openapi_get_routes)!(?=\s*\[)|(?:try_stream|stream|EventStream|select)!(?=\s*\{))"
 )
 _SELECT_ARM = re.compile(rb"(?m)^([ \t]*[\w(), ]{1,60} = [^\n=]{1,200}?)(?:, if [^\n]{1,100}?)?=>")
+# Those two are slow, so each is tried only on the lines that have what it ends in.
+_BRACKETS_END = re.compile(rb"!\s*[\[{]")
+_ARM_END = re.compile(rb"=>")
 _PLACEHOLDER = re.compile(rb"\{\{|\{(\w*)[^{}]*\}")
 
 
 def _mask(data: bytes) -> bytes:
-    data = _AS_BRACKETS.sub(lambda found: b" " * len(found[0]), _AS_CALL.sub(rb"\1 (", data))
-    if b"select" not in data:
-        return data
-    return _SELECT_ARM.sub(lambda found: (found[1] + b";").ljust(len(found[0])), data)
+    masked = bytearray(_AS_CALL.sub(b" (", data))
+    for found in _on_lines(_AS_BRACKETS, _BRACKETS_END, data):
+        masked[found.start() : found.end()] = b" " * len(found[0])
+    for found in _on_lines(_SELECT_ARM, _ARM_END, bytes(masked)) if b"select" in data else ():
+        masked[found.start() : found.end()] = (found[1] + b";").ljust(len(found[0]))
+    return bytes(masked)
+
+
+def _on_lines(pattern: re.Pattern[bytes], ending: re.Pattern[bytes], data: bytes) -> Iterator[re.Match[bytes]]:
+    done = 0
+    for end in ending.finditer(data):
+        yield from pattern.finditer(data, max(done, data.rfind(b"\n", done, end.start()) + 1), end.end())
+        done = end.end()
 
 
 def _attributes(item: Raw) -> list[Raw]:

@@ -57,7 +57,7 @@ _NOT_OWN_FILE = re.compile(
 _ROUTED_BY_NAME = re.compile(r"/(?:app|pages)/api/.*")
 # Parts that many needles share. One search for such a part leaves few files for the others.
 _STEMS = (
-    *(b"tream", b"mcp", b"sse", b"Sse", b"SSE", b"EventSource", b"fetch", b".serve", b"imeout", b"ping", b"omment"),
+    *(b"tream", b"mcp", b"sse", b"SSE", b"EventSource", b"fetch", b".serve", b"imeout", b"ping", b"omment"),
     *(b"uffering", b"ransform", b"ncoding", b"ompress", b"alive", b"astify", b"elysia", b"hono", b"bun"),
 )
 _WORD_BREAKS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
@@ -81,7 +81,7 @@ class SourceFile:
         # UTF-8, whatever the file's own encoding.
         self.data = data if b"\n" in data else data.replace(b"\r", b"\n")
         self.directory, _, self.name = path.rpartition(os.sep)
-        # Its tree, once `syntax_of` has parsed it.
+        # Its tree, once `syntax_of` is asked for it.
         self.parsed: Any = None
 
     @cached_property

@@ -33,14 +33,20 @@ def syntax_of(file: SourceFile) -> Syntax:
 
 
 class Syntax:
-    """A parsed file. Its nodes are made on demand, since only the few around a match are ever looked at."""
+    """A file, parsed once a node is asked for. Only the few nodes around a match are ever made."""
 
     def __init__(self, file: SourceFile) -> None:
         self.file = file
-        self._tree = languages.parse(file)
         self._nodes: dict[int, Node] = {}
         self._named: dict[tuple[str, str, str], list[Node]] = {}
-        self.root = self.wrap(self._tree)
+
+    @cached_property
+    def _tree(self) -> tree_sitter.Node | Shape:
+        return languages.parse(self.file)
+
+    @cached_property
+    def root(self) -> Node:
+        return self.wrap(self._tree)
 
     def wrap(self, raw: tree_sitter.Node | Shape) -> Node:
         node = self._nodes.get(raw.id)

@@ -42,7 +42,8 @@ class NodeStream:
         """The node at the end of each match in the program's code, less those in other streams' handlers."""
         known, handlers = self.app.shared(_marks), self.app.shared(_handlers)
         if (needle, pattern) not in known:
-            nodes = (node for file in self.files(needle) for node in _matching(pattern, syntax_of(file).root))
+            files = (file for file in self.files(needle) if pattern.search(file.data))
+            nodes = (node for file in files for node in _matching(pattern, syntax_of(file).root))
             known[needle, pattern] = grouped((handlers.isdisjoint(node.ancestors()), node) for node in nodes)
         own = [node for code in self.app.reach for node in _matching(pattern, code)]
         in_streams = own if self.code else known[needle, pattern].get(False, [])

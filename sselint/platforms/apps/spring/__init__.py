@@ -1,7 +1,8 @@
 """Spring MVC's limit on an asynchronous response. A Flux or a Flow has none, under MVC and under WebFlux."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from sselint.app.files import SourceFile
 from sselint.app.syntax import CLASSES, FUNCTIONS, Node, syntax_of
@@ -41,13 +42,17 @@ def _by_method(app: App) -> dict[tuple[str, str], list[Node]]:
     return named
 
 
+def _types_in(app: App) -> Callable[[SourceFile], list[str]]:
+    return cache(lambda file: list(dict.fromkeys(_TYPE.findall(file.data.decode("utf-8", "replace")))))
+
+
 def _of_stream(app: App) -> list[Node]:
     """Those that the handler makes, or the methods that it calls. Types are not known, so names decide."""
     named = app.shared(_by_method)
     found: list[Node] = []
     for code in app.reach:
         found += _made_in(code.file, code.start, code.end)
-        owners, methods = dict.fromkeys(_TYPE.findall(syntax_of(code.file).root.text)), _CALLED.findall(code.text)
+        owners, methods = app.shared(_types_in)(code.file), _CALLED.findall(code.text)
         found += (
             node for method in dict.fromkeys(methods) for owner in owners for node in named.get((owner, method), ())
         )

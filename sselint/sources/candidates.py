@@ -11,7 +11,7 @@ YAML_SUFFIXES = (".yaml", ".yml")
 DOCUMENT_SUFFIXES = (".json", *YAML_SUFFIXES)
 _LOCK_FILES = ("/package-lock.json", "/pnpm-lock.yaml", "/npm-shrinkwrap.json")
 # Needles that share one of these parts, or that begin alike for so many bytes, are first looked for together.
-_SHARED_PARTS = (b"ngress", b"Route", b"nginx", b"nippet", b"challenge", b"set_c", b"imeout")
+_SHARED_PARTS = (b"ngress", b"Route", b"nginx", b"nippet", b"challenge", b"set_c", b"imeout", b"roxy", b"routers")
 _SHARED_START = 5
 # A file that shows no sign of a format this far in is data of some other kind.
 _LONGEST_LOOK = 2**24
@@ -28,6 +28,11 @@ def is_yaml(name: str, text: str) -> bool:
     return name.lower().endswith(YAML_SUFFIXES) or bool(re.search(r"(?im)^apiVersion:", text))
 
 
+def documents_with(project: Project, suffixes: tuple[str, ...]) -> list[str]:
+    """The found files with one of the suffixes, less the lock files, which are large and configure nothing."""
+    return [path for path in project.found_with(suffixes) if not path.endswith(_LOCK_FILES)]
+
+
 def stem_in(needle: bytes, stems: Sequence[bytes]) -> bytes | None:
     """A part of a needle that others have too. One search for it leaves few files for them all."""
     return next((stem for stem in stems if stem in needle), None)
@@ -42,8 +47,7 @@ def candidates(
     """
     by_stem = grouped((stem_in(needle, _SHARED_PARTS) or needle[:_SHARED_START], needle) for needle in needles)
     stems = {stem if own[1:] else own[0]: own for stem, own in by_stem.items()}
-    found = [path for path in project.found_with(suffixes) if not path.endswith(_LOCK_FILES)]
-    for path in project.named + found:
+    for path in project.named + documents_with(project, suffixes):
         try:
             holds = opening_bytes(project, path).__contains__
             if any(map(holds, given)) and any(any(map(holds, stems[stem])) for stem in filter(holds, stems)):

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Source
-from sselint.sources.candidates import DOCUMENT_SUFFIXES, opening_bytes
+from sselint.sources.candidates import DOCUMENT_SUFFIXES, documents_with, opening_bytes
 from sselint.sources.project import Project
 from sselint.sources.resource import NESTED_STACKS, Resource, ResourceIndex, TypeFilter
 
@@ -76,7 +76,7 @@ class _Inventory:
         for path in project.named:
             with project.reading():
                 self._sort(path, named=True)
-        for path in project.found_with(_SUFFIXES + _TERRAFORM_SUFFIXES + _VARIABLE_SUFFIXES):
+        for path in documents_with(project, _SUFFIXES + _TERRAFORM_SUFFIXES + _VARIABLE_SUFFIXES):
             with project.reading():
                 self._sort(path, named=False)
         for source, kind in self.documents.values():

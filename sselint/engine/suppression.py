@@ -12,7 +12,7 @@ from sselint.model import Finding, Options, Source, Span, Suppression
 from sselint.model.index import grouped
 
 _LONGEST_KEY = 200
-_COMMENT = re.compile(r"(?:#|//)[ \t]*sselint:[ \t]*ignore\[([^\]\n]*)\][ \t]*([^\r\n]*)", re.IGNORECASE)
+_COMMENT = re.compile(r"(?:#|//|/\*)[ \t]*sselint:[ \t]*ignore\[([^\]\n]*)\][ \t]*([^\r\n]*)", re.IGNORECASE)
 _WILDCARD = re.compile(r"[*?]|\[.*\]")
 
 
@@ -20,7 +20,7 @@ def comment_suppressions(source: Source) -> list[Suppression]:
     if "sselint" not in source.text:
         return []
     return [
-        Suppression(rule.strip().lower(), match[2].strip(), Span(source, *match.span()))
+        Suppression(rule.strip().lower(), match[2].partition("*/")[0].strip(), Span(source, *match.span()))
         for match in _COMMENT.finditer(source.text)
         for rule in match[1].split(",")
     ]

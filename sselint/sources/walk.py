@@ -61,7 +61,8 @@ def walk(
             if is_excluded and is_excluded(path + os.sep if is_directory else path):
                 continue
             if is_directory:
-                below.append(path)
+                # A chart's `crds` hold only schemas, often megabytes of them.
+                below += [] if entry.name == "crds" and os.path.isfile(f"{directory}/Chart.yaml") else [path]
             elif entry.is_symlink():
                 yield from follow(path)
             elif entry.is_file():

@@ -8,12 +8,13 @@ from sselint.model import Span
 from sselint.platforms.kubernetes.manifests import Manifest
 from sselint.platforms.kubernetes.templates import manifest_value
 from sselint.sources.gotemplate.data import Table, Unknown, origin_of
+from sselint.sources.nodes import Node
 from sselint.sources.values import LazyEntries, Value, unknown
 
 _BLOCK = re.compile(r"\w*[iI]ngress(?:es)?")
 _CLASS_KEYS = ("className", "ingressClassName", "class", "ingressClass")
 _HOST_KEYS = ("host", "hostname", "name")
-_TELLING_KEYS = frozenset({*_CLASS_KEYS, "annotations", "hosts", "host", "hostname", "rules"})
+_INGRESS_KEYS = frozenset({*_CLASS_KEYS, "annotations", "hosts", "host", "hostname", "rules"})
 _DEEPEST = 4
 
 
@@ -34,7 +35,7 @@ def value_of(table: Table, default: Span) -> Value:
             return written.but(data=[below(item, written[index]) for index, item in enumerate(data)])
         # A parameter sets a value in another place than its mapping's.
         own = origin_of([data])
-        return written if own is None else manifest_value(own.syntax)
+        return manifest_value(own.syntax) if own is not None and isinstance(own.syntax, Node) else written
 
     place = table.nodes[-1].span if table.nodes else default
     value = Value(LazyEntries(table, entry), place)
@@ -49,10 +50,10 @@ def ingresses_in(values: Value, path: tuple[str, ...], unread: str = "") -> Iter
             continue
         if not _BLOCK.fullmatch(key):
             yield from ingresses_in(block, (*path, key), unread) if len(path) < _DEEPEST else ()
-        elif _TELLING_KEYS & block.entries.keys():
+        elif _INGRESS_KEYS & block.entries.keys():
             yield _ingress(block, (*path, key), unread)
         elif block["enabled"].flag is not False:
-            named = ((name, one) for name, one in block.entries.items() if _TELLING_KEYS & one.entries.keys())
+            named = ((name, one) for name, one in block.entries.items() if _INGRESS_KEYS & one.entries.keys())
             yield from (_ingress(one, (*path, key, name), unread) for name, one in named)
 
 
@@ -72,8 +73,9 @@ def _ingress(block: Value, path: tuple[str, ...], unread: str) -> tuple[Manifest
 
     def route(entry: Value) -> Value:
         holder, named = entry if entry.is_mapping else block, entry["service"]["name"] or entry["serviceName"]
-        kind = holder["pathType"] or "Prefix"
-        own = (entry["path"] if entry.is_mapping else entry) or "/"
+        own = (entry["path"] if entry.is_mapping else entry) or Value("/", block.place)
+        # The chart's own default is not known, and only this one goes with a regex.
+        kind = holder["pathType"] or ("ImplementationSpecific" if re.search("[(*$]", own.partial) else "Prefix")
         return made({"path": own, "pathType": kind, "backend": {"service": {"name": named or service}}}, entry or block)
 
     def rule(host: Value) -> Value:

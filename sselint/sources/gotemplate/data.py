@@ -56,6 +56,10 @@ class Table(dict[str, Any]):
     rest: Unknown | None = None
 
 
+class Strings(list[str]):
+    """Go's `[]string`, which only `typeOf` and `deepEqual` tell from any other list."""
+
+
 class Unknown(NamedTuple):
     why: str
 
@@ -67,7 +71,7 @@ def text_of(characters: str, runs: list[Run]) -> Text:
 
 
 def runs_of(text: str) -> list[Run]:
-    return text.runs if type(text) is Text else [Run(len(text))]
+    return text.runs if type(text) is Text else [_unplaced(len(text))]
 
 
 def hole(unknown: Unknown) -> Text:
@@ -108,14 +112,17 @@ def joined(parts: Iterable[str], separator: str = "") -> str:
     if len(parts) == 1:
         return parts[0]
     runs: list[Run] = []
-    for part in filter(None, parts):
-        runs += part.runs if type(part) is Text else _unplaced(len(part))
+    for part in parts:
+        if type(part) is Text:
+            runs += part.runs if part else ()
+        elif part:
+            runs.append(_unplaced(len(part)))
     return text_of("".join(parts), runs)
 
 
 @lru_cache(maxsize=256)
-def _unplaced(length: int) -> tuple[Run]:
-    return (Run(length),)
+def _unplaced(length: int) -> Run:
+    return Run(length)
 
 
 def spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
@@ -203,10 +210,7 @@ def truth(value: Any) -> bool | Unknown:
 
 def kind_of(value: object) -> str:
     """As Go's reflection names it."""
-    for types, kind in _KINDS:
-        if isinstance(value, types):
-            return kind
-    return "invalid"
+    return next((kind for types, kind in _KINDS if isinstance(value, types)), "invalid")
 
 
 _KINDS: list[tuple[type | tuple[type, ...], str]] = [

@@ -26,6 +26,7 @@ GIT = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.c
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def run_once(command: Sequence[str], directory: Path) -> Timing:
@@ -36,7 +37,7 @@ def run_once(command: Sequence[str], directory: Path) -> Timing:
     process.returncode = os.waitstatus_to_exitcode(status)
     if command[0] in (*SSELINT, sys.executable, "nginx") and process.returncode not in (0, int(command[0] != "nginx")):
         sys.exit(f"{' '.join(command)} ended with status {process.returncode}, so its time would mean nothing")
-    return Timing(seconds, usage.ru_maxrss / 1024)
+    return Timing(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def medians(
@@ -79,7 +80,7 @@ def against_peers(scratch: Path, rounds: int) -> Iterator[str]:
     for work, command, path, names, repeat in races:
         rivals = {name: peers[name](path) for name in names if shutil.which(peers[name](path)[0])}
         ours, *theirs = medians([[*SSELINT, *command.split(), path], *rivals.values()], scratch, rounds * repeat)
-        for name, (seconds, _) in zip(rivals, theirs, strict=True):
+        for name, (seconds, *_) in zip(rivals, theirs, strict=True):
             figures = f"{seconds:.2f} s | {seconds / ours.seconds:.1f}"
             yield f"| {work} | {ours.seconds:.2f} s | {ours.megabytes:.0f} MB | {name} | {figures} |"
 
@@ -91,7 +92,7 @@ def against_helm(scratch: Path, rounds: int) -> Iterator[str]:
         words = ["check", "check --stream /chat"]
         commands = [["helm", "template", "."], *([*SSELINT, *own.split()] for own in words)]
         helm, *ours = medians(commands, directory, rounds)
-        for own, (seconds, megabytes) in zip(words, ours, strict=True):
+        for own, (seconds, megabytes, _) in zip(words, ours, strict=True):
             figures = f"{seconds:.2f} s | {megabytes:.0f} MB | {helm.seconds:.2f} s | {helm.seconds / seconds:.1f}"
             yield f"| {services} services | `{own}` | {figures} |"
 

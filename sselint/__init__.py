@@ -1,10 +1,27 @@
 """Find the proxy settings that hold or cut Server-Sent Event streams."""
 
-# `api` imports the `fix` package, so the function of that name is bound after it and stays.
-from sselint.api import Fixes, Report, fix, lint, probe, render_location
-from sselint.engine.config import load_options
-from sselint.live.probe.result import ProbeResult
-from sselint.model import Finding, InputError, Options, Severity, Stream, Verdict
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sselint.api import Fixes, Report, fix, lint, probe, render_location
+    from sselint.engine.config import load_options
+    from sselint.live.probe.result import ProbeResult
+    from sselint.model import Finding, InputError, Options, Severity, Stream, Verdict
+else:
+    # Python binds a package here only at its first import, so this leaves the name to the function `fix`.
+    import_module("sselint.fix")
+    del globals()["fix"]
+
+    def __getattr__(name: str) -> object:
+        """The commands need no API, so it is imported when a program asks for it."""
+        if name not in __all__:
+            raise AttributeError(f"module 'sselint' has no attribute {name!r}")
+        return getattr(import_module("sselint.api"), name, None) or getattr(import_module("sselint.model"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]
+
 
 __version__ = "0.1.0"
 __all__ = [

@@ -44,5 +44,6 @@ def _may_hold_handler(file: SourceFile) -> bool:
     if (b"addEventListener" in data or b".serve(" in data or b"onRequest" in data) and _WORKER.search(data):
         return True
     in_routes = file.name.startswith(("route.", "+server.")) or "api" in file.directory
-    has_router = any(router in data for router in FETCH_ROUTERS)
-    return b"fetch(" in data and (has_router or (in_routes and bool(_ROUTE_EXPORT.search(data))))
+    if b"fetch(" not in data:
+        return False
+    return any(router in data for router in FETCH_ROUTERS) or (in_routes and bool(_ROUTE_EXPORT.search(data)))

@@ -1,15 +1,20 @@
 """The process: what `sselint` and `python -m sselint` run."""
 
+import gc
 import os
 import sys
-
-from sselint.cli import main
-from sselint.cli.output import Finished
-from sselint.report.wording import printable
 
 
 def run() -> None:
     """Status 1 means findings, so a fault of ours must not end with it."""
+    # What is imported stays to the end, so the collector need never look at it.
+    gc.disable()
+    from sselint.cli import main
+    from sselint.cli.output import Finished
+    from sselint.report.wording import printable
+
+    gc.freeze()
+    gc.enable()
     try:
         main(prog_name="sselint")
     except Finished as ending:

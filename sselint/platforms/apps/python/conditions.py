@@ -68,10 +68,14 @@ def _truth(app: App, condition: Node, depth: int = 0) -> bool | None:
 
 
 def _compared(app: App, left: Node, word: str, right: Node) -> bool | None:
-    lefts, rights = _values(app, left), _values(app, right)
+    lefts = _values(app, left)
+    # Most conditions are about something else, and following a name can parse many files.
+    if any(UNKNOWN in value for value in lefts):
+        return None
+    rights = _values(app, right)
     if word == "in" and resolved(app.symbols, right).kind in ("list", "tuple", "set"):
         word = "=="
-    if word not in _TESTS or any(UNKNOWN in value for value in (*lefts, *rights)):
+    if word not in _TESTS or any(UNKNOWN in value for value in rights):
         return None
     return any(_TESTS[word](one, other) for one in lefts for other in rights)
 

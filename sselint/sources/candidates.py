@@ -13,8 +13,18 @@ _LOCK_FILES = ("/package-lock.json", "/pnpm-lock.yaml", "/npm-shrinkwrap.json")
 # Needles that share one of these parts, or that begin alike for so many bytes, are first looked for together.
 _SHARED_PARTS = (b"ngress", b"Route", b"nginx", b"nippet", b"challenge", b"set_c", b"imeout", b"roxy", b"routers")
 _SHARED_START = 5
+_NO_LETTERS = bytes(byte for byte in range(256) if not (bytes([byte]).isalpha() or byte == ord("_")))
 # A file that shows no sign of a format this far in is data of some other kind.
 _LONGEST_LOOK = 2**24
+
+
+class _Letters(dict[str, bytes]):
+    """By path."""
+
+
+def _letters(data: bytes) -> bytes:
+    """Less than half of most documents. A file that holds a needle has its letters in a row too."""
+    return data.translate(None, _NO_LETTERS)
 
 
 def opening_bytes(project: Project, path: str) -> bytes:
@@ -43,14 +53,19 @@ def candidates(
 ) -> Iterator[Source]:
     """The named files, and the found files with one of the suffixes, that hold one of the needles.
 
-    Each must hold one of `given` too: a few words that spare most files the search for many.
+    Each must hold one of `given` too: a few plain words that spare most files the search for many.
     """
     by_stem = grouped((stem_in(needle, _SHARED_PARTS) or needle[:_SHARED_START], needle) for needle in needles)
-    stems = {stem if own[1:] else own[0]: own for stem, own in by_stem.items()}
+    stems = grouped((_letters(stem if own[1:] else own[0]), needle) for stem, own in by_stem.items() for needle in own)
+    known: _Letters = project.shared.setdefault(_Letters, _Letters())
     for path in project.named + documents_with(project, suffixes):
         try:
-            holds = opening_bytes(project, path).__contains__
-            if any(map(holds, given)) and any(any(map(holds, stems[stem])) for stem in filter(holds, stems)):
+            data = opening_bytes(project, path)
+            letters = known.get(path) or _letters(data)
+            if project.keeps(path):
+                known[path] = letters
+            likely = (needle for stem in stems if stem in letters for needle in stems[stem])
+            if any(word in letters for word in given) and any(needle in data for needle in likely):
                 yield project.read(path)
         except InputError as error:
             project.fail(error)

@@ -347,6 +347,10 @@ class Project:
             self._room -= len(data)
         return data
 
+    def keeps(self, path: str) -> bool:
+        """Whether a file that was looked into is in memory."""
+        return path in self._kept
+
     def _piped(self, path: str, mode: int) -> bytes:
         if not (stat.S_ISFIFO(mode) and path in self.named and path.startswith(("/dev/", "/proc/"))):
             raise InputError("is not a regular file", self.name_of(path))

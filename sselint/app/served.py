@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sselint.app.constants import yields
-from sselint.app.files import JVM, OTHER, SCRIPT, TRANSLATED, Codebase
+from sselint.app.files import GO, JVM, OTHER, SCRIPT, TRANSLATED, Codebase
 from sselint.app.handlers import Code, Handler, Handlers
 from sselint.app.keep_alive import kept_alive
 from sselint.app.library_use import LibraryUse
@@ -34,11 +34,11 @@ def servers_of(codebase: Codebase) -> "Servers":
 
 class Servers:
     def __init__(self, symbols: Symbols) -> None:
-        self._symbols = self.symbols = symbols
+        self.symbols = symbols
         self._handlers = Handlers(symbols)
         self.routes = self._handlers.routes
         self.constants = self.routes.constants
-        self._traits = self.traits = Traits(symbols, self.routes)
+        self.traits = Traits(symbols, self.routes)
         self._libraries = LibraryUse(symbols, self.constants)
 
     def endpoints(self, sighting: Sighting) -> Iterator[Endpoint]:
@@ -57,7 +57,7 @@ class Servers:
         if not signal.pattern:
             last = syntax_of(file).at(sighting.end - 1)
             literal = string or (last.parent if last.owner else None) or last
-            for use in given_to_responses(self._symbols, literal):
+            for use in given_to_responses(self.symbols, literal):
                 seen = sighting if use is literal else Sighting(use.file, use.start, use.end, signal)
                 yield from self._routed(seen, use)
         elif signal.weak:
@@ -68,6 +68,7 @@ class Servers:
 
     def _routed(self, sighting: Sighting, node: Node) -> Iterator[Endpoint]:
         handlers = [one for code in _inheriting(node) or [node] for one in self._handlers.reaching(code)]
+        handlers = [handler for handler in handlers if not _only_starts(handler, sighting)]
         for handler in (handler for handler in handlers if not _only_feeds(handler, sighting)):
             yield from (self._endpoint(sighting, node, one) for one in _by_method(handler, sighting))
         function = node.enclosing(FUNCTIONS) or (node if sighting.file.language in TRANSLATED else None)
@@ -85,7 +86,7 @@ class Servers:
         if not re.search(rb"(?i)mcp|flask_sse", sighting.file.data):
             return
         written = call.keyword("path", "mount_path", "url_prefix", "streamable_http_path", "sse_path")
-        server = self._symbols.definition(call.receiver)
+        server = self.symbols.definition(call.receiver)
         made = server.parent.assignment if server and server.parent else None
         runs_alone = call.name.startswith("run")
         port = call.keyword("port")
@@ -93,7 +94,7 @@ class Servers:
             port = port or made[1].call.keyword("port")
             written = written or made[1].call.keyword("sse_path" if "sse" in call.name else "streamable_http_path")
         path = self.constants.strings(written)[0] if written else sighting.signal.serves or ""
-        mounts = self._handlers.routes.mounts
+        mounts = self.routes.mounts
         router = call.keyword("router") or next(iter(call.args), None) if call.name.startswith("mount") else None
         for prefix in mounts.of_router(router) if router else mounts.of_value(node) or ["/"]:
             endpoint = self._endpoint(sighting, name, Handler(Address(joined(prefix, path)), node, ()))
@@ -113,11 +114,11 @@ class Servers:
         # A helper for downloads has many callers, and following them is slow.
         if FILE_WORDS.search((node.enclosing(FUNCTIONS) or node).text):
             return
-        url = piped_url(self._symbols, self.constants, node) if node.text == "pipe" else None
+        url = piped_url(self.symbols, self.constants, node) if node.text == "pipe" else None
         for handler in self._handlers.reaching(node, 1):
             if url is not None:
                 yield replace(self._endpoint(sighting, node, handler), content_type=UNLABELLED, pipes=url)
-            elif media_type := token_type(self._symbols, self.constants, sighting.signal, node, handler):
+            elif media_type := token_type(self.symbols, self.constants, sighting.signal, node, handler):
                 yield replace(self._endpoint(sighting, node, handler), content_type=media_type)
 
     def _endpoint(self, sighting: Sighting, node: Node, handler: Handler) -> Endpoint:
@@ -130,23 +131,31 @@ class Servers:
             endpoint = replace(endpoint, evidence=tuple(evidence), file=handler.place.file.path)
         return self._described(endpoint, sighting, node, handler.trail, handler.place)
 
+    def for_request(self, endpoint: Endpoint, path: str) -> Endpoint:
+        """With the traits of its code and middleware. The request shows the prefix that the source may not."""
+        _, trail, route = endpoint.code
+        asked = endpoint if endpoint.whole else endpoint.at(Address(path, endpoint.method))
+        header = None if UNBUFFERED.keys() <= endpoint.headers.keys() else self.traits.header(trail, asked, route)
+        endpoint = replace(endpoint, headers={**self.traits.headers(trail, asked, route), **endpoint.headers})
+        return _with_traits(endpoint, header, None if endpoint.heartbeat else self.traits.heartbeat(trail))
+
     def _described(
         self, endpoint: Endpoint, sighting: Sighting, node: Node, trail: Sequence[Node], route: Node | None = None
     ) -> Endpoint:
         span = sighting.file.span(sighting.start, sighting.end)
         library = self._libraries.as_used(sighting.signal.libraries, node, route)
-        header = Trait(span) if library and library.header else self._traits.header(trail, endpoint, route)
+        header = Trait(span) if library and library.header else self.traits.header(trail, endpoint, route)
         seconds = library.heartbeat if library and library.pings_on in ("", endpoint.method) else None
         if library and node.file.language in TRANSLATED:
-            seconds = kept_alive(self._symbols, self._traits.intervals, library, self._traits.reach(trail))
-        headers = self._traits.headers(trail, endpoint, route)
+            seconds = kept_alive(self.symbols, self.traits.intervals, library, self.traits.reach(trail))
+        headers = self.traits.headers(trail, endpoint, route)
         headers |= {"Content-Encoding": library.encoding} if library and library.encoding else {}
         # A release from before the header and the heartbeat says `no-transform` all the same.
         earlier = (one for one in sighting.signal.libraries if one.since)
         if any(one.no_transform for one in ([library] if library else earlier)):
             headers["Cache-Control"] = "no-cache, no-transform"
         endpoint = replace(endpoint, code=Code(node, trail, route), headers=headers)
-        return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self._traits.heartbeat(trail))
+        return _with_traits(endpoint, header, Trait(span, seconds) if seconds else self.traits.heartbeat(trail))
 
 
 def _quoted(sighting: Sighting) -> str:
@@ -190,6 +199,16 @@ def _by_method(handler: Handler, sighting: Sighting) -> list[Handler]:
     if handler.address.method or not any(library.pings_on for library in sighting.signal.libraries):
         return [handler]
     return [handler._replace(address=Address(handler.address.path, method)) for method in ("POST", "GET")]
+
+
+def _only_starts(handler: Handler, sighting: Sighting) -> bool:
+    """A route can reach the Go code that sets an MCP server up, as one for a restart does, and not serve it."""
+    if sighting.file.language != GO or not sighting.file.data.startswith(b"New", sighting.start):
+        return False
+    if any(".ServeHTTP(" in one.text for one in handler.trail[-2:]):
+        return False
+    heads = (one.field_text("parameters") + one.field_text("result") for one in handler.trail if one.kind in FUNCTIONS)
+    return not all(re.search(r"Handler|Writer|(?:SSE|HTTP)Server|(?:gin|echo)\.Context", head) for head in heads)
 
 
 def _only_feeds(handler: Handler, sighting: Sighting) -> bool:

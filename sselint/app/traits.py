@@ -23,11 +23,11 @@ _NAMED = re.compile(r"\b(?:[A-Z_]{4,}+\b|\w++(?:(?=\()|(?<=[hH]eaders)))")
 _WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
 _ITERATED = re.compile(
-    r"\b(\w+)(?:\.\w+\(\))?\.(?:forEach|removeIf|each)\b|\bthis\.(\w+)\$?\.next\("
+    r"\b(\w+)(?:\s*\.\w+\(\))?\s*\.(?:forEach|removeIf|each|(?:parallelS|s)tream(?=\(\)))\b|\bthis\.(\w+)\$?\.next\("
     r"|\bfor(?:each)?\b[^\n]{0,80}?(?:\b(?:of|in|range)|:) +(?:list\(|\[\.{3})?(?:\w+\.){0,4}?(\w+)(?=\.\w+\(|[^.\w])"
 )
 _JOINS = re.compile(
-    rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent))\w*\("
+    rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent|save))\w*\("
     rb"| \+= | << |\.(?:asObservable|pipe)\(|\[[^\n]{1,80}\] = | = append\("
 )
 _IS_NO = re.compile(rb"""\]?\s*[:=,]\s*["'`]no\b""")
@@ -55,7 +55,7 @@ _NO_TRANSFORM = Deed(
     (b"no-transform", b"NoTransform"),
 )
 _NOT_ENCODED = Deed(
-    re.compile(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity|none)\b"""),
+    re.compile(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity\b|none\b|["'])"""),
     (b"ontent-Encoding", b"ontent-encoding", b"CONTENT_ENCODING", b"ContentEncoding"),
 )
 _OTHER_HEADERS = re.compile(
@@ -119,8 +119,8 @@ class Traits:
     def __init__(self, symbols: Symbols, routes: Routes) -> None:
         self._symbols = symbols
         self._routes = routes
-        self._intervals = self.intervals = Intervals(symbols, routes.constants)
-        self._middleware = self.middleware = Middleware(symbols, routes)
+        self.intervals = Intervals(symbols, routes.constants)
+        self.middleware = Middleware(symbols, routes)
         self._indexes: dict[tuple[Deed, str], Sites] = {}
         self._hooks: dict[tuple[Deed, str, str], list[Site]] = {}
         self._reach: dict[Node, list[Node]] = {}
@@ -165,13 +165,13 @@ class Traits:
                 yield from (one for one in self._find(deed, [code]) if guards_allow(one.code, endpoint))
         if router is None or file.language in JVM:
             hooks = self._in_middleware(deed, file)
-            yield from (one for one in hooks if self._middleware.covers(one.code, endpoint, route))
+            yield from (one for one in hooks if self.middleware.covers(one.code, endpoint, route))
 
     def _in_middleware(self, deed: Deed, near: SourceFile) -> list[Site]:
         key = deed, near.language, near.service
         if key not in self._hooks:
             sites = self._index(deed, near.language).by_service.get(near.service, [])
-            registered = (site for site in sites if self._middleware.is_registered(site.code))
+            registered = (site for site in sites if self.middleware.hooks(site.code))
             self._hooks[key] = list(islice(registered, _MAX_MIDDLEWARE))
         return self._hooks[key]
 
@@ -186,17 +186,22 @@ class Traits:
         elif mark.file.language == SCRIPT and not _is_sent(mark):
             return
         elif not any(outer.call and _LOGS.search(outer.call.callee.text) for outer in islice(mark.ancestors(), 6)):
-            yield from (Site(timer, mark, seconds) for timer, seconds in self._intervals.beats(mark))
+            yield from (Site(timer, mark, seconds) for timer, seconds in self.intervals.beats(mark))
 
     def _joins(self, beats: list[Site]) -> Iterator[Site]:
         """Where a client is put into a collection that a shared timer goes through."""
         collections: dict[tuple[SourceFile, str], Site] = {}
         for timer, beat in {beat.code: beat for beat in beats}.items():
-            for pair in (pair for code in self._with_callees(timer) for pair in _ITERATED.findall(code.text)):
-                collections.setdefault((timer.file, "".join(pair)), beat)
+            for code in (*self._with_callees(timer), *filter(None, [_named_function(beat.mark, timer)])):
+                for pair in _ITERATED.findall(code.text):
+                    collections.setdefault((code.file, "".join(pair)), beat)
         for (file, word), beat in collections.items():
-            shared = self._symbols.exported(file, word)
-            for use in (*syntax_of(file).named(word), *(self._symbols.uses(shared) if shared else ())):
+            shared = self._symbols.exported(file, word) or next(iter(self._symbols.defined_in(file, word)), None)
+            # Spring injects a store under the same name everywhere.
+            is_injected = file.language in JVM and is_distinctive(word) and not shared
+            files = file.codebase.mentioning(file.language, word)[:_MAX_NAMESAKES] if is_injected else [file]
+            named = (use for one in files if one.service == file.service for use in syntax_of(one).named(word))
+            for use in (*named, *(self._symbols.uses(shared) if shared else ())):
                 if _JOINS.match(use.file.data, use.end) and not self._is_local(use):
                     yield beat._replace(code=use)
 
@@ -205,11 +210,12 @@ class Traits:
         return bool(name and name.enclosing(FUNCTIONS) is use.enclosing(FUNCTIONS))
 
     def _all_marks(self, deed: Deed, language: str) -> Iterator[Node]:
-        """The pattern is slow, so it sees only the lines that have a needle."""
+        """The pattern is slow, so it sees only the lines that have a needle, and the end of the line before."""
         for needle in deed.needles:
             for file in self._symbols.codebase.holding(language, needle):
                 for found in re.finditer(re.escape(needle) + rb"[^\n]*", file.data):
-                    yield from _marks(deed, file, file.data.rfind(b"\n", 0, found.start()) + 1, found.end())
+                    line = file.data.rfind(b"\n", 0, found.start())
+                    yield from _marks(deed, file, max(line - len(".event()\r"), 0), found.end())
                     if deed is _HEADER and re.fullmatch(rb"""-.uffering["'`];?\s*""", found[0]):
                         yield from self._set_by_constant(syntax_of(file).at(found.start()))
 
@@ -294,8 +300,15 @@ def _is_sent(mark: Node) -> bool:
     return names[:1] == ["next"] or "write" in names[:2]
 
 
+def _named_function(ping: Node, timer: Node) -> Node | None:
+    """The one that sends a ping, where the timer is in another file."""
+    around = (outer for outer in ping.ancestors() if outer.kind in FUNCTIONS and name_of(outer))
+    return next(around, None) if ping.file is not timer.file else None
+
+
 def _named_in(code: Node) -> list[str]:
-    return list(dict.fromkeys((_WORDS if code.file.language in (RUBY, ELIXIR) else _NAMED).findall(code.text)))
+    words = (_WORDS if code.file.language in (RUBY, ELIXIR) else _NAMED).findall(code.text)
+    return list(dict.fromkeys(words + re.findall(r"headers=(\w+)", code.text)))
 
 
 def _is_helper(name: Node, user: Node) -> bool:

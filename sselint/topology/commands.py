@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Service, Setting, Span
 from sselint.model.index import grouped
+from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.project import Project
 from sselint.sources.start_files import SUPERVISOR, start_files, start_lines
 from sselint.sources.walk import ancestors
@@ -24,6 +25,7 @@ _LINE = re.compile(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
 _UNFILLED = re.compile(r"\$(?:\{[^{}]*\}|\w+)")
 _SEPARATOR = re.compile(r"[;&|]+|[0-9]?>.*")
 _SCRIPT = re.compile(r"\S+\.(?:ba)?sh|\S*(?:entrypoint|start)[\w-]*")
+_START_SCRIPT = re.compile(r"(?:start(?:up)?|run|boot|entrypoint)\.sh")
 # These name a server without starting it.
 _MENTIONS = frozenset({"echo", "pip", "pip3", "install", "add", "pkill", "pgrep", "killall", "which", "command", "log"})
 # After these, a server's name is that of a user or a directory.
@@ -86,7 +88,19 @@ class Commands:
         used = {command.span.source.path for command in self.all}
         own = (path for path in start_files(self._catalogue.files, project.root) if path not in used)
         self.all += (command for path in own for command in self._of_file(path))
+        self.all += self._of_loose_scripts()
+        if self.all or any(candidates(project, YAML_SUFFIXES, (b"gunicorn", b"uwsgi"))):
+            self._add_workloads()
         self._by_service = grouped((command.service, command) for command in self.all)
+        # The Kubernetes platform has its own objects for the same containers.
+        self._by_place = grouped((one.span, one) for one in self._by_service if one.span)
+
+    def _add_workloads(self) -> None:
+        """A Dockerfile's command does not count by itself where a workload starts its image."""
+        catalogue = self._catalogue
+        started = [command for service in catalogue.workloads for command in self._of_container(service)]
+        run = {built[0] for one in started if (built := catalogue.build_of(one.service))}
+        self.all = [one for one in self.all if one.service.graph or one.service.build not in run] + started
 
     def _of_container(self, service: Service) -> list[Command]:
         stage = self._catalogue.stage(service)
@@ -126,6 +140,14 @@ class Commands:
             else:
                 yield command
 
+    def _of_loose_scripts(self) -> list[Command]:
+        """A hosting platform's dashboard can name a start script, so one counts where no file starts the program."""
+        catalogue, found = self._catalogue, list[Command]()
+        for root in catalogue.programs.roots if not (self.all or catalogue.services) else ():
+            for name in filter(_START_SCRIPT.fullmatch, catalogue.programs.files_in.get(root, ())):
+                found += _in_script(self._project, catalogue.source(root), os.path.join(root, name), 0)
+        return found
+
     @cached_property
     def _modules(self) -> dict[str, list[str]]:
         """By each program that they lie below."""
@@ -144,7 +166,8 @@ class Commands:
         Where several of one deployment may be the one that serves it, the most lenient counts. Each deployment has to
         work, so of those the strictest counts.
         """
-        services = [service] if service.span else self._by_root.get(root, ())
+        services = self._by_place.get(service.span, []) if service.span else self._by_root.get(root, [])
+        services = [service] if service.span and service in services else services
         by_graph = grouped((one.graph, command) for one in services for command in self._by_service.get(one, ()))
         return min((max(own, key=allows) for own in by_graph.values()), key=allows, default=None)
 

@@ -5,6 +5,7 @@ import pytest
 
 from sselint.engine.rules import load_rule
 from tests.programs import each_binary, free_port, listening
+from tests.topology.projects import program
 
 RULE = load_rule("gunicorn-timeout")
 APP = {"app.py": RULE.bad.files["app.py"], "requirements.txt": "flask\n"}
@@ -61,7 +62,13 @@ def test_start_commands(workspace, start, expected):
         ("workers = 2\ndef hook(server):\n    threads = 4", "error"),
         ("import os\nN = 4\nthreads = int(os.environ.get('THREADS', N))", None),
         ("import os\nif os.cpu_count() > 1:\n    threads = 4", "note"),
-        ("threads = cpu_count() * 2", "note"),
+        ("threads = cpu_count() * 2", None),
+        ("threads = how_many() * 2", "note"),
+        ("threads = max(1, int(os.getenv('THREADS') or 1))", "error"),
+        ("threads = int(os.getenv('THREADS', default='4'))", None),
+        ("threads = os.environ['THREADS']", "note"),
+        ("timeout = 2 * 60", "error"),
+        ("timeout = 60 * 60", None),
         ("from shared import *", "note"),
         ("def broken(:", "note"),
     ],
@@ -115,3 +122,52 @@ def test_the_finding_shows_only_the_flag_and_a_comment_suppresses_it(workspace):
     output = workspace.write(APP | {"Dockerfile": IMAGE + start}).run("check").stdout
     assert "Dockerfile:4" in output and "hunter2" not in output
     assert severity(workspace, {"Dockerfile": f"{IMAGE}# sselint: ignore[{RULE.id}] short\n{start}"}) is None
+
+
+@pytest.mark.parametrize(("others", "expected"), [({}, "error"), ({"Procfile": "web: gunicorn -t 0 app:app"}, None)])
+def test_a_start_script_counts_where_nothing_else_starts_the_app(workspace, others, expected):
+    assert severity(workspace, {"start.sh": "exec gunicorn app:app\n", **others}) == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [("flags=(\n  -t 5 # short\n)", "error"), ("flags=(--threads 4)", None), ("flags=(-t 5)\nflags+=(-k $K)", "note")],
+)
+def test_flags_in_a_bash_array(workspace, lines, expected):
+    assert severity(workspace, {"start.sh": lines + '\nexec gunicorn "${flags[@]}" app:app\n'}) == expected
+
+
+WORKLOAD = """
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: one}
+spec:
+  template:
+    metadata: {labels: {app: one}}
+    spec:
+      containers:
+        - name: one
+          image: acme/one
+          args: [gunicorn, "main:app", %s]
+"""
+INGRESS = """
+---
+{apiVersion: v1, kind: Service, metadata: {name: one}, spec: {selector: {app: one}, ports: [{port: 80}]}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: one, annotations: {nginx.ingress.kubernetes.io/proxy-read-timeout: "900"}}
+spec: {ingressClassName: nginx, defaultBackend: {service: {name: one, port: {number: 80}}}}
+"""
+
+
+@pytest.mark.parametrize("more", ["", INGRESS], ids=["alone", "behind an Ingress"])
+@pytest.mark.parametrize(
+    ("image", "workload", "blamed"), [("", "--threads=4", []), ("--threads 4", "--workers=2", ["deploy/one.yaml"])]
+)
+def test_a_workloads_arguments_replace_those_of_its_image(workspace, image, workload, blamed, more):
+    files = {"one/Dockerfile": f"FROM python\nCOPY . .\nCMD gunicorn main:app {image}\n"}
+    report = workspace.write(program("one", "/talk") | files | {"deploy/one.yaml": WORKLOAD % workload + more}).report(
+        "check"
+    )
+    assert [one["file"] for one in report["findings"] if one["rule"] == "gunicorn-timeout"] == blamed

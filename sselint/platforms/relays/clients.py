@@ -8,15 +8,16 @@ from sselint.app.constants import Constants, assigned_to
 from sselint.app.evaluation import Evaluator
 from sselint.app.files import SourceFile
 from sselint.app.options import options_of, resolved
-from sselint.app.script_values import Object, Value
+from sselint.app.script_values import Object, limit_in_seconds
 from sselint.app.symbols import Symbols
-from sselint.app.syntax import FUNCTIONS, Call, Node, syntax_of
+from sselint.app.syntax import FUNCTIONS, NAMES, Call, Node, syntax_of
 from sselint.model import Limit, Origin, Setting
 from sselint.platforms.relays import bodies
 from sselint.platforms.relays.relayed import Relayed, read_timeout, whole_timeout
 
 # In a call's arguments: signs that it passes the client's request on, and that it asks for a stream.
 _FORWARDS = re.compile(r"\b(?:req|request)\b(?:\.(?:body|url|originalUrl|raw|method)\b|(?![.\w]))|\.pathname\b")
+_WORD = re.compile(rb"(?<![\w.])[A-Za-z_]\w*")
 _ONLY_QUERY = re.compile(r"searchParams|\.query\b")
 _ASKS_FOR_STREAM = re.compile(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
 _NODE_CLIENTS = ("http.request", "https.request", "http.get", "https.get")
@@ -84,9 +85,10 @@ def forwards_request(symbols: Symbols, call: Node) -> bool:
 def _spelled_out(symbols: Symbols, node: Node, depth: int = 2) -> str:
     """An expression's text, with that of the variables in it."""
     texts = [node.text]
-    for word in dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z_]\w*", node.text)) if depth else ():
-        use = next((name for name in syntax_of(node.file).named(word) if node.holds(name) and not name.owner), None)
-        defined = symbols.local(use) if use else None
+    words = _WORD.finditer(node.file.data, node.start, node.end) if depth else ()
+    uses = (syntax_of(node.file).at(word.start()) for word in words)
+    for use in {use.text: use for use in uses if use.kind in NAMES and not use.owner}.values():
+        defined = symbols.local(use)
         value = assigned_to(defined) if defined else None
         if value and value.kind not in FUNCTIONS and not _ONLY_QUERY.search(value.text):
             texts.append(_spelled_out(symbols, value, depth - 1))
@@ -142,13 +144,6 @@ def _keeps_headers(answer: bodies.Value) -> bool:
     return any(arg.kind != "object" or re.search(r"\.headers\b(?!\.get)", arg.text) for arg in made.args[1:])
 
 
-def _seconds(name: str, milliseconds: Value, place: Node, why: str) -> Setting[float] | None:
-    """Zero is no limit."""
-    if isinstance(milliseconds, float):
-        return Setting(name, milliseconds / 1000, Origin.EXPLICIT, place.span, why) if milliseconds else None
-    return Setting(name, None, Origin.UNKNOWN, place.span, "could not be evaluated") if milliseconds else None
-
-
 def _signal_limit(evaluator: Evaluator, signal: Node | None) -> Limit | None:
     signal = signal and resolved(evaluator.symbols, signal)
     found = _SIGNAL.search(signal.file.data, signal.start, signal.end) if signal else None
@@ -156,7 +151,7 @@ def _signal_limit(evaluator: Evaluator, signal: Node | None) -> Limit | None:
     milliseconds = evaluator.value(node.call.args[0]) if node and node.call and node.call.args else None
     if node is None or not isinstance(milliseconds, float):
         return None
-    setting = _seconds("AbortSignal.timeout", milliseconds, node, "also covers the body")
+    setting = limit_in_seconds("AbortSignal.timeout", milliseconds, node, "also covers the body")
     return setting and whole_timeout(setting, _REMOVE_SIGNAL)
 
 
@@ -165,7 +160,7 @@ def _axios_limit(evaluator: Evaluator, options: dict[str, Node]) -> Limit | None
     place, redirects = options.get("timeout"), options.get("maxRedirects")
     if place is None or (redirects and redirects.text == "0"):
         return None
-    setting = _seconds("axios's timeout", evaluator.value(place), place, "also limits each silence in the body")
+    setting = limit_in_seconds("axios's timeout", evaluator.value(place), place, "also limits each silence in the body")
     return setting and read_timeout(setting, "give this request timeout: 0")
 
 
@@ -177,7 +172,7 @@ def _undici_limit(evaluator: Evaluator, call: Node, options: dict[str, Node]) ->
     given = Object().take(evaluator.value(agent.args[-1])) if agent and agent.args else Object()
     if place := options.get("bodyTimeout") or given.places.get("bodyTimeout"):
         value = evaluator.value(place) if "bodyTimeout" in options else given["bodyTimeout"]
-        setting = _seconds("bodyTimeout", value, place, "set here")
+        setting = limit_in_seconds("bodyTimeout", value, place)
         return setting and read_timeout(setting, "set bodyTimeout: 0")
     if call.file.codebase.holding(call.file.language, b"bodyTimeout"):
         return None

@@ -16,7 +16,7 @@ from sselint.model.endpoint import same_route, sample_of
 from sselint.model.index import grouped
 from sselint.platforms import cloudflare
 from sselint.platforms.relays.bodies import Form, Harm, Value
-from sselint.platforms.relays.checks import CHECKS, EDGE_CHECKS, RelayForward
+from sselint.platforms.relays.checks import CHECKS, EDGE_CHECKS, PASS_THROUGH, RelayForward
 from sselint.platforms.relays.clients import asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import Entry, deployed_on, entries_in, is_deployed_for, runs_on_cloudflare
 from sselint.platforms.relays.relayed import target_of
@@ -91,18 +91,18 @@ class Relays(Platform):
         return grouped((node.span.source, node.span.start) for code in codes for node in (code.start, *code.trail))
 
     def _forward(self, relay: Relay, request: Request) -> RelayForward | None:
-        answers, faults = (
-            outcome_of(self._symbols, relay.entry.function, request, relay.span) if relay.takes(request) else ([], [])
-        )
-        bodies = [answer.body for answer in answers]
-        fetches = [fetch for body in bodies if (fetch := body.lineage()[-1].fetch)]
+        if not relay.takes(request):
+            return None
+        answers, faults = outcome_of(self._symbols, relay.entry.function, request, relay.span)
+        fetches = [fetch for answer in answers if (fetch := answer.body.lineage()[-1].fetch)]
         is_meant = request.is_declared or (relay.entry.path and request.path)
         if not fetches or not (is_meant or any(self._may_stream(fetch, relay.entry) for fetch in fetches)):
             return None
         faults = [fault for fault in faults if relay.entry.is_worker or fault.harm not in _MEASURED_ON_WORKERS]
+        relayed = described(Evaluator(self._symbols), self._routes.constants, answers, is_worker=relay.entry.is_worker)
         for fault in faults:
             self._project.claim(fault.node.span.source)
-        relayed = described(Evaluator(self._symbols), self._routes.constants, answers, is_worker=relay.entry.is_worker)
+            relayed.add(fault, PASS_THROUGH)
         self._project.shared.setdefault(Relay, set()).add(relayed.call)
         targets = list(dict.fromkeys(filter(None, map(target_of, relayed.urls)))) or [Target()]
         forward = RelayForward(relay, request, targets, [(relay.entry.path or "/").partition("{")[0]])

@@ -21,8 +21,9 @@ from sselint.platforms.apps.node.stream import NodeStream
 _NO_TRANSFORM = 'send "Cache-Control: no-cache, no-transform" with the stream'
 _FLUSH = re.compile(rb"\.flush\b")
 _NAMES_RESPONSE = re.compile(r"(?i)(?:res\w*|raw|client|conn\w*|any|flushable|\})[)!\s]{0,3}$")
-_ASKS_FOR_NO_ENCODING = re.compile(r"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\]\s*=[^=]""")
+_DROPS_ACCEPT_ENCODING = re.compile(rb"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\] ?=[^=]""")
 _WRITES_RAW = re.compile(r"\.raw\b|\.hijack\(|\.sse\b|ctx\.res\b|\.respond\s*=\s*false|\bwriteHead\(")
+_SETS_MEDIA_TYPE = re.compile(r"(?i)content-type|\.type\b|Stream\w*Response\(")
 _LOOPS = frozenset({"for_in_statement", "for_statement", "while_statement", "do_statement"})
 # The first release of the AI SDK that flushes what it pipes to a response.
 _AI_SDK_FLUSHES = "7.0.20"
@@ -59,7 +60,8 @@ def _follows_a_write(mark: Node) -> bool:
 
 
 def _express(stream: NodeStream, options: Object, made: Node) -> bool | None:
-    if flushes(stream) or _ASKS_FOR_NO_ENCODING.search(stream.text) or _flushes_each_write(made, ""):
+    is_unasked = any(map(stream.may_run, stream.marks(b"ncoding", _DROPS_ACCEPT_ENCODING)))
+    if flushes(stream) or is_unasked or _flushes_each_write(made, ""):
         return False
     if options["filter"] is None:
         return is_compressible(stream.media_type)
@@ -68,17 +70,11 @@ def _express(stream: NodeStream, options: Object, made: Node) -> bool | None:
 
 def _flushes_each_write(made: Node, brotli_off: str = r"|\bbr:\s*false") -> bool:
     """Browsers prefer Brotli, so gzip's option alone does not help."""
-    return bool(
-        re.search("Z_(?:SYNC|FULL|PARTIAL)_FLUSH", made.text) and re.search(f"OPERATION_FLUSH{brotli_off}", made.text)
-    )
+    return all(re.search(one, made.text) for one in ("Z_(?:SYNC|FULL|PARTIAL)_FLUSH", f"OPERATION_FLUSH{brotli_off}"))
 
 
 def _koa(stream: NodeStream, options: Object, made: Node) -> bool | None:
-    if (
-        re.search(r"\.compress\s*=\s*false", stream.text)
-        or _WRITES_RAW.search(stream.text)
-        or _flushes_each_write(made)
-    ):
+    if re.search(rf"\.compress\s*=\s*false|{_WRITES_RAW.pattern}", stream.text) or _flushes_each_write(made):
         return False
     if options["filter"] is None:
         return is_compressible(stream.media_type)
@@ -107,7 +103,7 @@ def _hono_etag(stream: NodeStream, options: Object, made: Node) -> bool | None:
     return stream.media_type != EVENT_STREAM or _is_hono_before(made, "5.0.6")
 
 
-class Holder(NamedTuple):
+class Library(NamedTuple):
     package: str
     export: str
     rule: str
@@ -121,28 +117,24 @@ def _is_encoded(response: Response) -> bool:
     return says_no_transform(response) or "content-encoding" in response.headers
 
 
-_ETAG = Holder("hono/etag", "etag", "hono-etag", _hono_etag, None, "keep the route out of etag(), or use Hono 5.0.6")
-_HOLDERS = (
-    Holder("compression", DEFAULT, "express-compression", _express, opts_out, _NO_TRANSFORM),
-    Holder("koa-compress", DEFAULT, "koa-compress", _koa, _is_encoded, "set ctx.compress = false in the handler"),
-    Holder("hono/compress", "compress", "hono-compress", _hono_compress, _is_encoded, _NO_TRANSFORM),
+_ETAG = Library("hono/etag", "etag", "hono-etag", _hono_etag, None, "keep the route out of etag(), or use Hono 5.0.6")
+_LIBRARIES = (
+    Library("compression", DEFAULT, "express-compression", _express, opts_out, _NO_TRANSFORM),
+    Library("koa-compress", DEFAULT, "koa-compress", _koa, _is_encoded, "set ctx.compress = false in the handler"),
+    Library("hono/compress", "compress", "hono-compress", _hono_compress, _is_encoded, _NO_TRANSFORM),
     _ETAG,
 )
 
 
 def hops(stream: NodeStream) -> Iterator[AppHop]:
-    if stream.media_type != EVENT_STREAM and not re.search(
-        r"(?i)content-type|\.type\b|Stream\w*Response\(", stream.text
-    ):
+    if stream.media_type != EVENT_STREAM and not _SETS_MEDIA_TYPE.search(stream.text):
         # Nothing is compressed without a media type.
         return
     if stream.code is None and stream.files(b"no-transform"):
         return
-    for holder in _HOLDERS:
-        for name in stream.imported(holder.package, holder.export):
-            made = name.parent
-            if made and made.call and made.call.callee is name:
-                yield from _held_by(stream, holder, made)
+    for library in _LIBRARIES:
+        for made in stream.calls_of(library.package, library.export):
+            yield from _held_by(stream, library, made)
     yield from _fastify(stream)
     yield from _next_js(stream)
 
@@ -157,20 +149,20 @@ def _setting(name: str, made: Node, on: bool | None) -> Setting[object]:
     return Setting(name, True, Origin.EXPLICIT, made.span, "runs for the stream's route")
 
 
-def _held_by(stream: NodeStream, holder: Holder, made: Node) -> Iterator[AppHop]:
+def _held_by(stream: NodeStream, library: Library, made: Node) -> Iterator[AppHop]:
     assert made.call
-    places = list(registrations(stream, made, holder.package, holder.export))
-    acts = holder.acts(stream, _options(stream, made.call.args), made) if places else False
-    name = f"{holder.package if holder.export == DEFAULT else holder.export}()"
+    places = list(registrations(stream, made, library.package, library.export))
+    acts = library.acts(stream, _options(stream, made.call.args), made) if places else False
+    name = f"{library.package if library.export == DEFAULT else library.export}()"
     # Several are most often the servers of different commands.
     for place, runs in sorted(places, key=lambda one: not one[1])[: acts is not False]:
         on = all_of([acts, runs])
         setting = _setting(name, made, on)
-        hop = AppHop("node", name, place.span, spares=holder.spares)
-        if holder is _ETAG:
-            hop.buffering = Buffering(holder.rule, setting, on, "etag() reads the whole stream", holder.change)
+        hop = AppHop("node", name, place.span, spares=library.spares)
+        if library is _ETAG:
+            hop.buffering = Buffering(library.rule, setting, on, "etag() reads the whole stream", library.change)
         else:
-            hop.compression = Compression(holder.rule, setting, on, True, holder.change, _handler(stream))
+            hop.compression = Compression(library.rule, setting, on, True, library.change, _handler(stream))
         yield hop
 
 

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from sselint.app.evaluation import Evaluator, Variables
 from sselint.app.files import SCRIPT, SourceFile
 from sselint.app.frameworks import APPLICATIONS
 from sselint.app.imports import DEFAULT, EVERYTHING, MODULE
-from sselint.app.options import resolved
+from sselint.app.options import called_at, resolved
 from sselint.app.script_values import OPAQUE, Object, Value, text
 from sselint.app.search import endpoints_of
 from sselint.app.symbols import name_of
@@ -21,6 +22,7 @@ from sselint.platforms.apps.app import App
 from sselint.platforms.relays.guards import Guards
 
 _MAKES_SERVER = (b"express()", b"new Koa(", b"new Hono", b"astify(", b"NestFactory", b"createServer(", b"Bun.serve(")
+_OWN_HEADER = re.compile(r"""(?i)["'](x-[\w-]+)["']\s*[,:]\s*["']?(\w+)""")
 _PACKAGE_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"')
 
 
@@ -40,7 +42,7 @@ class NodeStream:
 
     def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> list[Node]:
         """The node at the end of each match in the program's code, less those in other streams' handlers."""
-        known, handlers = self.app.shared(_marks), self.app.shared(_handlers)
+        known, handlers = self.app.shared(_searches), self.app.shared(_handlers)
         if (needle, pattern) not in known:
             files = (file for file in self.files(needle) if pattern.search(file.data))
             nodes = (node for file in files for node in _matching(pattern, syntax_of(file).root))
@@ -51,10 +53,13 @@ class NodeStream:
 
     def imported(self, package: str, name: str = DEFAULT) -> list[Node]:
         """The expressions that stand for one of a package's exports."""
-        known = self.app.shared(_imports)
+        known: dict[object, list[Node]] = self.app.shared(_searches)
         if (package, name) not in known:
             known[package, name] = list(self._imported(package, name))
         return known[package, name]
+
+    def calls_of(self, package: str, name: str = DEFAULT) -> list[Node]:
+        return list(filter(None, map(called_at, self.imported(package, name))))
 
     def _imported(self, package: str, name: str) -> Iterator[Node]:
         quoted = [f"{quote}{package}{quote}".encode() for quote in "\"'"]
@@ -139,7 +144,8 @@ class NodeStream:
         endpoint = self.endpoint
         path = self.app.request.path or UNKNOWN * (not endpoint.whole) + sample_of(endpoint.path or "")
         headers = _Headers(self, accept=self.media_type if self.method in (None, "GET") else OPAQUE)
-        sent = _Headers(self, **{name.lower(): value for name, value in endpoint.headers.items()})
+        written = {**dict(_OWN_HEADER.findall(self.text)), **endpoint.headers}
+        sent = _Headers(self, **{name.lower(): value for name, value in written.items()})
         sent["content-type"] = self.media_type
         addresses = dict.fromkeys(("path", "url", "originalUrl"), path)
         request = Object(is_open=True, method=self.method or "GET", headers=headers, **addresses)
@@ -168,18 +174,13 @@ def _is_app(made: Node) -> bool:
 
 
 def _matching(pattern: re.Pattern[bytes], code: Node) -> Iterator[Node]:
-    nodes = (
-        syntax_of(code.file).at(found.end() - 1) for found in pattern.finditer(code.file.data, code.start, code.end)
-    )
+    matches = pattern.finditer(code.file.data, code.start, code.end)
+    nodes = (syntax_of(code.file).at(found.end() - 1) for found in matches)
     return (node for node in nodes if node.kind not in COMMENTS)
 
 
-def _imports(app: App) -> dict[object, list[Node]]:
-    return {}
-
-
-def _marks(app: App) -> dict[object, dict[bool, list[Node]]]:
-    """The results of searches through a program, each by whether it lies outside every stream's handler."""
+def _searches(app: App) -> dict[object, Any]:
+    """What was found in a program, by what was asked."""
     return {}
 
 

@@ -1,4 +1,4 @@
-"""What the modules of this package look for alike."""
+"""Following Python's names to the functions, generators and applications behind them."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from sselint.app.syntax import CLASSES, FUNCTIONS, Call, Node, syntax_of
 from sselint.model import Response
 from sselint.platforms.apps.app import App
 
-_APPLICATION = re.compile(rb"\b(?:FastAPI|Starlette|Flask)\(")
+_APPLICATION = rb"\b(?:FastAPI|Starlette|Flask)\("
 _BRANCHES = frozenset({"if_statement", "try_statement", "match_statement"})
 _MAX_STEPS = 3
 
@@ -57,6 +57,10 @@ def _definition(app: App, node: Node) -> Node | None:
     holder = node.enclosing(CLASSES) if owner and owner.text == "self" else None
     named = syntax_of(node.file).named(name.text) if holder else []
     own = [one for one in named if holder and holder.holds(one) and (value := value_of(one)) and value.text != "None"]
+    # Starlette's `app.state` is filled at startup, in whichever file.
+    for file in app.files(PYTHON, f"state.{name.text} =".encode()) if owner and owner.text.endswith("state") else ():
+        kept = syntax_of(file).named(name.text, after="state.")
+        own += (one for one in kept if (value := value_of(one)) and value.text != "None")
     if found := own[0] if own else app.symbols.definition(node):
         return found
     files = app.files(PYTHON, f"def {name.text}(".encode()) if owner and is_distinctive(name.text) else []
@@ -128,7 +132,7 @@ def made_by(app: App, router: Node, depth: int = 0) -> list[Node]:
 
 def _applications(app: App) -> list[Node]:
     files = app.files(PYTHON, b"FastAPI(", b"Starlette(", b"Flask(")
-    return [node for file in files for node in calls_in(syntax_of(file).root, _APPLICATION.pattern)]
+    return [node for file in files for node in calls_in(syntax_of(file).root, _APPLICATION)]
 
 
 def passes_through(app: App, router: Node) -> bool | None:

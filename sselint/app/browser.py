@@ -9,14 +9,15 @@ from sselint.app.frameworks import BROWSER_CLIENTS, SSE_ATTRIBUTE
 from sselint.app.syntax import syntax_of
 from sselint.model import Evidence
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint
+from sselint.model.regexes import lazy_regex
 from sselint.model.stream import METHODS
 
-_ORIGIN = re.compile(rf"(?:https?:|{UNKNOWN}:?)?//([^/]*)")
-_OWN_HOST = re.compile(rf"localhost|127\.0\.0\.1|0\.0\.0\.0|{UNKNOWN}")
+_ORIGIN = lazy_regex(rf"(?:https?:|{UNKNOWN}:?)?//([^/]*)")
+_OWN_HOST = lazy_regex(rf"localhost|127\.0\.0\.1|0\.0\.0\.0|{UNKNOWN}")
 # On a server, a base that is not known is another site's.
-_NODE_CLIENT = re.compile(rb"""(?:from |require\()["']eventsource["']""")
+_NODE_CLIENT = lazy_regex(rb"""(?:from |require\()["']eventsource["']""")
 # Development servers tell the page to reload through a stream of their own.
-_RELOADS = re.compile(r"(?i)/esbuild|hmr\b|(?:live|hot)[-_]?reload")
+_RELOADS = lazy_regex(r"(?i)/esbuild|hmr\b|(?:live|hot)[-_]?reload")
 
 
 def opened_in(file: SourceFile, constants: Constants) -> Iterator[Endpoint]:

@@ -1,6 +1,5 @@
 """What is particular to each framework: how it starts a stream, names a route and mounts a router."""
 
-import re
 from typing import NamedTuple
 
 from sselint.app import libraries as lib
@@ -8,6 +7,7 @@ from sselint.app import other_libraries as other
 from sselint.app.files import CSHARP, ELIXIR, GO, JAVA, KOTLIN, OTHER, PHP, PYTHON, RUBY, RUST, SCRIPT
 from sselint.app.libraries import Library
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 
 
 class Signal(NamedTuple):
@@ -130,7 +130,7 @@ SIGNALS = (
     Signal(OTHER, b"Sse", rb"SseEmitter\(|Flux<ServerSentEvent"),
 )
 # The media type, spelled out or as a library's constant.
-MEDIA_TYPE = re.compile(rb"text/event-stream|TEXT_EVENT_STREAM\w*|SERVER_SENT_EVENTS\b|Text\.EventStream\b")
+MEDIA_TYPE = lazy_regex(rb"text/event-stream|TEXT_EVENT_STREAM\w*|SERVER_SENT_EVENTS\b|Text\.EventStream\b")
 MEDIA_TYPE_NEEDLES = {
     **dict.fromkeys((PYTHON, SCRIPT, GO, RUBY, PHP, ELIXIR), (b"/event-stream",)),
     **dict.fromkeys((JAVA, RUST, OTHER), (b"/event-stream", b"_EVENT")),
@@ -138,8 +138,8 @@ MEDIA_TYPE_NEEDLES = {
     CSHARP: (b"/event-stream", b"Text.EventStream"),
 }
 # The attribute with which htmx opens a stream.
-SSE_ATTRIBUTE = re.compile(rb"""sse-connect=["']([^"'\n]+)""")
-BROWSER_CLIENTS = re.compile(rb"new (?:window\.)?(?:\w*EventSource\w*|SSE)\(|(?:fetch|use|create)EventSource\(")
+SSE_ATTRIBUTE = lazy_regex(rb"""sse-connect=["']([^"'\n]+)""")
+BROWSER_CLIENTS = lazy_regex(rb"new (?:window\.)?(?:\w*EventSource\w*|SSE)\(|(?:fetch|use|create)EventSource\(")
 
 # Routers whose handlers return a fetch Response.
 FETCH_ROUTERS = (b"new Hono", b"itty-router")
@@ -177,31 +177,31 @@ MOUNTS = LISTED_ROUTES | (
 )
 PREFIX_KEYWORDS = ("prefix", "url_prefix")
 # Calls whose result stands for the router or the routes that they are given.
-WRAPS_ROUTER = re.compile(r"^(?:include|Starlette|FastAPI|Router|fp|list)$|Middleware|[pP]lugin|_patterns$")
+WRAPS_ROUTER = lazy_regex(r"^(?:include|Starlette|FastAPI|Router|fp|list)$|Middleware|[pP]lugin|_patterns$")
 # Calls that make a router under their receiver, with the prefix first.
 GROUPS = frozenset({"Group", "PathPrefix", "Party", "basePath", "route"})
 # Calls that make a whole application, whose paths are complete unless something mounts it.
-APPLICATIONS = re.compile(
+APPLICATIONS = lazy_regex(
     r"\w*(?:FastAPI|Starlette|Flask|Quart|Sanic|Hono)|Application|express|[Ff]astify|Koa|Elysia|AutoRouter|Default"
     r"|New(?:ServeMux|Router|Mux)?|(?i:(?:create|make|get|build)_?app\w*)"
 )
 # Where a service sets one prefix for all its routes: the file's name, and the setting.
 GLOBAL_PREFIXES = {
     JAVA: (
-        re.compile(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)"),
-        re.compile(
+        lazy_regex(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)"),
+        lazy_regex(
             r"(?m)^[^#\n]*(?:context-path|webflux(?:\.|:\s+)base-path|mvc(?:\.|:\s+)servlet(?:\.|:\s+)path)"
             r"""\s*[:=]\s*["']?(?:\$\{\w+:)?(/[\w/.-]*)"""
         ),
     ),
     "ktor": (
-        re.compile(r"application[\w-]*\.(?:ya?ml|conf)"),
-        re.compile(r"""(?m)^[^#\n]*rootPath\s*[:=]\s*["']?(/[\w/.-]*)"""),
+        lazy_regex(r"application[\w-]*\.(?:ya?ml|conf)"),
+        lazy_regex(r"""(?m)^[^#\n]*rootPath\s*[:=]\s*["']?(/[\w/.-]*)"""),
     ),
-    "next": (re.compile(r"next\.config\.\w+"), re.compile(r"""(?m)^[^/\n]*basePath\s*:\s*["'`](/[\w/.-]*)""")),
+    "next": (lazy_regex(r"next\.config\.\w+"), lazy_regex(r"""(?m)^[^/\n]*basePath\s*:\s*["'`](/[\w/.-]*)""")),
 }
 # Frameworks that take the URL from the file's path: Next.js, SvelteKit, Nuxt, and Cloudflare Pages or Vercel functions.
-FILE_ROUTES = re.compile(
+FILE_ROUTES = lazy_regex(
     r"(?:.*?/app(?P<next>(?:/.*)?)/route|.*?/pages(?P<pages>/api/.*)|.*?/routes(?P<svelte>(?:/.*)?)/\+server"
     r"|/server(?P<nuxt>/api/.*)|/server/routes(?P<nitro>/.*)|/functions(?P<function>/.*)|(?P<vercel>/api/.*))\.[cm]?[jt]sx?"
 )

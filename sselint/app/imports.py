@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.files import PYTHON, SCRIPT, SCRIPTS, Codebase, SourceFile, nearest
+from sselint.model.regexes import lazy_regex
 
 # What an import takes, where it is not a name: the module itself, or all its names.
 MODULE, EVERYTHING, DEFAULT = "", "*", "default"
-_PYTHON_FROM = re.compile(r"from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^()]*\)|(?:[^\n\\]|\\\r?\n)*)")
-_PYTHON_IMPORT = re.compile(r"(?m)^[ \t]*import[ \t]+([\w.]+)(?:[ \t]+as[ \t]+(\w+))?")
-_SCRIPT_FROM = re.compile(r"""(?:import|export)\s+([\w$\s,*{}]{1,2000}?)\s*from\s*["']([^"'\n]+)["']""")
-_SCRIPT_REQUIRE = re.compile(
+_PYTHON_FROM = lazy_regex(r"from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^()]*\)|(?:[^\n\\]|\\\r?\n)*)")
+_PYTHON_IMPORT = lazy_regex(r"(?m)^[ \t]*import[ \t]+([\w.]+)(?:[ \t]+as[ \t]+(\w+))?")
+_SCRIPT_FROM = lazy_regex(r"""(?:import|export)\s+([\w$\s,*{}]{1,2000}?)\s*from\s*["']([^"'\n]+)["']""")
+_SCRIPT_REQUIRE = lazy_regex(
     r"""(?:const|let|var)\s+([\w$]+|\{[^{}]*\})\s*=\s*(?:require|await import)"""
     r"""\(\s*["']([^"'\n]+)["']\s*\)(?:\.(\w+))?"""
 )
-_RENAMED = re.compile(r"([\w$*]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?")
-_NAMELESS = re.compile(r"(?:[./]|index(?:\.\w+)?)$")
+_RENAMED = lazy_regex(r"([\w$*]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?")
+_NAMELESS = lazy_regex(r"(?:[./]|index(?:\.\w+)?)$")
 _PACKAGE_FILES = ("__init__.", "index.")
 
 

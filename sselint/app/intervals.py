@@ -10,6 +10,7 @@ from sselint.app.options import calls_in, resolved
 from sselint.app.symbols import Symbols, name_of
 from sselint.app.syntax import FUNCTIONS, Call, Node, syntax_of
 from sselint.app.times import Times
+from sselint.model.regexes import lazy_regex
 
 # Calls that run a callback again and again, with the place of the time among their arguments.
 _REPEATS = {"setInterval": 1, "scheduleAtFixedRate": 2, "scheduleWithFixedDelay": 2}
@@ -39,10 +40,10 @@ _OWN_TIMERS: dict[str, dict[str, int | None]] = {
 # They make a timer before the loop that waits for it.
 _TICKERS = {GO: tuple(_TIMERS), CSHARP: ("PeriodicTimer",), RUST: ("interval", "interval_at")}
 # The head of a loop that turns only when an item comes.
-_AWAITS_ITEM = re.compile(r"WaitToReadAsync|MoveNextAsync|ReadLineAsync|\.(?:recv|next)\(\)\s*\.await")
+_AWAITS_ITEM = lazy_regex(r"WaitToReadAsync|MoveNextAsync|ReadLineAsync|\.(?:recv|next)\(\)\s*\.await")
 _LOOPS = ("while_statement", "for_statement", "for_in_statement", "enhanced_for_statement")
-_COUNTS = re.compile(r"[<>%]|==\s*[0-9A-Z]")
-_MEASURES_TIME = re.compile(r"(?i)time|now|elapsed|monotonic")
+_COUNTS = lazy_regex(r"[<>%]|==\s*[0-9A-Z]")
+_MEASURES_TIME = lazy_regex(r"(?i)time|now|elapsed|monotonic")
 _MAX_CALLS = 2
 _MAX_USES = 200
 

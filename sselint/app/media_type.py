@@ -10,15 +10,16 @@ from sselint.app.signals import sets_media_type
 from sselint.app.symbols import Symbols, name_of
 from sselint.app.syntax import CLASSES, CONDITIONALS, FUNCTIONS, STRINGS, WRAPPERS, Call, Node, syntax_of
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 
 # Calls whose arguments describe a request that goes out.
-_OUTGOING = re.compile(r"(?i)fetch\w*|axios|request|get|post|put|stream|EventSource\w*|\w*Client(?:Session)?")
-_READS = re.compile(r"(?i)get|\w*(?:contains|starts?_?with|equals)\w*|stri?(?:pos|str|n?casecmp)")
-_WRITERS = re.compile(r"respond(?:TextWriter|BytesWriter|OutputStream)|put_resp_content_type")
+_OUTGOING = lazy_regex(r"(?i)fetch\w*|axios|request|get|post|put|stream|EventSource\w*|\w*Client(?:Session)?")
+_READS = lazy_regex(r"(?i)get|\w*(?:contains|starts?_?with|equals)\w*|stri?(?:pos|str|n?casecmp)")
+_WRITERS = lazy_regex(r"respond(?:TextWriter|BytesWriter|OutputStream)|put_resp_content_type")
 _CHOICES = CONDITIONALS | WRAPPERS | {"element_value_array_initializer"}
 _OBJECTS = ("dictionary", "object")
 _TYPE_KEYS = ("media_type", "mimetype", "content_type", "content-type")
-_ANY_TYPE = re.compile(r"(?:text|application)/[\w.+-]+", re.IGNORECASE)
+_ANY_TYPE = lazy_regex(r"(?:text|application)/[\w.+-]+", re.IGNORECASE)
 
 
 def given_to_responses(symbols: Symbols, literal: Node) -> Iterator[Node]:

@@ -15,19 +15,20 @@ from sselint.app.routes import Routes
 from sselint.app.symbols import Symbols, function_taking, is_default_export, name_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Endpoint, joined
+from sselint.model.regexes import lazy_regex
 
 _HOOKS = {"use", "Use", "addHook", "after_request", "middleware", "add_middleware", "on_response"}
 _FOR_WHOLE_APP = {"after_app_request", "ListenAndServe", "ListenAndServeTLS", "Middleware", "useGlobalInterceptors"}
 # Routers whose middleware runs for their own routes only, whatever prefix they share with others.
-_CLOSED = re.compile(r"Blueprint$|^(?:Group|With|Subrouter)$")
-_FILTER = re.compile(r"\b(?:extends\b|implements\b|class \w+(?:\([^{]{0,300}\))? ?:)[^{]{0,200}Filter")
-_REGISTERS_IN_SPRING = re.compile(r"^(?:addInterceptor$|setFilter$|FilterRegistrationBean)")
-_SKIPS = re.compile(r"shouldNotFilter\([^{=]{0,200}(?:\{\s*return|=)\s([^;}]{1,300}?)(?:[;}]|\n\s*(?:\n|override))")
-_PATH = re.compile(r"""["'`](/[^"'`\s]*)["'`]""")
-_MEDIA_TYPE = re.compile(r"""["'`]((?:text|application)/[\w.+-]+)""")
+_CLOSED = lazy_regex(r"Blueprint$|^(?:Group|With|Subrouter)$")
+_FILTER = lazy_regex(r"\b(?:extends\b|implements\b|class \w+(?:\([^{]{0,300}\))? ?:)[^{]{0,200}Filter")
+_REGISTERS_IN_SPRING = lazy_regex(r"^(?:addInterceptor$|setFilter$|FilterRegistrationBean)")
+_SKIPS = lazy_regex(r"shouldNotFilter\([^{=]{0,200}(?:\{\s*return|=)\s([^;}]{1,300}?)(?:[;}]|\n\s*(?:\n|override))")
+_PATH = lazy_regex(r"""["'`](/[^"'`\s]*)["'`]""")
+_MEDIA_TYPE = lazy_regex(r"""["'`]((?:text|application)/[\w.+-]+)""")
 # A short `if` that ends in a return.
-_LEAVES = re.compile(r"if\b(?:(?!\b(?:if|else|elif)\b)[\s\S]){1,400}\breturn\b[^\n]*[\s}]*")
-_APP = re.compile(r"(?i)(?:\w+\.)?_?(?:\w*app|application|server|fastify|engine)")
+_LEAVES = lazy_regex(r"if\b(?:(?!\b(?:if|else|elif)\b)[\s\S]){1,400}\breturn\b[^\n]*[\s}]*")
+_APP = lazy_regex(r"(?i)(?:\w+\.)?_?(?:\w*app|application|server|fastify|engine)")
 _MAX_STEPS = 4
 _MAX_HOOKS = 50
 

@@ -6,9 +6,10 @@ from functools import cache
 
 from sselint.app.files import CSHARP, ELIXIR, KOTLIN, PHP, RUBY, RUST, Codebase, SourceFile, nearest
 from sselint.app.syntax import Node
+from sselint.model.regexes import lazy_regex
 
 # A name of several words, such as streamAnswer, is seldom given to two unrelated things.
-_DISTINCTIVE = re.compile(r"(?=.{8}).*(?:[a-z][A-Z]|[a-zA-Z]_[a-zA-Z]|[A-Z]{2}[a-z])")
+_DISTINCTIVE = lazy_regex(r"(?=.{8}).*(?:[a-z][A-Z]|[a-zA-Z]_[a-zA-Z]|[A-Z]{2}[a-z])")
 # What stands before a name where it is defined.
 _DEFINES = {
     CSHARP: rb"(?:\b(?:public|private|internal|protected|static|const)\b[^\n=;:({]*[\w>\]?]"
@@ -19,7 +20,7 @@ _DEFINES = {
     RUBY: rb"\bdef (?:self\.)?\Z|\b(?:class|module) [\w:]*\Z",
     RUST: rb"\b(?:fn|const|static) \Z",
 }
-_TYPES = re.compile(
+_TYPES = lazy_regex(
     rb"(?m)^[ \t]*(?:\[[^\n]*\] )?(?:\w+ ){0,4}?(?:class|object|module|defmodule|trait|struct|mod(?= \w+ \{)) ([\w.:]+)"
 )
 _OWN = frozenset({"", "self", "this", "static", "Self", "__MODULE__", "self.class"})

@@ -7,9 +7,10 @@ from sselint.app.files import SCRIPT
 from sselint.app.options import call_of, options_of, resolved
 from sselint.app.symbols import Symbols, name_of
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
+from sselint.model.regexes import lazy_regex
 
-_ASKS_FOR_EVENTS = re.compile(rb"""(?i)accept["']?\s*:\s*["'`]text/event-stream""")
-_COPIES_HEADERS = re.compile(r"\.headers\b|[\w)]\.(?:setHeaders?|writeHead|set|header|type)\(")
+_ASKS_FOR_EVENTS = lazy_regex(rb"""(?i)accept["']?\s*:\s*["'`]text/event-stream""")
+_COPIES_HEADERS = lazy_regex(r"\.headers\b|[\w)]\.(?:setHeaders?|writeHead|set|header|type)\(")
 # What a response with no Content-Type is to a compressor.
 UNLABELLED = "application/octet-stream"
 

@@ -20,11 +20,12 @@ from sselint.app.routers import Route, Router, global_prefix, only_verb
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, STRINGS, Call, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Address, joined
+from sselint.model.regexes import lazy_regex
 
-_URL_TEST = re.compile(r"""(?:url|path|pathname)\)?\s*(?:===?\s*|\??\.startsWith\(\s*)["'`](/[^"'`]*)""", re.IGNORECASE)
-_OTHERS_LEAVE = re.compile(r"""if \([\w.() ]*(?:url|path|pathname) !==? ["'`](/[^"'`]*)["'`]\)[^;]{0,300}?\breturn\b""")
-_CASE = re.compile(r"""case\s+["'`](/[^"'`]*)""")
-_EXPORTS_HANDLER = re.compile(rb"export\s+(?:default|(?:const|async function|function) (?:onRequest|[A-Z]{3,6}\b))")
+_URL_TEST = lazy_regex(r"""(?:url|path|pathname)\)?\s*(?:===?\s*|\??\.startsWith\(\s*)["'`](/[^"'`]*)""", re.IGNORECASE)
+_OTHERS_LEAVE = lazy_regex(r"""if \([\w.() ]*(?:url|path|pathname) !==? ["'`](/[^"'`]*)["'`]\)[^;]{0,300}?\breturn\b""")
+_CASE = lazy_regex(r"""case\s+["'`](/[^"'`]*)""")
+_EXPORTS_HANDLER = lazy_regex(rb"export\s+(?:default|(?:const|async function|function) (?:onRequest|[A-Z]{3,6}\b))")
 
 
 def file_route(file: SourceFile) -> Address | None:

@@ -19,10 +19,11 @@ from sselint.app.traits import Trait, Traits, header_in_text
 from sselint.model import Evidence
 from sselint.model.duration import format_duration
 from sselint.model.endpoint import UNBUFFERED, UNKNOWN, Address, Endpoint, joined
+from sselint.model.regexes import lazy_regex
 
-_RETURNS_STREAM = re.compile(r"Emitter|Flux|Flow|Sink|^(?:Object|Any)|^ResponseEntity<(?:[?*]|Object|Any)>")
+_RETURNS_STREAM = lazy_regex(r"Emitter|Flux|Flow|Sink|^(?:Object|Any)|^ResponseEntity<(?:[?*]|Object|Any)>")
 # What may stand before the media type in a string that sets it.
-_LEADS_TYPE = re.compile(rb"(?is).{0,3}|.content-type: ?")
+_LEADS_TYPE = lazy_regex(rb"(?is).{0,3}|.content-type: ?")
 
 
 def servers_of(codebase: Codebase) -> "Servers":

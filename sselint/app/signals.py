@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from sselint.app.files import OTHER, TRANSLATED, Codebase, SourceFile
 from sselint.app.frameworks import MEDIA_TYPE, MEDIA_TYPE_NEEDLES, SIGNALS, Signal
+from sselint.model.regexes import lazy_regex
 
 # What comes before the media type where it is given to a response.
-_SETS_TYPE = re.compile(
+_SETS_TYPE = lazy_regex(
     rb"""(?:(?:content.?type|media.?type|mime_?type|produces|provides|\.type|headerContentType)"""
     rb"""(?:\s*:\s*\w+(?=\s*=))?"""
     rb"""["'`\]]*\s*(?::|=>|(?::|\|\|)?=|,|\(| to\b)|content_type """
@@ -20,35 +21,35 @@ _SETS_TYPE = re.compile(
     rb"""(?:b?["'`]|[\w.:]*)\Z""",
     re.IGNORECASE,
 )
-_ACCEPTS = re.compile(rb"(?i)accept\w*\W*[\w.]*\Z")
+_ACCEPTS = lazy_regex(rb"(?i)accept\w*\W*[\w.]*\Z")
 # A request that goes out, a test of what came in, or a comment.
-_NOT_A_RESPONSE = re.compile(
+_NOT_A_RESPONSE = lazy_regex(
     rb"accept|\breq(?:uest)?\w*\.(?:headers?\b|set|add)|[=!]=|contains|includes|starts_?with|prefix|\bif\b|assert"
     rb"|exclu|except|ignor|skip"
     rb"|^\s*(?://|/?\*|#(?!\[)|--)",
     re.IGNORECASE,
 )
 # A request that is being built: Go's field `Header`, where a response has a method, or a client's chain of calls.
-_BUILDS_REQUEST = re.compile(
+_BUILDS_REQUEST = lazy_regex(
     rb"\b(?!\w*[rR]es)\w+\.Header\.\w+\([^()]*\Z"
     rb"|(?:\.(?:post|put|R)|Request\.(?:new)?Builder)\([^(){}]*\)(?:\s*\.\s*\w+\([^()]*\))*"
     rb"\s*\.\s*\w+\([^()]*\Z"
 )
 # After the media type: an arm of a match, or a list of other types.
-_IS_ONE_OF_SEVERAL = re.compile(rb"""[\w/-]+["']\s*(?:=>|->|\||,\s*["']\w+/)""")
+_IS_ONE_OF_SEVERAL = lazy_regex(rb"""[\w/-]+["']\s*(?:=>|->|\||,\s*["']\w+/)""")
 # Names of routes that carry a model's answer, and of those that carry files.
-ANSWER_WORDS = re.compile(r"chat|completion|conversation|answer|(?<![a-z])(?:ask|llm|rag)|qn?a\b", re.IGNORECASE)
-ASKS_MODEL = re.compile(
+ANSWER_WORDS = lazy_regex(r"chat|completion|conversation|answer|(?<![a-z])(?:ask|llm|rag)|qn?a\b", re.IGNORECASE)
+ASKS_MODEL = lazy_regex(
     r"(?:completions|messages|responses)\.(?:stream\(|create\([^;]{0,400}?stream\s*[=:]\s*[tT]rue)|\.astream\w*\("
     r"""|(?:stringify\(|json=)\{[^;]{0,400}?\bstream["']?:\s*[tT]rue"""
 )
-FILE_WORDS = re.compile(
+FILE_WORDS = lazy_regex(
     r"download|export(?! (?:async|const|default|function))|attachment|content-disposition|BytesIO|<html"
     r"|(?:audio|video|image)/|text/(?:csv|html)|application/(?:pdf|zip|vnd)",
     re.IGNORECASE,
 )
 # The end of a longer name, a definition, an import or a comment.
-_NOT_A_CALL = re.compile(rb"(?:\w|\b(?:def|func?|fn|function|class) )\Z|^\s*(?://|/?\*|#)|\bimport\b")
+_NOT_A_CALL = lazy_regex(rb"(?:\w|\b(?:def|func?|fn|function|class) )\Z|^\s*(?://|/?\*|#)|\bimport\b")
 # How far above its response a handler may begin.
 _HANDLER_BYTES = 6000
 _LOOK_BACK = 120

@@ -11,14 +11,15 @@ from sselint.app.imports import DEFAULT, EVERYTHING, MODULE, Modules, stem_of
 from sselint.app.namesakes import Namesakes, is_distinctive
 from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, Node, syntax_of
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 
 _BLOCKS = frozenset({"block", "statement_block"})
 _IMPORTS = frozenset({"import_statement", "import_from_statement", "import_declaration"})
 _SCOPES = FUNCTIONS | CLASSES
 # Filling a router does not pass it on, and there can be thousands of such uses.
 _REGISTERS = r"\.(?:include_router|get|post|put|patch|delete|use|GET|POST|PUT|PATCH|DELETE)\("
-_REQUIRE = re.compile(rb"require\([^()]*\)(?:\.\w+)?")
-_INLINE_IMPORT = re.compile(rb"""[,(:>]\s*+(?:require|import)\(\s*["']([^"'\n]+)["']\s*(\))""")
+_REQUIRE = lazy_regex(rb"require\([^()]*\)(?:\.\w+)?")
+_INLINE_IMPORT = lazy_regex(rb"""[,(:>]\s*+(?:require|import)\(\s*["']([^"'\n]+)["']\s*(\))""")
 _MAX_REEXPORTS = 4
 # A method whose name is in more files than this cannot be followed by its name alone.
 _MAX_FILES_A_NAME = 40

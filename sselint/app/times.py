@@ -7,6 +7,7 @@ from sselint.app.files import CSHARP, ELIXIR, JVM, SCRIPT, TRANSLATED
 from sselint.app.options import entries_of, resolved
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, STRINGS, Node
+from sselint.model.regexes import lazy_regex
 
 _IN_MILLISECONDS = (SCRIPT, *JVM, CSHARP, ELIXIR)
 _UNITS = {
@@ -20,7 +21,7 @@ _UNITS = {
     "day": 86400,
 }
 _CONVERSIONS = ("int", "float", "Number", "parseInt", "Some")
-_WITH_DEFAULT = re.compile(r"(?:\bgetenv|\benviron\.get|^env|^config|^Field|^getattr|ENV\.fetch)$")
+_WITH_DEFAULT = lazy_regex(r"(?:\bgetenv|\benviron\.get|^env|^config|^Field|^getattr|ENV\.fetch)$")
 _MAX_DEPTH = 6
 _MAX_CALLERS = 20
 

@@ -15,24 +15,25 @@ from sselint.app.symbols import Symbols, name_of, value_of
 from sselint.app.syntax import CLASSES, COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Span
 from sselint.model.endpoint import Endpoint
+from sselint.model.regexes import lazy_regex
 
 _BEAT = rb"\b(?:ping|heart-?beat|keep[-_ ]?alive)"
 # What a function calls, and the constants that it names.
-_NAMED = re.compile(r"\b(?:[A-Z_]{4,}+\b|\w++(?:(?=\()|(?<=[hH]eaders)))")
+_NAMED = lazy_regex(r"\b(?:[A-Z_]{4,}+\b|\w++(?:(?=\()|(?<=[hH]eaders)))")
 # Ruby and Elixir call without parentheses.
-_WORDS = re.compile(r"\b[A-Za-z_]\w*[!?]?")
+_WORDS = lazy_regex(r"\b[A-Za-z_]\w*[!?]?")
 # The collection that a timer goes through, and how a stream is put into one.
-_ITERATED = re.compile(
+_ITERATED = lazy_regex(
     r"\b(\w+)(?:\s*\.\w+\(\))?\s*\.(?:forEach|removeIf|each|(?:parallelS|s)tream(?=\(\)))\b|\bthis\.(\w+)\$?\.next\("
     r"|\bfor(?:each)?\b[^\n]{0,80}?(?:\b(?:of|in|range)|:) +(?:list\(|\[\.{3})?(?:\w+\.){0,4}?(\w+)(?=\.\w+\(|[^.\w])"
 )
-_JOINS = re.compile(
+_JOINS = lazy_regex(
     rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent|save))\w*\("
     rb"| \+= | << |\.(?:asObservable|pipe)\(|\[[^\n]{1,80}\] = | = append\("
 )
-_IS_NO = re.compile(rb"""\]?\s*[:=,]\s*["'`]no\b""")
-_LOGS = re.compile(r"(?i)(?:^|\.)_?(?:log|logger|logging|console|ws|websocket)\.|^print(?:ln)?$|^puts$")
-_MESSAGE = re.compile(r"(?:type|data): ?[\"']\w")
+_IS_NO = lazy_regex(rb"""\]?\s*[:=,]\s*["'`]no\b""")
+_LOGS = lazy_regex(r"(?i)(?:^|\.)_?(?:log|logger|logging|console|ws|websocket)\.|^print(?:ln)?$|^puts$")
+_MESSAGE = lazy_regex(r"(?:type|data): ?[\"']\w")
 _MAX_CALLEES = 12
 _MAX_NAMESAKES = 40
 _MAX_MIDDLEWARE = 30
@@ -46,24 +47,24 @@ class Deed(NamedTuple):
 
 
 _HEADER = Deed(
-    re.compile(rb"""(?i)accel[-_]buffering["'`\])]*\s*(?:[:=,]|=>|\|\|=|to\b)\s*(?:new )?[\w:]*\(?\s*b?["'`]?no\b"""),
+    lazy_regex(rb"""(?i)accel[-_]buffering["'`\])]*\s*(?:[:=,]|=>|\|\|=|to\b)\s*(?:new )?[\w:]*\(?\s*b?["'`]?no\b"""),
     (b"-Buffering", b"-buffering"),
 )
 # Those that keep a compressor off the stream. They are rare enough to be looked for in helpers and middleware too.
 _NO_TRANSFORM = Deed(
-    re.compile(rb"""(?i)(?:["'`]|\}, ?)(?:[\w=-]+, ?){0,6}no-transform\b|(?-i:NoTransform)(?=\()"""),
+    lazy_regex(rb"""(?i)(?:["'`]|\}, ?)(?:[\w=-]+, ?){0,6}no-transform\b|(?-i:NoTransform)(?=\()"""),
     (b"no-transform", b"NoTransform"),
 )
 _NOT_ENCODED = Deed(
-    re.compile(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity\b|none\b|["'])"""),
+    lazy_regex(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity\b|none\b|["'])"""),
     (b"ontent-Encoding", b"ontent-encoding", b"CONTENT_ENCODING", b"ContentEncoding"),
 )
-_OTHER_HEADERS = re.compile(
+_OTHER_HEADERS = lazy_regex(
     rb"""(?i)(cache[-_]?control|last[-_]?modified)["'`\]]*\s*(?::|=>?|,)\s*(?:b?["'`]([^"'`\n]*)|(?=\w))"""
 )
 # An SSE comment, or an event that is named like a heartbeat.
 _PING = Deed(
-    re.compile(
+    lazy_regex(
         rb"""(?i)(?<![\w\]}])[bf]?["'`](?::[^"'`\n]{0,40}\\n\\n|(?:event|data): ?[^\n]{0,40}?%s)"""
         rb"""|(?:event(?:Type)?["']?\s*(?::|=>?)|comments?\s*[:=(]|SSEvent\(|\.(?:name|event)\()\s*["']%s"""
         % (_BEAT, _BEAT)

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 
 Version = tuple[int, ...]
 _LOWEST, _ENDLESS = (0, 0, 0), (10**9, 0, 0)
-_CLAUSE = re.compile(r"\s*(~[=>]?|\^|[<>!]=?|={0,3})\s*v?([0-9]{1,8}(?:\.[0-9]{1,8}){0,2})([^\s,<>]*)[\s,]*")
+_CLAUSE = lazy_regex(r"\s*(~[=>]?|\^|[<>!]=?|={0,3})\s*v?([0-9]{1,8}(?:\.[0-9]{1,8}){0,2})([^\s,<>]*)[\s,]*")
 
 
 class Release(NamedTuple):

@@ -10,10 +10,11 @@ from functools import cache
 from sselint.engine.rules import rule_ids, rules_named, unknown_name
 from sselint.model import Finding, Options, Source, Span, Suppression
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 
 _LONGEST_KEY = 200
-_COMMENT = re.compile(r"(?:#|//|/\*)[ \t]*sselint:[ \t]*ignore\[([^\]\n]*)\][ \t]*([^\r\n]*)", re.IGNORECASE)
-_WILDCARD = re.compile(r"[*?]|\[.*\]")
+_COMMENT = lazy_regex(r"(?:#|//|/\*)[ \t]*sselint:[ \t]*ignore\[([^\]\n]*)\][ \t]*([^\r\n]*)", re.IGNORECASE)
+_WILDCARD = lazy_regex(r"[*?]|\[.*\]")
 
 
 def comment_suppressions(source: Source) -> list[Suppression]:

@@ -3,10 +3,12 @@
 import re
 from functools import lru_cache
 
+from sselint.model.regexes import lazy_regex
+
 _UNIT_SECONDS = (7 * 86400, 86400, 3600, 60, 1, 0.001, 1)
 # As ngx_parse_time reads a timeout: units from large to small, each once, then perhaps bare seconds.
 # "1m" must not take the "m" of "1ms", and a space after a number stands for "s".
-_DURATION = re.compile(
+_DURATION = lazy_regex(
     r"(?=.*[0-9])(?:([0-9]*)w *)?(?:([0-9]*)d *)?(?:([0-9]*)h *)?(?:([0-9]*)m(?!s) *)?"
     r"(?:(?:([0-9]*)s *)?(?:([0-9]*)ms *)?|([0-9]*) +)([0-9]*)"
 )

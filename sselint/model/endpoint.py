@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 from sselint.model.stream import Evidence, Stream
 
 # Stands in a string for a part that only the running program knows.
 UNKNOWN = "\0"
 UNBUFFERED = {"X-Accel-Buffering": "no"}
-_PARAMETER = re.compile(
+_PARAMETER = lazy_regex(
     r"\(\?P?<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>|\{\*?(\w+)(?:[^{}]|\{[^{}]*\})*\}|(?<=/):(\w+)(?:\{[^}]*\}|\([^)]*\))?[?*+]?"
     r"|\[+(?:\.\.\.)?(\w+)\]+|\*+(\w*)|\([^)]*\)"
 )
-_PLACEHOLDER = re.compile(r"\{\w*\}")
+_PLACEHOLDER = lazy_regex(r"\{\w*\}")
 
 
 class Address(NamedTuple):

@@ -1,15 +1,15 @@
 """A stream's request and its response, as they are at one point of the path."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from sselint.model.regexes import lazy_regex
 from sselint.model.span import Span
 
 EVENT_STREAM = "text/event-stream"
 ACCEL = "x-accel-buffering"
 
-_LOCAL_HOST = re.compile(r"[^.]*|[0-9.]+|\[.*|.*\.(?:localhost|local|internal|svc)")
+_LOCAL_HOST = lazy_regex(r"[^.]*|[0-9.]+|\[.*|.*\.(?:localhost|local|internal|svc)")
 _USUAL_PORTS = {"http": 80, "https": 443}
 
 

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from sselint.model.grades import Certainty
 from sselint.model.http import EVENT_STREAM, Request, Response
 from sselint.model.problem import InputError
+from sselint.model.regexes import lazy_regex
 from sselint.model.span import Span
 
 DEFAULT_THINK_GAP = 240.0
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "QUERY")
-_ADDRESS = re.compile(
+_ADDRESS = lazy_regex(
     r"(?:(?P<method>[A-Za-z]+)\s+)?"
     r"(?:(?P<scheme>https?)://(?:[^/@\s]*@)?(?P<host>\[[^\]]+\]|[^/:?#\s]+)(?::(?P<port>[0-9]{1,5}))?)?"
     r"(?P<path>/[^?#\s]*)?(?:\?(?P<query>[^#\s]*))?(?:#\S*)?",

@@ -1,12 +1,12 @@
 """Phrases that every format shares, and making users' text safe to print."""
 
-import re
 from collections.abc import Sequence
 
 from sselint.model import Certainty, Hop, Report, Severity
+from sselint.model.regexes import lazy_regex
 
 # Control characters, which a terminal would obey, direction overrides, and bytes that were not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = lazy_regex("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -9,23 +9,24 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from sselint.sources.budget import Budget
     from sselint.sources.values import Value
     from sselint.sources.variables import Variables
 
-_INSTRUCTION = re.compile(
+_INSTRUCTION = lazy_regex(
     r"(?im)^[ \t]*(FROM|ARG|ENV|COPY|ADD|WORKDIR|CMD|ENTRYPOINT)[ \t]+"
     r"((?:[^\\\r\n]++|\\[ \t]*\r?\n(?:[ \t]*#.*\n)*+|\\)*+)"
 )
-_CONTINUATION = re.compile(r"\\[ \t]*\r?\n(?:[ \t]*#.*\n)*")
-_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^${}]*))?\}|(\w+))")
+_CONTINUATION = lazy_regex(r"\\[ \t]*\r?\n(?:[ \t]*#.*\n)*")
+_VARIABLE = lazy_regex(r"\$(?:\{(\w+)(?::?-([^${}]*))?\}|(\w+))")
 _WORD = (
     r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>(?:\$\{[^}\n]*+\}|\\[^\r\n]|[^\s\\])*+))"""
 )
-_PAIR = re.compile(rf"(?m)^[ \t]*#.*|(?<!\S)(?P<name>[\w.-]++)(?:={_WORD})?")
-_OLD_PAIR = re.compile(r"(?P<name>[\w.-]++)[ \t]++" + _WORD.partition("(?P<bare>")[0] + r"(?P<bare>.*\S))")
+_PAIR = lazy_regex(rf"(?m)^[ \t]*#.*|(?<!\S)(?P<name>[\w.-]++)(?:={_WORD})?")
+_OLD_PAIR = lazy_regex(r"(?P<name>[\w.-]++)[ \t]++" + _WORD.partition("(?P<bare>")[0] + r"(?P<bare>.*\S))")
 
 
 class Written(NamedTuple):

@@ -7,14 +7,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sselint.model import Edit, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.excerpts import Excerpt
 from sselint.sources.nodes import Node
 from sselint.sources.values import Value
 
 New = str | int | bool | Mapping[str, Any] | Sequence[Any]
-_PLAIN_YAML = re.compile(r"(?!(?:true|false|yes|no|on|off|null|y|n)$)[a-z_][\w./-]*", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*")
-_BLOCK_SCALAR = re.compile(r"(?:[!&]\S*\s+)*[|>]([0-9+-]*)")
+_PLAIN_YAML = lazy_regex(r"(?!(?:true|false|yes|no|on|off|null|y|n)$)[a-z_][\w./-]*", re.IGNORECASE)
+_IDENTIFIER = lazy_regex(r"[A-Za-z_][\w-]*")
+_BLOCK_SCALAR = lazy_regex(r"(?:[!&]\S*\s+)*[|>]([0-9+-]*)")
 _CDK_MARKS = ("aws:cdk:path", "CDKMetadata", "/cdk-bootstrap/")
 
 

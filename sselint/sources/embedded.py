@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.helm import is_rendered, rendered_configs
 from sselint.sources.project import Project
 from sselint.sources.signs import SETTING_WORDS
@@ -15,10 +16,10 @@ if TYPE_CHECKING:
     from sselint.sources.nodes import Node
 
 # What only quotes a config, or writes one.
-_OTHER_LANGUAGE = re.compile(r"(?i)\.(?:sh|md|txt|py|js|lua|ya?ml|json)$")
+_OTHER_LANGUAGE = lazy_regex(r"(?i)\.(?:sh|md|txt|py|js|lua|ya?ml|json)$")
 # A document marker counts only at the margin, which a block's indentation hides.
-_BEFORE_TEXT = re.compile(r"[^\n]*\n(?:(?:[ \t]*(?:#.*|\r)?\n)* +---(?=\s))?")
-_DOLLAR = re.compile(r"\$\$|\$\w+|\$\{[^{}\n]*+\}")
+_BEFORE_TEXT = lazy_regex(r"[^\n]*\n(?:(?:[ \t]*(?:#.*|\r)?\n)* +---(?=\s))?")
+_DOLLAR = lazy_regex(r"\$\$|\$\w+|\$\{[^{}\n]*+\}")
 
 
 def embedded_configs(project: Project, title: str, directive: str, whole: str = "") -> list[Source]:

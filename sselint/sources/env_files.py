@@ -7,23 +7,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.project import Project
 from sselint.sources.values import Value, literal
 from sselint.sources.variables import Dialect, Substitution, Variables
 
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = lazy_regex(
     r"""(?<![^\r\n])[ \t]*+(?:export[ \t]++)?(?P<name>[\w.-]++)[ \t]*+(?:[=:][ \t]*+"""
     r"""(?P<value>"(?P<double>(?:[^"\\]++|\\.)*+)"|'(?P<single>(?:[^'\\]++|\\.)*+)'|(?P<bare>[^\r\n]*+))|(?![^\r\n]))""",
     re.DOTALL,
 )
-_COMMENT = re.compile(r"[ \t]#")
-_ESCAPE = re.compile(r'\\([nrt"\\])')
+_COMMENT = lazy_regex(r"[ \t]#")
+_ESCAPE = lazy_regex(r'\\([nrt"\\])')
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _SAMPLES = ("{}.example", "{}.sample", "{}.template", "{}.dist", "{}-example", "{}_example", "example{}", "sample{}")
 # In a sample, these are there to be replaced.
-_ADDRESS = re.compile(r"(?i)host|domain|server_?name|url|address|fqdn")
-_BLANK = re.compile(r"(?i)^$|<|your|change|replace|xxx|todo|\.\.\.")
+_ADDRESS = lazy_regex(r"(?i)host|domain|server_?name|url|address|fqdn")
+_BLANK = lazy_regex(r"(?i)^$|<|your|change|replace|xxx|todo|\.\.\.")
 
 
 def _is_to_be_replaced(name: str, text: str) -> bool:

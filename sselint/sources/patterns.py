@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.regex_size import oversize
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_REGEX_SECONDS = 1
 _LITERAL = r"(?:[\w/@%~,=-]|\\?\.(?![*+])|\\[/-])"
-_REGEX_STEP = re.compile(rf"((?:{_LITERAL}(?![?*{{]))+)|\((?:\?:|\?P?<\w+>)?([^()]*)\)(?![?*])")
+_REGEX_STEP = lazy_regex(rf"((?:{_LITERAL}(?![?*{{]))+)|\((?:\?:|\?P?<\w+>)?([^()]*)\)(?![?*])")
 _MAX_PREFIXES = 32
 
 

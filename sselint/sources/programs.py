@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from sselint.model import InputError
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 from sselint.sources.walk import ancestors
 
@@ -20,14 +21,14 @@ TEST_DIRECTORY = (
     r"_*tests?_*|[\w.]+[-_.]tests?|tests?[-_][\w-]+|testdata|testing|testutils?|e2e|cypress|_*mocks?_*|_*fixtures_*"
 )
 EXAMPLE_DIRECTORY = r"_?examples?|demos?|samples?|tutorials?|cookbooks?|benchmarks?"
-_WEB_FRAMEWORK = re.compile(r'"(?:next|nuxt|astro|@sveltejs/kit|@remix-run/node|@react-router/node)"\s*:')
-_SCRIPT_SERVER = re.compile(
+_WEB_FRAMEWORK = lazy_regex(r'"(?:next|nuxt|astro|@sveltejs/kit|@remix-run/node|@react-router/node)"\s*:')
+_SCRIPT_SERVER = lazy_regex(
     r'"(?:express|fastify|hono|koa|h3|elysia|restify|polka|wrangler|@hapi/hapi|@nestjs/core|@adonisjs/core'
     r'|@modelcontextprotocol/\w+)"\s*:'
 )
-_STARTS_PROGRAM = re.compile(r"(?i)dockerfile.*|(?:main|server|app|index|run|start|entrypoint|config|application)\.\w+")
-_PORT = re.compile(r"(?i)(?:port|expose|listen\w*|addr\w*|bind|run)\b[^\n0-9]{0,40}(?:0\.0\.0\.0:)?([0-9]{4,5})\b")
-_OWN_NAME = re.compile(r"""(?m)^(?:\{?\s*"name"\s*:|name\s*=)\s*["'](?:@[\w-]+/)?([\w.-]+)""")
+_STARTS_PROGRAM = lazy_regex(r"(?i)dockerfile.*|(?:main|server|app|index|run|start|entrypoint|config|application)\.\w+")
+_PORT = lazy_regex(r"(?i)(?:port|expose|listen\w*|addr\w*|bind|run)\b[^\n0-9]{0,40}(?:0\.0\.0\.0:)?([0-9]{4,5})\b")
+_OWN_NAME = lazy_regex(r"""(?m)^(?:\{?\s*"name"\s*:|name\s*=)\s*["'](?:@[\w-]+/)?([\w.-]+)""")
 _LONGEST_READ = 2**18
 
 

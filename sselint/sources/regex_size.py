@@ -2,9 +2,11 @@
 
 import re
 
+from sselint.model.regexes import lazy_regex
+
 MAX_REGEX_SIZE = 10_000
 MAX_REGEX_NESTING = 50
-REGEX_TOKEN = re.compile(
+REGEX_TOKEN = lazy_regex(
     r"\{ *(?P<count>[0-9]+)[0-9, ]*\}|\\[pPxu]\{[^{}]*\}|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL
 )
 

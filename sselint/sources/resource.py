@@ -9,11 +9,12 @@ from typing import TypeVar, cast
 
 from sselint.model import Hop, Setting, Source, Span
 from sselint.model.hop import shown_once
+from sselint.model.regexes import lazy_regex
 from sselint.sources.values import Data, Place, Reference, Value
 
 H = TypeVar("H", bound=Hop)
 _IDENTIFIERS = ("arn", "id", "dns_name", "domain_name", "function_url", "invoke_arn")
-_COMMENT_LINE = re.compile(r"^[ \t]*+(?:#|//).*", re.MULTILINE)
+_COMMENT_LINE = lazy_regex(r"^[ \t]*+(?:#|//).*", re.MULTILINE)
 # The CloudFormation types that stand for another template, each with the property that names it.
 NESTED_STACKS = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Application": "Location"}
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Source
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, documents_with, opening_bytes
 from sselint.sources.project import Project
 from sselint.sources.resource import NESTED_STACKS, Resource, ResourceIndex, TypeFilter
@@ -22,8 +23,8 @@ __all__ = ["Resource", "ResourceIndex", "find_resources", "is_infrastructure"]
 _SUFFIXES = (*DOCUMENT_SUFFIXES, ".template", ".cfn", ".tfstate")
 _TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu")
 _VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
-_TEMPLATE = re.compile(rb"""Resources["']?\s*:""")
-_HCL = re.compile(rb'^[ \t]*(?:resource[ \t]+"[\w-]+"|module)[ \t]+"[\w-]+"\s*\{', re.MULTILINE)
+_TEMPLATE = lazy_regex(rb"""Resources["']?\s*:""")
+_HCL = lazy_regex(rb'^[ \t]*(?:resource[ \t]+"[\w-]+"|module)[ \t]+"[\w-]+"\s*\{', re.MULTILINE)
 Reader = Callable[[TypeFilter], Iterable[Resource]]
 
 

@@ -5,33 +5,34 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from sselint.model import Certainty, Evidence, Forward, Hop, Proxy, Sign, Source, Span
+from sselint.model.regexes import lazy_regex
 
-_DECLARATION = re.compile(r"(?:#|//)[ \t]*sselint:[ \t]*stream\b", re.IGNORECASE)
-_COMMENT = re.compile(r"(?:^|(?<=[\s;{}]))#[^\r\n]*", re.MULTILINE)
-_STREAM_WORDS = re.compile(
+_DECLARATION = lazy_regex(r"(?:#|//)[ \t]*sselint:[ \t]*stream\b", re.IGNORECASE)
+_COMMENT = lazy_regex(r"(?:^|(?<=[\s;{}]))#[^\r\n]*", re.MULTILINE)
+_STREAM_WORDS = lazy_regex(
     r"(?<![a-z/-])sse(?![a-z]|-[a-z]{1,3}\b)|server[- ]sent|event[- ]?(?:stream|source)|streaming|streamable|流式",
     re.IGNORECASE,
 )
 # A comment that denies it, that points elsewhere, that means media or files, or that is a directive switched off.
-_OTHER_MEANING = re.compile(
+_OTHER_MEANING = lazy_regex(
     r"\b(?:no|not|non|never|without)[- ](?:an? |for |use |need )?(?:sse|stream)|非流式|sselint:|[;{]\s*$"
     r"|\b(?:except|excluding|other than) (?:for |the )*(?:sse|stream)"
     r"|\b(?:handled|served|proxied|routed) (?:above|below|elsewhere)\b",
     re.IGNORECASE,
 )
-_OTHER_STREAMING = re.compile(
+_OTHER_STREAMING = lazy_regex(
     r"video|audio|media|hls|rtmp|mp[34]|radio|webcam|camera|upload|download|\bfiles?\b|grpc|web ?socket", re.IGNORECASE
 )
 # The settings whose variables are filled in. Other values end up in the names of hops, which show no env file.
-SETTING_WORDS = re.compile(r"(?i)timeout|duration|buffer|flush")
-PATH_WORDS = re.compile(r"(?<![a-z])(?:sse|streaming|completions)(?![a-z])", re.IGNORECASE)
+SETTING_WORDS = lazy_regex(r"(?i)timeout|duration|buffer|flush")
+PATH_WORDS = lazy_regex(r"(?<![a-z])(?:sse|streaming|completions)(?![a-z])", re.IGNORECASE)
 # Where clients of MCP's older SSE transport post to. Its comment names SSE, but its answers are short.
-_MCP_MESSAGES = re.compile(r"(?:/mcp)?/messages?/?")
+_MCP_MESSAGES = lazy_regex(r"(?:/mcp)?/messages?/?")
 # Each is right less than half of the time, or says only that someone tried. The likeliest come first.
-_WEAK_PATH_WORDS = re.compile(r"(chat|mcp)|(stream|events?\b)|(llm|ollama|agent|generate|/v1\b)|(api)", re.IGNORECASE)
+_WEAK_PATH_WORDS = lazy_regex(r"(chat|mcp)|(stream|events?\b)|(llm|ollama|agent|generate|/v1\b)|(api)", re.IGNORECASE)
 _HINT_WORDS = ("sse", "sent", "event", "stream", "流式")
-_STREAM_NAME = re.compile(r"(?i)/(?:mcp|events|stream|event-stream)/?$")
-_ONLY_STREAMS = re.compile(r"(?i)(?:^|[-_/])(?:sse|mcp|stream(?:s|ing)?|events)/?$")
+_STREAM_NAME = lazy_regex(r"(?i)/(?:mcp|events|stream|event-stream)/?$")
+_ONLY_STREAMS = lazy_regex(r"(?i)(?:^|[-_/])(?:sse|mcp|stream(?:s|ing)?|events)/?$")
 
 
 def signs_in(comments: Iterable[Span], path: str, place: Span) -> tuple[Certainty, list[Evidence]]:

@@ -8,23 +8,24 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.documents import Node, read_documents
 from sselint.sources.programs import EXAMPLE_DIRECTORY, TEST_DIRECTORY
 
-SUPERVISOR = re.compile(r"supervisor[^/]*(?:/conf\.d)?(?:/[^/]+)?\.(?:conf|ini)(?:\.j2)?$")
+SUPERVISOR = lazy_regex(r"supervisor[^/]*(?:/conf\.d)?(?:/[^/]+)?\.(?:conf|ini)(?:\.j2)?$")
 _DOCUMENTS = ("render.yaml", "app.yaml", "apprunner.yaml", "heroku.yml", "railway.json")
 _TABLES = ("railway.toml", "nixpacks.toml", "fly.toml", ".replit")
 _NAMES = tuple(os.sep + name for name in ("Procfile", *_DOCUMENTS, *_TABLES))
 _UNITS = (".service", ".service.j2")
 _ENDINGS = (*_NAMES, *_UNITS, ".conf", ".ini", ".conf.j2")
-_NOT_DEPLOYED = re.compile(rf"/(?:{TEST_DIRECTORY}|{EXAMPLE_DIRECTORY}|docs?)/")
+_NOT_DEPLOYED = lazy_regex(rf"/(?:{TEST_DIRECTORY}|{EXAMPLE_DIRECTORY}|docs?)/")
 _KEYS = "startCommand|dockerCommand|run_command|entrypoint|command|cmd|run|web|app"
-_IN_TABLE = re.compile(rf"""(?m)^[ \t]*(?:{_KEYS}) *= *(?:\[[^\[\]]*\]|"{{3}}[^"]*"{{3}}|["'].*)""")
+_IN_TABLE = lazy_regex(rf"""(?m)^[ \t]*(?:{_KEYS}) *= *(?:\[[^\[\]]*\]|"{{3}}[^"]*"{{3}}|["'].*)""")
 # A unit's line goes on after a backslash, and supervisord's where the next is indented.
-_IN_UNIT = re.compile(r"(?m)^[ \t]*(?:web:|ExecStart *=[-+!]*)((?:\\\r?\n|.)*)")
-_IN_PROGRAM = re.compile(r"(?m)^command *=(.*(?:\n[ \t]+\S.*)*)")
-_VARIABLES = re.compile(r"""(?m)(?:^[Ee]nvironment *= *|[ ,])(?:"(\w+)=([^"\n]*)"|(\w+)=(?:"([^"\n]*)"|([^\s,]*)))""")
-_TEMPLATED = re.compile(r"\{\{[^{}\n]*\}\}|\{%[^{}\n]*%\}|%\(\w+\)[sd]")
+_IN_UNIT = lazy_regex(r"(?m)^[ \t]*(?:web:|ExecStart *=[-+!]*)((?:\\\r?\n|.)*)")
+_IN_PROGRAM = lazy_regex(r"(?m)^command *=(.*(?:\n[ \t]+\S.*)*)")
+_VARIABLES = lazy_regex(r"""(?m)(?:^[Ee]nvironment *= *|[ ,])(?:"(\w+)=([^"\n]*)"|(\w+)=(?:"([^"\n]*)"|([^\s,]*)))""")
+_TEMPLATED = lazy_regex(r"\{\{[^{}\n]*\}\}|\{%[^{}\n]*%\}|%\(\w+\)[sd]")
 
 
 class StartLine(NamedTuple):

@@ -6,16 +6,17 @@ from functools import cached_property
 
 from sselint.model import Edit, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.editing import New, NotEditable, set_value
 from sselint.sources.values import Value
 
 _MAX_DEPTH = 20
 _MAX_VALUES = 500_000
-_NAME_BEFORE = re.compile(r"""((?:timeout +)?[\w./-]+)["']?[\s:="']*\Z""")
+_NAME_BEFORE = lazy_regex(r"""((?:timeout +)?[\w./-]+)["']?[\s:="']*\Z""")
 # A longer wait for a response takes nothing from other requests. These limits are meant to run out soon.
-_FAILS_FAST = re.compile(r"connect|health|probe|check|lock|resolver|client_|shutdown|ssl|fail", re.IGNORECASE)
+_FAILS_FAST = lazy_regex(r"connect|health|probe|check|lock|resolver|client_|shutdown|ssl|fail", re.IGNORECASE)
 # These work only on a response that is buffered.
-_NEEDS_BUFFERING = re.compile(r"_cache\s+(?!off)|_store\s+(?!off)|limit[-_]rate")
+_NEEDS_BUFFERING = lazy_regex(r"_cache\s+(?!off)|_store\s+(?!off)|limit[-_]rate")
 # A setting: the type of its resource, and the keys that lead to it.
 Kind = tuple[str, ...]
 

@@ -8,15 +8,16 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from sselint.model import InputError, Origin, Setting, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import Node
 
 UNKNOWN_PART = "${...}"
 # The same in rendered text. It is plain in YAML, and every reader takes it for a placeholder.
 UNKNOWN_WORD = "__UNKNOWN__"
 MAX_TEXT = 2**22
-_NUMBER = re.compile(r"\s*[-+]?[0-9]{1,18}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?\s*")
+_NUMBER = lazy_regex(r"\s*[-+]?[0-9]{1,18}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?\s*")
 # Stands for an unknown part while text is parsed: it must be plain in YAML wherever it falls.
-_HOLE = re.compile(r"__sselint_hole_([0-9]{1,9})__")
+_HOLE = lazy_regex(r"__sselint_hole_([0-9]{1,9})__")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 

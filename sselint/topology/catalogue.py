@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from sselint.model import InputError, Link, LinkCertainty, Service, Source, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.model.service import Build
 from sselint.sources.programs import Programs, plain_name
 from sselint.sources.project import Project
@@ -21,11 +22,11 @@ if TYPE_CHECKING:
     from sselint.sources.values import Value
 
 T = TypeVar("T")
-_COMPOSE_FILE = re.compile(r"(?i)(?:.*[-_.])?compose(?:[-_.].*)?\.ya?ml")
-_DOCKERFILE = re.compile(r"(?i)(?:.*[-_.])?(?:docker|container)file(?:[-_.].*)?(?<!ignore)(?<!\.md)(?<!\.py)")
-_SOURCE_FILE = re.compile(r".*\.(?:py|[mc]?[jt]sx?|go|rs|rb|php|jar|war)")
-_LAUNCHER = re.compile(r"(?:\.(?:ya?ml|json|toml|tf|bicep|sh|service)|/Makefile)$(?<!\.sselint\.yaml)")
-_LIBRARY = re.compile(r"/(?:packages|libs?|shared|common|internal|crates|modules)(?:/|$)")
+_COMPOSE_FILE = lazy_regex(r"(?i)(?:.*[-_.])?compose(?:[-_.].*)?\.ya?ml")
+_DOCKERFILE = lazy_regex(r"(?i)(?:.*[-_.])?(?:docker|container)file(?:[-_.].*)?(?<!ignore)(?<!\.md)(?<!\.py)")
+_SOURCE_FILE = lazy_regex(r".*\.(?:py|[mc]?[jt]sx?|go|rs|rb|php|jar|war)")
+_LAUNCHER = lazy_regex(r"(?:\.(?:ya?ml|json|toml|tf|bicep|sh|service)|/Makefile)$(?<!\.sselint\.yaml)")
+_LIBRARY = lazy_regex(r"/(?:packages|libs?|shared|common|internal|crates|modules)(?:/|$)")
 _MAX_NEIGHBOURS = 20_000
 
 

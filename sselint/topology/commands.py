@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Service, Setting, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.project import Project
 from sselint.sources.start_files import SUPERVISOR, start_files, start_lines
@@ -20,17 +21,17 @@ if TYPE_CHECKING:
     from sselint.sources.variables import Variables
 
 _NAMES = "gunicorn|uvicorn|daphne|hypercorn|granian|uwsgi|waitress-serve"
-_SERVER = re.compile(rf"(?:\S*/)?({_NAMES})")
-_LINE = re.compile(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
-_UNFILLED = re.compile(r"\$(?:\{[^{}]*\}|\w+)")
-_SEPARATOR = re.compile(r"[;&|]+|[0-9]?>.*")
-_SCRIPT = re.compile(r"\S+\.(?:ba)?sh|\S*(?:entrypoint|start)[\w-]*")
-_START_SCRIPT = re.compile(r"(?:start(?:up)?|run|boot|entrypoint)\.sh")
+_SERVER = lazy_regex(rf"(?:\S*/)?({_NAMES})")
+_LINE = lazy_regex(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
+_UNFILLED = lazy_regex(r"\$(?:\{[^{}]*\}|\w+)")
+_SEPARATOR = lazy_regex(r"[;&|]+|[0-9]?>.*")
+_SCRIPT = lazy_regex(r"\S+\.(?:ba)?sh|\S*(?:entrypoint|start)[\w-]*")
+_START_SCRIPT = lazy_regex(r"(?:start(?:up)?|run|boot|entrypoint)\.sh")
 # These name a server without starting it.
 _MENTIONS = frozenset({"echo", "pip", "pip3", "install", "add", "pkill", "pgrep", "killall", "which", "command", "log"})
 # After these, a server's name is that of a user or a directory.
 _MENTIONS |= {"chown", "chmod", "mkdir", "touch", "rm", "ln", "cp", "cd", "adduser", "useradd"}
-_APPLICATION = re.compile(r"([A-Za-z_][\w.]*):[A-Za-z_][\w.]*(?:\(.*)?")
+_APPLICATION = lazy_regex(r"([A-Za-z_][\w.]*):[A-Za-z_][\w.]*(?:\(.*)?")
 _MAX_DEPTH = 3
 # More seconds than any limit allows.
 NO_LIMIT = 1e12

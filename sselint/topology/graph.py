@@ -1,21 +1,21 @@
 """The links: what stands behind each route, and which routes lead to a proxy or a service."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from sselint.model import Forward, Hop, Link, LinkCertainty, Platform, Proxy, Request, Service, Target, Tier
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.programs import plain_name
 from sselint.sources.project import Project
 from sselint.topology.catalogue import catalogue_of
 from sselint.topology.images import other_program_in, words_of
 from sselint.topology.projects import Projects
 
-LOOPBACK = re.compile(r"localhost|127\.[0-9.]+|0\.0\.0\.0|\[::1\]")
-_HOST_MACHINE = re.compile(rf"{LOOPBACK.pattern}|host\.docker\.internal|172\.17\.0\.1")
-_CLUSTER_NAME = re.compile(r"([\w-]+)\.[\w$-]+(?:\.svc(?:\..*)?)?")
+LOOPBACK = lazy_regex(r"localhost|127\.[0-9.]+|0\.0\.0\.0|\[::1\]")
+_HOST_MACHINE = lazy_regex(rf"{LOOPBACK.pattern}|host\.docker\.internal|172\.17\.0\.1")
+_CLUSTER_NAME = lazy_regex(r"([\w-]+)\.[\w$-]+(?:\.svc(?:\..*)?)?")
 STATED, INFERRED, GUESSED = LinkCertainty.STATED, LinkCertainty.INFERRED, LinkCertainty.GUESSED
 
 

@@ -1,16 +1,16 @@
 """Whether a route leads to a stream's program, where no file says. Each way of inferring a link is a named rule."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sselint.model import Endpoint, LinkCertainty, Service, Target, Tier
+from sselint.model.regexes import lazy_regex
 from sselint.topology.graph import LOOPBACK, Leg
 from sselint.topology.images import repository, words_of
 from sselint.topology.walk import MAX_GUESSES
 
-_API = re.compile(r"(?:/[\w-]+)?/(?:[\w-]*api|v[0-9]+|backend)(?:/v[0-9]+)?/?")
-_NO_STREAM = re.compile(
+_API = lazy_regex(r"(?:/[\w-]+)?/(?:[\w-]*api|v[0-9]+|backend)(?:/v[0-9]+)?/?")
+_NO_STREAM = lazy_regex(
     r"(?i)(?<![a-z])(?:health\w*|ready|status|metrics|static|assets|media|images?|img|files?|uploads?|downloads?|docs"
     r"|redoc|openapi|swagger|schema|wss?|socket|websocket|o?auth\d?|login|logout|callback|admin|webhooks?|well-known"
     r"|next|favicon|storage|videos?|audio|hls)(?![a-z])"
@@ -19,7 +19,7 @@ _BACK_END = frozenset({"api", "apiserver", "backend", "gateway", "django", "fast
 _FRONT_END = frozenset({"frontend", "front", "ui", "webui", "client", "next", "nextjs", "nuxt", "vite", "react", "vue"})
 _PERHAPS_FRONT_END = frozenset({"web", "webapp", "www", "dashboard", "console", "3000", "5173"})
 _WEB_SITE = frozenset({"web", "webapp", "frontend"})
-_PUBLIC_HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|ai|co|cn)")
+_PUBLIC_HOST = lazy_regex(r"[\w.-]+\.(?:com|org|net|io|ai|co|cn)")
 
 
 class Option(NamedTuple):

@@ -1,18 +1,18 @@
 """Which files belong to one project, in a repository that also holds examples, mocks or other projects."""
 
 import os
-import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from sselint.model.regexes import lazy_regex
 from sselint.sources.programs import EXAMPLE_DIRECTORY, TEST_DIRECTORY
 from sselint.sources.project import Project
 from sselint.sources.walk import ancestors, is_within
 from sselint.topology.catalogue import Catalogue
 
-_ASIDE = re.compile(f"(?i)/(?:{EXAMPLE_DIRECTORY}|{TEST_DIRECTORY})/")
+_ASIDE = lazy_regex(f"(?i)/(?:{EXAMPLE_DIRECTORY}|{TEST_DIRECTORY})/")
 # Spring Initializr puts every new app in com/example/demo.
-_JVM_PACKAGE = re.compile(r"(?<=/src/main/)(?:java|kotlin)/.*")
+_JVM_PACKAGE = lazy_regex(r"(?<=/src/main/)(?:java|kotlin)/.*")
 
 
 class Projects:

@@ -3,6 +3,7 @@
 import re
 
 from sselint.app.languages.kinds import Kinds
+from sselint.model.regexes import lazy_regex
 
 KINDS = Kinds(
     functions="function_declaration function_expression arrow_function generator_function_declaration"
@@ -23,7 +24,7 @@ KINDS = Kinds(
     },
     callees={"call_expression": "function", "new_expression": "constructor"},
 )
-_SCRIPT_ELEMENT = re.compile(rb"<script\b[^<>]*>(.*?)(?:</script|\Z)", re.DOTALL | re.IGNORECASE)
+_SCRIPT_ELEMENT = lazy_regex(rb"<script\b[^<>]*>(.*?)(?:</script|\Z)", re.DOTALL | re.IGNORECASE)
 
 
 def scripts_only(page: bytes) -> bytes:

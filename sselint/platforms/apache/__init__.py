@@ -4,21 +4,22 @@ import os
 import re
 
 from sselint.model import InputError, Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import is_yaml
 from sselint.sources.embedded import embedded_configs, unprinted
 from sselint.sources.project import Project
 
-_NAME = re.compile(
+_NAME = lazy_regex(
     r"(?i)(?:\.(?:conf|vhost)(?:[-_.](?:j2|jinja2?|erb|epp|te?mpl|tpl|template|in|dist|example|sample|dev|prod\w*))?"
     r"|/(?:sites-(?:available|enabled)|vhosts(?:\.d)?)/[^/]+(?<!\.md)(?<!\.bak)(?<!\.old)(?<!~)|/\.htaccess)\Z"
 )
 # All are searched for in lower case, where a line end first makes the search fast.
 PROXY_FLAG = r"\n[ \t]*+rewriterule\s[^\n]{1,2000}[\[,](?:p|proxy)[\],]"
-_CONFIG = re.compile(
+_CONFIG = lazy_regex(
     rf"""\n[ \t]*+(?:proxypass(?:match)?\s++[^\s=:]|<virtualhost\s|serverroot\s++["/$]|sethandler\s++["']?proxy:"""
     rf"|includeoptional\s|loadmodule\s++\w+_module\s)|{PROXY_FLAG}"
 )
-_SETTINGS = re.compile(r"\n[ \t]*+(?:(?:proxy)?timeout[ \t]++[^\s=:]++[ \t\r]*+(?:\n|\Z)|define\s|<proxy\s|<macro\s)")
+_SETTINGS = lazy_regex(r"\n[ \t]*+(?:(?:proxy)?timeout[ \t]++[^\s=:]++[ \t\r]*+(?:\n|\Z)|define\s|<proxy\s|<macro\s)")
 _SEARCH_BYTES = 2**20
 
 

@@ -1,11 +1,11 @@
 """AWS resources from every format: those that `sources` reads, the CDK's and the Serverless Framework's."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
 from sselint.model import InputError, Source
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.cdk.apps import app_directories, exported_by, read_app
 from sselint.sources import resources as declared
 from sselint.sources.candidates import DOCUMENT_SUFFIXES
@@ -16,10 +16,10 @@ from sselint.sources.resource import Resource, TypeFilter
 from sselint.sources.values import document_value
 from sselint.sources.walk import ancestors
 
-_SERVICE = re.compile(r"(?:^|[/\\])serverless(?:(?:[-_.](?!compose)[\w-]+)?\.(?:ya?ml|json)|\.[cm]?[jt]s)$")
-_PROVIDER = re.compile(r"""(?s)\A(?=.*?\bservice["']?\s*[:,]).*?\bprovider["']?\s*[:,]""")
-_FRONT_EVENT = re.compile(r"(?m)^[ \t-]*+(?:http|httpApi|alb|url):")
-BEANSTALK = re.compile(r"(.*)/\.(?:ebextensions/[^/]*\.config|(?:platform|ebextensions)/nginx/.*\.conf)$")
+_SERVICE = lazy_regex(r"(?:^|[/\\])serverless(?:(?:[-_.](?!compose)[\w-]+)?\.(?:ya?ml|json)|\.[cm]?[jt]s)$")
+_PROVIDER = lazy_regex(r"""(?s)\A(?=.*?\bservice["']?\s*[:,]).*?\bprovider["']?\s*[:,]""")
+_FRONT_EVENT = lazy_regex(r"(?m)^[ \t-]*+(?:http|httpApi|alb|url):")
+BEANSTALK = lazy_regex(r"(.*)/\.(?:ebextensions/[^/]*\.config|(?:platform|ebextensions)/nginx/.*\.conf)$")
 _FRONTS = (
     *("AWS::ElasticLoadBalancingV2::LoadBalancer", "AWS::CloudFront::Distribution", "AWS::Lambda::Url"),
     *("AWS::ApiGateway::RestApi", "AWS::ApiGatewayV2::Api"),

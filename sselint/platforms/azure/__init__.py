@@ -1,9 +1,9 @@
 """Azure: Application Gateway and Front Door."""
 
-import re
 from contextlib import suppress
 
 from sselint.model import InputError, Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import opening_bytes
 from sselint.sources.project import Project
 from sselint.sources.resources import find_resources
@@ -12,8 +12,8 @@ GATEWAY = "azurerm_application_gateway"
 ROUTE = "azurerm_cdn_frontdoor_route"
 CLASSIC = "azurerm_frontdoor"
 # Other JSON files are not opened.
-_ARM_PATH = re.compile(r"(?i)azure|\barm|deploy|template|main\.json|infra|bicep|gateway|app?-?gw|door|afd|waf|network")
-_GIVES_PARAMETERS = re.compile(r"(?i)\.bicep(?:param)?$|param[^/]*\.json$")
+_ARM_PATH = lazy_regex(r"(?i)azure|\barm|deploy|template|main\.json|infra|bicep|gateway|app?-?gw|door|afd|waf|network")
+_GIVES_PARAMETERS = lazy_regex(r"(?i)\.bicep(?:param)?$|param[^/]*\.json$")
 _TYPES = (b"network/applicationgateways", b"afdendpoints", b"network/frontdoors", b"avm/res/network/", b"avm/res/cdn/")
 
 

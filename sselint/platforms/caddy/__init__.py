@@ -4,11 +4,12 @@ import os
 import re
 
 from sselint.model import Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import opening_bytes
 from sselint.sources.embedded import embedded_configs, unprinted
 from sselint.sources.project import Project
 
-_NAME = re.compile(
+_NAME = lazy_regex(
     r"(?i)(?:.*[-_.])?caddyfile(?:[-_.].*)?(?<!\.md)(?<!\.go)(?<!\.py)(?<!\.[jt]s)(?<!\.sh)(?<!\.json)|.*\.caddy"
 )
 

@@ -3,10 +3,10 @@
 github.com/envoyproxy/ai-gateway at c217da8: api/v1beta1/ai_gateway_route.go, internal/controller/ai_gateway_route.go.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 
 from sselint.model import Certainty, Evidence, Forward, Hop, Proxy, Sign
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.hops import Rule
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest
 from sselint.platforms.kubernetes.routing import service_named
@@ -14,7 +14,7 @@ from sselint.sources.values import Value
 
 AI_ROUTE = "AIGatewayRoute"
 # Models that answer all at once, and soon.
-_NO_TOKENS = re.compile(r"(?i)embed|rerank|moderation|whisper|transcri|dall-e|(?<![a-z])(?:tts|bge|e5|image)(?![a-z])")
+_NO_TOKENS = lazy_regex(r"(?i)embed|rerank|moderation|whisper|transcri|dall-e|(?<![a-z])(?:tts|bge|e5|image)(?![a-z])")
 
 
 def model_signs(samples: Iterable[tuple[Proxy, Forward[Hop]]]) -> Iterator[Sign]:

@@ -1,12 +1,12 @@
 """The objects that Helm releases deploy."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import cast
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.changes import Change
 from sselint.platforms.kubernetes.ingress_values import ingresses_in, value_of
 from sselint.platforms.kubernetes.manifests import HELM_VALUES, Manifest
@@ -28,7 +28,7 @@ from sselint.sources.yaml_nodes import read_yaml
 from sselint.topology.images import known_image
 
 _NO_SOURCE = (*DOCUMENT_SUFFIXES, *INERT_SUFFIXES, ".tpl", ".txt", ".conf", ".tgz", ".gotmpl", ".sh", ".toml", ".ini")
-_STREAM_WORD = re.compile(
+_STREAM_WORD = lazy_regex(
     r"(?i)(?<![a-z])(?:sse|mcp|events?(?! *\{)|stream|completions|sent|ollama|vllm|litellm|n8n|mercure)|流式"
 )
 

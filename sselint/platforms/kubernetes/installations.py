@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.controllers import (
     ALB_IDENTIFIERS,
     ALB_PREFIX,
@@ -41,8 +42,8 @@ _TELLING_KEYS = (
     *(controller.location_snippet for controller in NGINX_CONTROLLERS),
 )
 # The names that the controllers' own manifests and charts give their ConfigMap.
-_INGRESS_NGINX_NAME = re.compile(r".*ingress-nginx(?:-\w+)?-controller|nginx-configuration|nginx-load-balancer-.*conf")
-_OTHER_CLASSES = re.compile(
+_INGRESS_NGINX_NAME = lazy_regex(r".*ingress-nginx(?:-\w+)?-controller|nginx-configuration|nginx-load-balancer-.*conf")
+_OTHER_CLASSES = lazy_regex(
     "traefik|gce|kong|haproxy|contour|istio|cilium|apisix|application-gateway|azure|caddy|tailscale|ambassador"
     "|higress|ngrok|cloudflare|openshift|pomerium"
 )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.installations import sets_startup
 from sselint.platforms.kubernetes.kustomize import apply_overlays
 from sselint.platforms.kubernetes.manifests import HELM_VALUES, Manifest, entry_span
@@ -22,7 +23,7 @@ from sselint.sources.values import Value
 # Each starts with a literal, which makes the search of a large file many times faster.
 _KIND = r"""kind(?<![\w-]kind)["']?\s*:\s*["']?(?:{})["']?[ \t]*(?:[,}}#\r\n]|$)"""
 _OTHERS = (*sorted(BESIDE_ROUTES), "ConfigMap", "Service", *WORKLOAD_KINDS)
-_CONTROLLER_VALUES = re.compile(r"""controller(?<![\w-]controller)["']?\s*:""")
+_CONTROLLER_VALUES = lazy_regex(r"""controller(?<![\w-]controller)["']?\s*:""")
 # A named file may have any suffix, but prose and programs only quote manifests.
 _OTHER_LANGUAGES = (".md", ".mdx", ".rst", ".sh", ".py", ".go", ".js", ".ts", ".conf")
 _API_GROUPS = {
@@ -52,8 +53,8 @@ _EMBEDDED_VALUES: dict[str, list[tuple[str, ...]]] = {
         (*source, "helm", key) for source in (("source",), ("sources",)) for key in ("values", "valuesObject")
     ],
 }
-_ROUTE_KIND = re.compile(_KIND.format(f"(?:{'|'.join(sorted(ROUTES))})(?:List)?"))
-_OTHER_KIND = re.compile(_KIND.format("|".join([*_OTHERS, *_EMBEDDED_VALUES])))
+_ROUTE_KIND = lazy_regex(_KIND.format(f"(?:{'|'.join(sorted(ROUTES))})(?:List)?"))
+_OTHER_KIND = lazy_regex(_KIND.format("|".join([*_OTHERS, *_EMBEDDED_VALUES])))
 
 
 def read_manifests(

@@ -1,11 +1,10 @@
 """What the selectors and field paths of Kustomize's `replacements` mean."""
 
-import re
-
+from sselint.model.regexes import lazy_regex
 from sselint.sources.values import Value
 
-_ROUTING_KIND = re.compile(r"Ingress|Route|Gateway|VirtualServer|Policy|LoadBalancer|^Service$|^ConfigMap$|^Helm")
-_STEP = re.compile(r"\[([^\]]*)\]|((?:\\\.|[^.])+)")
+_ROUTING_KIND = lazy_regex(r"Ingress|Route|Gateway|VirtualServer|Policy|LoadBalancer|^Service$|^ConfigMap$|^Helm")
+_STEP = lazy_regex(r"\[([^\]]*)\]|((?:\\\.|[^.])+)")
 
 
 def may_change_routes(target: Value) -> bool:

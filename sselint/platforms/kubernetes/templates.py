@@ -5,16 +5,17 @@ import re
 from collections.abc import Collection, Iterable
 
 from sselint.model import Problem, Source
+from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import Node
 from sselint.sources.project import Project
 from sselint.sources.values import UNKNOWN_WORD, Value, document_value, unknown
 from sselint.sources.walk import ancestors
 
 # A tag where YAML expects a key or a value. Rendered manifests hold tags too, but inside strings.
-_BARE_TAG = re.compile(r"(?:^[ \t]*|: +|- +)\{[{%]", re.MULTILINE)
-_HELM_TAG = re.compile(r"\{\{[^{}\n]{0,200}(?:\.Values|\.Release|\.Chart|include )")
-_VALUES_NAME = re.compile(r"values[\w.-]*\.ya?ml$")
-_PLACEHOLDER = re.compile(r"\{\{|\$[{(][A-Za-z_]\w*[}):]|\$[A-Z_][A-Z0-9_]+|__[A-Z_]+__|#\{|^<[\w -]+>$")
+_BARE_TAG = lazy_regex(r"(?:^[ \t]*|: +|- +)\{[{%]", re.MULTILINE)
+_HELM_TAG = lazy_regex(r"\{\{[^{}\n]{0,200}(?:\.Values|\.Release|\.Chart|include )")
+_VALUES_NAME = lazy_regex(r"values[\w.-]*\.ya?ml$")
+_PLACEHOLDER = lazy_regex(r"\{\{|\$[{(][A-Za-z_]\w*[}):]|\$[A-Z_][A-Z0-9_]+|__[A-Z_]+__|#\{|^<[\w -]+>$")
 
 
 def manifest_value(node: Node) -> Value:

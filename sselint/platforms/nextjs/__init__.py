@@ -1,14 +1,14 @@
 """Next.js under its own server, as a proxy: the rewrites of its config and of its middleware."""
 
 import os
-import re
 
 from sselint.app.files import codebase_of
 from sselint.model import Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 
-CONFIG = re.compile(r"next\.config\.[cm]?[jt]s")
-MIDDLEWARE = re.compile(r"(?:middleware|proxy)\.[jt]s")
+CONFIG = lazy_regex(r"next\.config\.[cm]?[jt]s")
+MIDDLEWARE = lazy_regex(r"(?:middleware|proxy)\.[jt]s")
 
 
 def read(project: Project) -> Platform:

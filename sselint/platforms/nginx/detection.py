@@ -5,14 +5,15 @@ from functools import lru_cache
 
 from sselint.model import Certainty, Evidence
 from sselint.model.http import ACCEL
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.reading.syntax import Directive
 from sselint.platforms.nginx.route import Route, TcpRoute, split_target
 from sselint.platforms.nginx.tree import Tree
 from sselint.sources.signs import comments_in, has_telling_comment, signs_in
 
 _OLLAMA_PORT = ":11434"
-_OLLAMA_SHORT = re.compile(r"/(?:tags|version|show|ps|embed\w*|models|health\w*)/?$")
-_OBJECT_STORE = re.compile(r"minio|s3|registry|bucket|(?<![a-z])oss(?![a-z])|storage", re.IGNORECASE)
+_OLLAMA_SHORT = lazy_regex(r"/(?:tags|version|show|ps|embed\w*|models|health\w*)/?$")
+_OBJECT_STORE = lazy_regex(r"minio|s3|registry|bucket|(?<![a-z])oss(?![a-z])|storage", re.IGNORECASE)
 
 
 def evidence_for(route: Route) -> tuple[Certainty, list[Evidence]]:

@@ -6,6 +6,7 @@ from functools import partial
 
 from sselint.model import InputError, Service, Source, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.adoption import adopter, drop_in_directory, drop_ins
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.builder import MAIN_BLOCKS, Builder
@@ -33,8 +34,8 @@ _OTHER_KINDS = INERT_SUFFIXES | frozenset(
 # A site's file is often named after its host, whose last label can look like one of those kinds.
 _COMMON_DOMAINS = (".pl", ".rs", ".pm", ".cc")
 _DOMAINS = (*_COMMON_DOMAINS, ".py", ".md", ".sh", ".so", ".java", ".map", ".zip")
-_SITE_DIRECTORY = re.compile(r"nginx|sites|vhost|servers|\.d$")
-_LEFTOVER = re.compile(r"(?:~|\.(?:bak|backup|old|orig|save|disabled|off|rpmnew|rpmsave|dpkg-\w+|conf\.default))$")
+_SITE_DIRECTORY = lazy_regex(r"nginx|sites|vhost|servers|\.d$")
+_LEFTOVER = lazy_regex(r"(?:~|\.(?:bak|backup|old|orig|save|disabled|off|rpmnew|rpmsave|dpkg-\w+|conf\.default))$")
 # Each starts with a literal, which makes the search of a large file many times faster. All but one have a brace.
 _SIGNS = (
     rb"_pass(?:(?<=proxy_pass)|(?<=[cs]gi_pass)|(?<=grpc_pass))\s",
@@ -43,7 +44,7 @@ _SIGNS = (
 )
 # A file is searched this far for a first sign of nginx, unless its name or a long table suggests a config.
 _SEARCH_BYTES = 2**20
-_CONFIG_PATH = re.compile(r"nginx|\.conf\b|/sites-")
+_CONFIG_PATH = lazy_regex(r"nginx|\.conf\b|/sites-")
 _TABLE = rb"(?m)^[ \t]*+(?:(?:map|geo|split_clients)\s[^;{]{1,200}\{|(?:allow|deny|rewrite) [^;\n]{1,500};)"
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from sselint.model import Hop, Origin, Setting, Span
 from sselint.model.duration import parse_duration
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.locations import REGEX_MODIFIERS, selector_of
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
@@ -25,7 +26,7 @@ DEFAULT_READ_TIMEOUT = 60.0
 DEFAULT_TCP_TIMEOUT = 600.0
 DEFAULT_KEEP_ALIVE = 75.0
 # A variable may give the scheme.
-_TARGET = re.compile(rf"(?:([\w${{}}{HOLE}]+)://)?(unix:[^:]*|[^/]*):?(/.*)?", re.DOTALL)
+_TARGET = lazy_regex(rf"(?:([\w${{}}{HOLE}]+)://)?(unix:[^:]*|[^/]*):?(/.*)?", re.DOTALL)
 
 
 class Address(NamedTuple):

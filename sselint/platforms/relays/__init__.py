@@ -1,21 +1,20 @@
 """Cloudflare Workers and other fetch-style handlers that pass an upstream's response on."""
 
-import re
-
 from sselint.app.files import SCRIPT, SCRIPTS, SourceFile, codebase_of
 from sselint.app.frameworks import FETCH_ROUTERS
 from sselint.model import Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 
 _NEEDLES = (b"fetch", b"onRequest", b".serve(")
 _EXPORTS = (b"export default", b" as default", b"extends DurableObject", b"extends WorkerEntrypoint")
-_WORKER = re.compile(rb"""addEventListener\(\s*["']fetch|(?:Deno|Bun)\.serve\(|export (?:\w+ ){1,2}onRequest""")
+_WORKER = lazy_regex(rb"""addEventListener\(\s*["']fetch|(?:Deno|Bun)\.serve\(|export (?:\w+ ){1,2}onRequest""")
 # A browser's service worker listens for "fetch" too.
-_BROWSER_WORKER = re.compile(
+_BROWSER_WORKER = lazy_regex(
     rb"""addEventListener\(\s*["'](?:install|activate|message|push)|skipWaiting|clients\.claim"""
 )
-_FETCH_METHOD = re.compile(rb"fetch(?=\s*(?:\([^()]*\)[^(){};]*\{|[:,}]))")
-_ROUTE_EXPORT = re.compile(rb"export (?:async function|function|const) (?:GET|POST|PUT|PATCH)\b|export default")
+_FETCH_METHOD = lazy_regex(rb"fetch(?=\s*(?:\([^()]*\)[^(){};]*\{|[:,}]))")
+_ROUTE_EXPORT = lazy_regex(rb"export (?:async function|function|const) (?:GET|POST|PUT|PATCH)\b|export default")
 _LOOK_BACK = 80
 
 

@@ -12,26 +12,27 @@ from sselint.app.script_values import Object, limit_in_seconds
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, NAMES, Call, Node, syntax_of
 from sselint.model import Limit, Origin, Setting
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.relays import bodies
 from sselint.platforms.relays.relayed import Relayed, read_timeout, whole_timeout
 
 # In a call's arguments: signs that it passes the client's request on, and that it asks for a stream.
-_FORWARDS = re.compile(r"\b(?:req|request)\b(?:\.(?:body|url|originalUrl|raw|method)\b|(?![.\w]))|\.pathname\b")
-_WORD = re.compile(rb"(?<![\w.])[A-Za-z_]\w*")
-_ONLY_QUERY = re.compile(r"searchParams|\.query\b")
-_ASKS_FOR_STREAM = re.compile(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
+_FORWARDS = lazy_regex(r"\b(?:req|request)\b(?:\.(?:body|url|originalUrl|raw|method)\b|(?![.\w]))|\.pathname\b")
+_WORD = lazy_regex(rb"(?<![\w.])[A-Za-z_]\w*")
+_ONLY_QUERY = lazy_regex(r"searchParams|\.query\b")
+_ASKS_FOR_STREAM = lazy_regex(r"event-stream|stream[\"']?\s*:\s*true|[/:](?:stream\w*|sse|mcp)\b")
 _NODE_CLIENTS = ("http.request", "https.request", "http.get", "https.get")
 # A file without one of these asks no upstream.
 NEEDLES = [b"fetch(", b"axios", b"undici", b"stream: true", b".stream(", b"ContentStream(", b"MessageStream("]
 NEEDLES += [f"{name}(".encode() for name in _NODE_CLIENTS]
 UNDICI_BODY_TIMEOUT = 300.0
-_SDK_STREAMS = re.compile(r"(?:messages|completions|responses)\.stream|\.(?:generateContent|sendMessage)Stream")
+_SDK_STREAMS = lazy_regex(r"(?:messages|completions|responses)\.stream|\.(?:generateContent|sendMessage)Stream")
 # By method, which argument holds the options.
 _AXIOS_OPTIONS_AT = {"request": 0, "get": 1, "post": 2, "put": 2, "patch": 2}
-_NAMES_CLIENT = re.compile(r"(?i)axios|api|client|http|instance|request|upstream|backend")
+_NAMES_CLIENT = lazy_regex(r"(?i)axios|api|client|http|instance|request|upstream|backend")
 _AXIOS_WHOLE = ("json", "text", "arraybuffer", "blob")
-_SIGNAL = re.compile(rb"AbortSignal\.timeout\(")
-_OWN_HEARTBEAT = re.compile(r"(?i)setInterval|keep_?alive\b|heartbeat|\bping\b")
+_SIGNAL = lazy_regex(rb"AbortSignal\.timeout\(")
+_OWN_HEARTBEAT = lazy_regex(r"(?i)setInterval|keep_?alive\b|heartbeat|\bping\b")
 _REMOVE_SIGNAL = "remove the signal from this request, or raise it to AbortSignal.timeout({seconds}_000)"
 
 

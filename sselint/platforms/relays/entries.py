@@ -13,10 +13,11 @@ from sselint.app.routes import Routes, file_route
 from sselint.app.symbols import Symbols, is_default_export, value_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, WRAPPERS, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint, joined
+from sselint.model.regexes import lazy_regex
 
 WRANGLER_FILES = ("wrangler.toml", "wrangler.json", "wrangler.jsonc")
-_WRANGLER_ROUTES = re.compile(r"""(?m)^[^#/\n]*?\b(?:routes?|pattern)["']?\s*[=:]\s*(\[[^\]]*\]|["'][^"'\n]*["'])""")
-_ROUTE_PATTERN = re.compile(r"""(zone_\w+["']?\s*[=:]\s*)?["'](?:https?://)?([\w*-]*\.[\w.-]+)(/[^"'\s]*)?["']""")
+_WRANGLER_ROUTES = lazy_regex(r"""(?m)^[^#/\n]*?\b(?:routes?|pattern)["']?\s*[=:]\s*(\[[^\]]*\]|["'][^"'\n]*["'])""")
+_ROUTE_PATTERN = lazy_regex(r"""(zone_\w+["']?\s*[=:]\s*)?["'](?:https?://)?([\w*-]*\.[\w.-]+)(/[^"'\s]*)?["']""")
 
 
 class Entry(NamedTuple):

@@ -1,20 +1,20 @@
 """Traefik 2 and 3 outside Kubernetes: static config, the file provider and Compose labels, judged for each router."""
 
-import re
 from contextlib import suppress
 
 from sselint.model import InputError, Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import opening_bytes
 from sselint.sources.project import STDIN, Project
 
 _SUFFIXES = (".yml", ".yaml", ".toml", ".j2", ".tmpl", ".tpl", ".template")
-_LIKELY_PATH = re.compile(r"traefik|compose|stack|(?:dynamic|route|rules|middleware)[^/]*(?:/[^/]*)?$")
-_CONFIG = re.compile(
+_LIKELY_PATH = lazy_regex(r"traefik|compose|stack|(?:dynamic|route|rules|middleware)[^/]*(?:/[^/]*)?$")
+_CONFIG = lazy_regex(
     rb"""(?imx) ^(?:\xef\xbb\xbf)? (?: entrypoints:[ \t]*(?:\#.*)?\r?$
     | [ \t]*\[(?:entrypoints|http\.(?:routers|middlewares))\b
     | http:.*\n (?:[ \t\r\#{].*\n|\n){0,5000}? [ \t]+(?:routers|middlewares): )"""
 )
-_CONTAINER = re.compile(rb"(?i)traefik(?:\.(?:http\.|enable|ya?ml|toml)|[:@_]|[\"']?\s)|/etc/traefik")
+_CONTAINER = lazy_regex(rb"(?i)traefik(?:\.(?:http\.|enable|ya?ml|toml)|[:@_]|[\"']?\s)|/etc/traefik")
 
 
 def read(project: Project) -> Platform:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from sselint.model import Request, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.traefik.options import VARIABLE
 from sselint.sources.patterns import anchored_start, literal_prefixes, search
 
-_TOKEN = re.compile(r'`[^`]*`|"(?:\\.|[^"\\])*"|&&|\|\||\w+|\S')
+_TOKEN = lazy_regex(r'`[^`]*`|"(?:\\.|[^"\\])*"|&&|\|\||\w+|\S')
 _MAX_DEPTH = 50
 _ANY_NUMBER = range(1, 10**9)
 # The matchers of each syntax, and how many arguments each takes.
@@ -23,9 +24,9 @@ V3 = {
     **dict.fromkeys(("query", "queryregexp"), range(1, 3)),
 }
 CONSTRAINTS = dict.fromkeys(("label", "labelregex"), range(2, 3))
-_PLACEHOLDER = re.compile(r"(?<!\$)\{\w+(?::((?:[^{}]|\{[^{}]*\})*))?\}")
+_PLACEHOLDER = lazy_regex(r"(?<!\$)\{\w+(?::((?:[^{}]|\{[^{}]*\})*))?\}")
 # Those of a WebSocket and of gRPC, which a stream's client does not send.
-_OTHER_PROTOCOL = re.compile(r"(?i)upgrade|websocket|grpc")
+_OTHER_PROTOCOL = lazy_regex(r"(?i)upgrade|websocket|grpc")
 
 
 class Rule(NamedTuple):

@@ -5,20 +5,21 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.vercel.conventions import ASTRO, NEXT_APP, NEXT_PAGES
 from sselint.platforms.vercel.patterns import SCRIPT, handler_named
 from sselint.sources.project import Project
 from sselint.sources.values import Value
 
-ADAPTER_CONFIG = re.compile(r"(?:svelte|astro|nuxt|nitro)\.config\.m?[jt]s")
-_REMIX_PACKAGE = re.compile(r'"@(?:remix-run/(?:dev|node|react)"|react-router/|vercel/(?:remix|react-router)")')
-_REMIX_ROOT = re.compile(rf"app/root{SCRIPT}")
-_LAYOUT = re.compile(rf"layout{SCRIPT}")
+ADAPTER_CONFIG = lazy_regex(r"(?:svelte|astro|nuxt|nitro)\.config\.m?[jt]s")
+_REMIX_PACKAGE = lazy_regex(r'"@(?:remix-run/(?:dev|node|react)"|react-router/|vercel/(?:remix|react-router)")')
+_REMIX_ROOT = lazy_regex(rf"app/root{SCRIPT}")
+_LAYOUT = lazy_regex(rf"layout{SCRIPT}")
 # A file that shows a framework, and the directory of its server routes.
 _ROUTE_DIRECTORIES = {
-    re.compile(r"src/routes/(?:.*/)?\+[^/]+"): "src/routes/",
-    re.compile(r"astro\.config\.\w+"): "src/pages/",
-    re.compile(r"nuxt\.config\.\w+"): "server/",
+    lazy_regex(r"src/routes/(?:.*/)?\+[^/]+"): "src/routes/",
+    lazy_regex(r"astro\.config\.\w+"): "src/pages/",
+    lazy_regex(r"nuxt\.config\.\w+"): "server/",
 }
 
 

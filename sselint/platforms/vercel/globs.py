@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.model import InputError, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.regex_size import MAX_REGEX_NESTING
 
-_TOKEN = re.compile(r"[?*+@!]\(|(?<![^/{,])\*\*(?:/|$)|\[[!^]?\]?(?:\\.|[^\]\\/]){0,255}+\]|\\.|.", re.DOTALL)
-_CLASS_MEMBER = re.compile(r"\\?(.)(?:-\\?(.))?", re.DOTALL)
-_PLAIN = re.compile(r"(?:[^*?\[{\\!+@]|[+@](?!\())*")
+_TOKEN = lazy_regex(r"[?*+@!]\(|(?<![^/{,])\*\*(?:/|$)|\[[!^]?\]?(?:\\.|[^\]\\/]){0,255}+\]|\\.|.", re.DOTALL)
+_CLASS_MEMBER = lazy_regex(r"\\?(.)(?:-\\?(.))?", re.DOTALL)
+_PLAIN = lazy_regex(r"(?:[^*?\[{\\!+@]|[+@](?!\())*")
 
 
 class _Group(NamedTuple):

@@ -1,22 +1,21 @@
 """File names as routes, and the paths that a route takes."""
 
-import re
-
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.vercel import conventions
 from sselint.platforms.vercel.conventions import Convention, Handler
 
 SCRIPT = r"\.(?:m?[jt]s|[jt]sx|cjs)"
 _OTHER_LANGUAGES = (".py", ".go", ".rb", ".rs")
 # A page in a slot, or one that intercepts a route, is shown under another page's address.
-_NEXT_PAGE = re.compile(rf"(?:src/)?app((?:/(?![_@]|\(\.)[^/]+)*)/page{SCRIPT}")
+_NEXT_PAGE = lazy_regex(rf"(?:src/)?app((?:/(?![_@]|\(\.)[^/]+)*)/page{SCRIPT}")
 _ROUTES = {
     _NEXT_PAGE: conventions.NEXT_APP,
-    re.compile(rf"(?:src/)?app((?:/[^_/][^/]*)*)/route{SCRIPT}"): conventions.NEXT_APP,
-    re.compile(rf"(?:src/)?pages(/api/.+?){SCRIPT}"): conventions.NEXT_PAGES,
-    re.compile(rf"src/routes(.*)/\+server{SCRIPT}"): conventions.SVELTEKIT,
-    re.compile(rf"(api(?:/[^_./][^/]*?)+?)(?<!\.d)(?:{SCRIPT}|\.py|\.go|\.rb|\.rs)"): None,
+    lazy_regex(rf"(?:src/)?app((?:/[^_/][^/]*)*)/route{SCRIPT}"): conventions.NEXT_APP,
+    lazy_regex(rf"(?:src/)?pages(/api/.+?){SCRIPT}"): conventions.NEXT_PAGES,
+    lazy_regex(rf"src/routes(.*)/\+server{SCRIPT}"): conventions.SVELTEKIT,
+    lazy_regex(rf"(api(?:/[^_./][^/]*?)+?)(?<!\.d)(?:{SCRIPT}|\.py|\.go|\.rb|\.rs)"): None,
 }
-_SERVER = re.compile(rf"(?:src/|app/)?(?:app|index|main|server)(?:{SCRIPT}|\.py)")
+_SERVER = lazy_regex(rf"(?:src/|app/)?(?:app|index|main|server)(?:{SCRIPT}|\.py)")
 
 
 def handler_named(file: str) -> Handler | None:

@@ -6,6 +6,7 @@ from heapq import merge
 
 from sselint.model import Behaviour, Forward, Hop, InputError, Limit, Origin, Request, Response, Setting, Span, Target
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.vercel import limits
 from sselint.sources.patterns import literal_prefixes, search
 from sselint.sources.project import Project
@@ -15,14 +16,14 @@ from sselint.topology.graph import LOOPBACK
 
 _NAME = r"[A-Za-z_]\w*"
 _GROUP = r"\((?:\\.|[^()\\]|\((?:\\.|[^()\\]|\([^()]*+\))*+\))*+\)"
-_SOURCE_PART = re.compile(rf"([/.]?)(?::({_NAME})({_GROUP})?|({_GROUP}))([*+?]?)|(\{{|\}}[*+?]?)|\\?(.)", re.DOTALL)
-_CAPTURE = re.compile(rf"(/?)(?::({_NAME})([*+?]?)|\$(\w+))")
-_ORIGIN = re.compile(r"(?i)(https?)://(?:[^/@]*@)?([^/]*?)(?::([0-9]{1,5}))?(?=/|$)|\$\{?[A-Z_]+\}?")
-_FIRST_STEP = re.compile(r"\^?/([\w-]+)(?:/(?![?*{])[^|]*|\$?)")
+_SOURCE_PART = lazy_regex(rf"([/.]?)(?::({_NAME})({_GROUP})?|({_GROUP}))([*+?]?)|(\{{|\}}[*+?]?)|\\?(.)", re.DOTALL)
+_CAPTURE = lazy_regex(rf"(/?)(?::({_NAME})([*+?]?)|\$(\w+))")
+_ORIGIN = lazy_regex(r"(?i)(https?)://(?:[^/@]*@)?([^/]*?)(?::([0-9]{1,5}))?(?=/|$)|\$\{?[A-Z_]+\}?")
+_FIRST_STEP = lazy_regex(r"\^?/([\w-]+)(?:/(?![?*{])[^|]*|\$?)")
 # A path that names an API, and not whose it is.
-_ANY_API = re.compile(r"(?:/(?:api|backend|server|proxy|v[0-9]+))*/?")
+_ANY_API = lazy_regex(r"(?:/(?:api|backend|server|proxy|v[0-9]+))*/?")
 # Names that people give to a back end of their own, or that its host gives it.
-_OWN_HOST = re.compile(r"backend|\.(?:onrender\.com|railway\.app|fly\.dev|herokuapp\.com|run\.app)$|^[0-9.]+$")
+_OWN_HOST = lazy_regex(r"backend|\.(?:onrender\.com|railway\.app|fly\.dev|herokuapp\.com|run\.app)$|^[0-9.]+$")
 
 
 class PathRewrite(Hop):

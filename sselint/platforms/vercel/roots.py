@@ -1,9 +1,9 @@
 """Which directories are Vercel projects, and which files in each can be functions."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.vercel.config import CONFIG
 from sselint.platforms.vercel.frameworks import ADAPTER_CONFIG
 from sselint.platforms.vercel.patterns import SCRIPT, handler_named
@@ -14,11 +14,11 @@ from sselint.sources.walk import ancestors, is_within
 _CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".py", ".go", ".rb", ".rs")
 _PROGRAM_CONFIG = "vercel.ts"
 VERCEL_SIGNS = (CONFIG, _PROGRAM_CONFIG, ".vercel", ".vercelignore")
-_PRESET_CONFIG = re.compile(rf"(?:vite|react-router)\.config{SCRIPT}")
+_PRESET_CONFIG = lazy_regex(rf"(?:vite|react-router)\.config{SCRIPT}")
 # Files whose exports count, though their names alone give no route: Next.js layouts, and Remix's routes.
-_EXPORTING = re.compile(rf"(?:(?:src/)?app/(?:.*/)?layout|app/root|app/routes/.*){SCRIPT}")
+_EXPORTING = lazy_regex(rf"(?:(?:src/)?app/(?:.*/)?layout|app/root|app/routes/.*){SCRIPT}")
 # maxDuration means nothing on these hosts.
-_OTHER_HOST = re.compile(
+_OTHER_HOST = lazy_regex(
     r"Dockerfile.*|(?:docker-)?compose\.ya?ml|(?:netlify|fly|railway)\.toml|wrangler\.\w+|render\.yaml|Procfile"
 )
 

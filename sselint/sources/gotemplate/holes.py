@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from sselint.model.regexes import lazy_regex
 from sselint.sources.gotemplate.data import HOLE, Unknown, hole, joined, spliced
 
-_LINE = re.compile(r"(?m)^( *+)([^\s#][^\n]*)")
-_BLOCK_HEADER = re.compile(r"[:-] +[|>][-+0-9]*\s*$")
-_YAML_LINE = re.compile(r"""([ \t]*+)((?:- ++)*+)((?:[\w./-]++|"[^"]*+"):(?!\S))?[ \t]*+(.*)""", re.DOTALL)
+_LINE = lazy_regex(r"(?m)^( *+)([^\s#][^\n]*)")
+_BLOCK_HEADER = lazy_regex(r"[:-] +[|>][-+0-9]*\s*$")
+_YAML_LINE = lazy_regex(r"""([ \t]*+)((?:- ++)*+)((?:[\w./-]++|"[^"]*+"):(?!\S))?[ \t]*+(.*)""", re.DOTALL)
 
 
 def outline(arms: Sequence[str], doubt: Unknown) -> str:

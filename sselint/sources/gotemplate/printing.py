@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from sselint.model.regexes import lazy_regex
 from sselint.sources.gotemplate.data import (
     Strings,
     Table,
@@ -20,16 +21,16 @@ from sselint.sources.gotemplate.data import (
 )
 from sselint.sources.gotemplate.scalars import resolved
 
-_VERB = re.compile(r"%([-+# 0]*)([0-9]{0,3})(?:\.([0-9]{0,2}))?(?:\[([0-9]{1,2})\])?(.?)", re.DOTALL)
+_VERB = lazy_regex(r"%([-+# 0]*)([0-9]{0,3})(?:\.([0-9]{0,2}))?(?:\[([0-9]{1,2})\])?(.?)", re.DOTALL)
 _VERBS = {"string": "sqx", "int": "dxXob", "float64": "feg", "bool": "t"}
 _GO_TYPES = {"map": "map[string]interface {}", "slice": "[]interface {}", "invalid": "<nil>"}
 _GO_ESCAPES = dict(zip('\a\b\f\n\r\t\v\\"', 'abfnrtv\\"', strict=True))
-_NOT_A_STRING = re.compile(
+_NOT_A_STRING = lazy_regex(
     r"|~|null|Null|NULL|[-+]?\.(?:inf|Inf|INF|nan|NaN|NAN)|[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+(?:\.[0-9_]*)?"
     r"|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[Tt ][0-9]{1,2}:[0-9]{1,2}:[0-9.]+(?:Z|[-+][0-9:]+)?)?"
 )
-_NOT_PLAIN = re.compile(r"""^(?:[\s#,\[\]{}&*!|>'"%@`]|[-?:](?:\s|$)|---|\.\.\.)|:(?:\s|$)|\s#|\s$""")
-_CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
+_NOT_PLAIN = lazy_regex(r"""^(?:[\s#,\[\]{}&*!|>'"%@`]|[-?:](?:\s|$)|---|\.\.\.)|:(?:\s|$)|\s#|\s$""")
+_CONTROL = lazy_regex(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 
 
 def type_of(value: object) -> str:

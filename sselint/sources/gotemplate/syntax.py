@@ -6,18 +6,20 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sselint.model.regexes import lazy_regex
+
 MAX_NESTING = 60
 _SPACE = " \t\r\n"
 _QUOTED = r'"(?:[^"\\\n]++|\\.)*+"|`[^`]*+`'
-_COMMENT = re.compile(r"\{\{(-[ \t\r\n])?/\*")
-_COMMENT_END = re.compile(r"\*/(?:([ \t\r\n]-)?\}\})?")
-_DEFINE = re.compile(rf"\{{\{{(?:-[ \t\r\n])?(?:/\*(?s:.*?)(?:\*/|\Z)|[ \t\r\n]*+(?:define|block)\s++({_QUOTED}))")
-_TOKEN = re.compile(
+_COMMENT = lazy_regex(r"\{\{(-[ \t\r\n])?/\*")
+_COMMENT_END = lazy_regex(r"\*/(?:([ \t\r\n]-)?\}\})?")
+_DEFINE = lazy_regex(rf"\{{\{{(?:-[ \t\r\n])?(?:/\*(?s:.*?)(?:\*/|\Z)|[ \t\r\n]*+(?:define|block)\s++({_QUOTED}))")
+_TOKEN = lazy_regex(
     r"(?P<close>(?:[ \t\r\n]++-|[ \t\r\n]*+)\}\})|[ \t\r\n]*+(?:(?P<field>(?:\.[^\W\d]\w*+)++)"
     rf"|(?P<word>[^\W\d]\w*+)|(?P<variable>\$\w*+)|(?P<string>{_QUOTED})"
     r"|(?P<number>[-+]?\.?\d(?:[eEpP][-+]|[\w.])*+)|(?P<rune>'(?:[^'\\\n]|\\.)++')|(?P<mark>:=|[.|(),=]))"
 )
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|([0-3][0-7]{2})|(.))")
+_ESCAPE = lazy_regex(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|([0-3][0-7]{2})|(.))")
 _ESCAPED = dict(zip("abfnrtv\\\"'", "\a\b\f\n\r\t\v\\\"'", strict=True))
 _CONSTANTS = {"true": True, "false": False, "nil": None}
 _KEYWORDS = frozenset({"if", "with", "range", "else", "end", "define", "block", "template", "break", "continue"})

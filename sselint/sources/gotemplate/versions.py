@@ -2,10 +2,11 @@
 
 import re
 
+from sselint.model.regexes import lazy_regex
 from sselint.sources.gotemplate.syntax import TemplateError
 
 _VERSION = r"v?([\dxX*]+)(?:\.([\dxX*]+))?(?:\.([\dxX*]+))?(?:-([\w.-]+))?(?:\+[\w.-]+)?"
-_BOUND = re.compile(rf"[\s,]*+(!=|[<>]=?|=[<>]?|~>?|\^|)\s*+{_VERSION}[\s,]*+")
+_BOUND = lazy_regex(rf"[\s,]*+(!=|[<>]=?|=[<>]?|~>?|\^|)\s*+{_VERSION}[\s,]*+")
 _Order = tuple[tuple[int, ...], bool, list[tuple[bool, int, str]]]
 
 

@@ -1,11 +1,11 @@
 """Helm charts and their values, rendered without the `helm` program."""
 
 import os
-import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import Source
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import STDIN, Project
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ BESIDE_ROUTES = frozenset(
     | {"LoadBalancerConfiguration"}
 )
 # Some projects make Chart.yaml from a template when they release.
-CHART_FILE = re.compile(r"Chart(?:[-._](?:template|tmpl|tpl))?\.yaml(?:\.(?:in|template|tmpl|tpl))?")
+CHART_FILE = lazy_regex(r"Chart(?:[-._](?:template|tmpl|tpl))?\.yaml(?:\.(?:in|template|tmpl|tpl))?")
 
 
 class _Homes(list[str]):

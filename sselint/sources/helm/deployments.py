@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from sselint.model import InputError, Source
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.helm import ROUTES
@@ -20,17 +21,17 @@ from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered
 
-_INGRESS_BLOCK = re.compile(r"""(?m)^[ \t]*["']?\w*[iI]ngress(?:es)?["']?:[ \t]*(?:[#{&\r\n])""")
-_BLOCK_KEY = re.compile(r"\b(?:enabled|annotations|className|ingressClassName)\b")
-_MANIFEST = re.compile(r"(?m)^(?:- )?(?:kind|apiVersion):")
+_INGRESS_BLOCK = lazy_regex(r"""(?m)^[ \t]*["']?\w*[iI]ngress(?:es)?["']?:[ \t]*(?:[#{&\r\n])""")
+_BLOCK_KEY = lazy_regex(r"\b(?:enabled|annotations|className|ingressClassName)\b")
+_MANIFEST = lazy_regex(r"(?m)^(?:- )?(?:kind|apiVersion):")
 # In a chart: the files that are not values of any deployment. Those in `ci` are for the chart's tests.
-_NOT_VALUES = re.compile(
+_NOT_VALUES = lazy_regex(
     r"^(?:templates|charts|crds|ci)/|^(?:Chart|requirements|values)\.yaml$|(?:^|/)(?:\.|tests?(?:[-_]values)?/)"
 )
-_VALUES_NAME = re.compile(r"(?i)values|^(?:env|envs|environments)/|^(?:prod|production|staging|stage|dev|qa)\.ya?ml$")
-_SAMPLE = re.compile(r"(?i)example|sample|template|schema|secret")
+_VALUES_NAME = lazy_regex(r"(?i)values|^(?:env|envs|environments)/|^(?:prod|production|staging|stage|dev|qa)\.ya?ml$")
+_SAMPLE = lazy_regex(r"(?i)example|sample|template|schema|secret")
 # What can change a verdict without changing a route's text.
-_PROXY_WORD = re.compile(r"(?i)nginx|timeout|gateway|traefik")
+_PROXY_WORD = lazy_regex(r"(?i)nginx|timeout|gateway|traefik")
 
 
 class Deployments:

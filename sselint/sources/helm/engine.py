@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sselint.model import InputError, Source, Span
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.gotemplate.data import HOLE, Table, Unknown, joined, print_to, unknown_in
 from sselint.sources.gotemplate.evaluation import Evaluator, Record, Template
@@ -24,18 +25,18 @@ from sselint.sources.rendering import Rendered, Rendering
 
 # What `helm template` assumes, with no cluster to ask.
 _KUBERNETES = {"Major": "1", "Minor": "36", "Version": "v1.36.0", "GitVersion": "v1.36.0"}
-_BUILT_IN_API = re.compile(
+_BUILT_IN_API = lazy_regex(
     r"(?:(?:apps|batch|policy|(?:networking|rbac\.authorization|apiextensions|storage|scheduling|discovery"
     r"|admissionregistration|coordination|certificates)\.k8s\.io)/v1|autoscaling/v[12]|v1)(?:/[A-Z]\w+)?"
 )
-_ROUTE_API = re.compile(r"route\.openshift\.io|gateway\.networking|networking\.istio|traefik\.|projectcontour|\.nginx")
+_ROUTE_API = lazy_regex(r"route\.openshift\.io|gateway\.networking|networking\.istio|traefik\.|projectcontour|\.nginx")
 _WORKLOADS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "Rollout", ANY_KIND})
-_CONTROLLER = re.compile("nginx|traefik|contour")
-_SERVICE_NAME = re.compile(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
-_MAY_HOLD_CONFIG = re.compile(r"^values\.yaml$|^(?!templates/|charts/).*(?:conf|nginx|envoy|proxy|Caddyfile)")
+_CONTROLLER = lazy_regex("nginx|traefik|contour")
+_SERVICE_NAME = lazy_regex(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
+_MAY_HOLD_CONFIG = lazy_regex(r"^values\.yaml$|^(?!templates/|charts/).*(?:conf|nginx|envoy|proxy|Caddyfile)")
 _MAX_SWITCHES = 3
 # What a workload has under these keys says nothing of where a request goes.
-_NO_BEARING = re.compile(
+_NO_BEARING = lazy_regex(
     r"(?:checksum\S*|[aA]ffinity|[sS]ecurityContext|Probe|resources|tolerations|nodeSelector):\s*\Z"
 )
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from sselint.model import InputError, Source, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.gotemplate.data import Table, Unknown, copy_of, placed, print_to, substituted
@@ -23,11 +24,11 @@ from sselint.sources.values import UNKNOWN_WORD, document_value
 from sselint.sources.yaml_nodes import read_yaml
 
 NEEDLES = (b"helm.toolkit.fluxcd.io", b"argoproj.io", b"helm.cattle.io")
-HELMFILE = re.compile(r"/helmfile(?:\.d/[^/]+|[^/]*)\.ya?ml(?:\.gotmpl)?$")
-_RELEASE_NAME = re.compile(r"\{\{ *\.Release\.Name *\}\}")
-_LABEL = re.compile(r"[\w.-]{1,40}")
-_PICKS_CHART = re.compile(r"(?m)^[ -]*(?:chart|path):.*\{\{[^/\n]*$")
-_KIND = re.compile(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart|HelmChartConfig)\b""")
+HELMFILE = lazy_regex(r"/helmfile(?:\.d/[^/]+|[^/]*)\.ya?ml(?:\.gotmpl)?$")
+_RELEASE_NAME = lazy_regex(r"\{\{ *\.Release\.Name *\}\}")
+_LABEL = lazy_regex(r"[\w.-]{1,40}")
+_PICKS_CHART = lazy_regex(r"(?m)^[ -]*(?:chart|path):.*\{\{[^/\n]*$")
+_KIND = lazy_regex(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart|HelmChartConfig)\b""")
 
 
 @dataclass(eq=False)

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from itertools import islice
 
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.resource import Resource
 from sselint.sources.walk import ancestors
 
 MAX_DEPLOYMENTS = 100
 _SUFFIX = r"(?:\.auto)?\.tfvars(?:\.json)?$"
-_SAMPLE = re.compile(r"(?i)(?:^|[-_.])(?:examples?|samples?|templates?|dist|tests?)[-_.]")
-_SHARED = re.compile(rf"(?i)(?:_?common|shared|globals?|base|defaults?|secrets?|tags){_SUFFIX}")
-_ENVIRONMENTS = re.compile(r"(?i)envs?|environments?|stages?|workspaces?|(?:tf)?vars|configs?")
+_SAMPLE = lazy_regex(r"(?i)(?:^|[-_.])(?:examples?|samples?|templates?|dist|tests?)[-_.]")
+_SHARED = lazy_regex(rf"(?i)(?:_?common|shared|globals?|base|defaults?|secrets?|tags){_SUFFIX}")
+_ENVIRONMENTS = lazy_regex(r"(?i)envs?|environments?|stages?|workspaces?|(?:tf)?vars|configs?")
 
 
 def is_sample(path: str) -> bool:

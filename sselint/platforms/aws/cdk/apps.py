@@ -5,6 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import opening_bytes
 from sselint.sources.project import STDIN, Project
 from sselint.sources.resource import Resource
@@ -15,9 +16,9 @@ if TYPE_CHECKING:
     from sselint.platforms.aws.cdk.reading import Reading
 
 PROGRAMS = (".py", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs")
-_STACK_FILE = re.compile(r"(?i)(?:stack|[/\\](?:cdk|infra\w*)(?:[/\\](?:bin|lib))?[/\\][\w-]+)\.(?:py|[jt]s)$")
-_OTHER_LANGUAGE = re.compile(r'"app"\s*:\s*"[^"]*?\b(?:go (?:mod|run)|mvnw?|gradlew?|dotnet)\b')
-_GENERATED = re.compile(r"[/\\](?:cdk\.out|node_modules)[/\\]")
+_STACK_FILE = lazy_regex(r"(?i)(?:stack|[/\\](?:cdk|infra\w*)(?:[/\\](?:bin|lib))?[/\\][\w-]+)\.(?:py|[jt]s)$")
+_OTHER_LANGUAGE = lazy_regex(r'"app"\s*:\s*"[^"]*?\b(?:go (?:mod|run)|mvnw?|gradlew?|dotnet)\b')
+_GENERATED = lazy_regex(r"[/\\](?:cdk\.out|node_modules)[/\\]")
 
 
 def app_directories(project: Project) -> list[str]:

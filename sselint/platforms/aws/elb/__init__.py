@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sselint.model import InputError, Platform, Source
 from sselint.model.problem import NothingToCheck
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.elb import resource_types, unread
 from sselint.platforms.aws.resources import find_resources
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, candidates
@@ -22,14 +23,14 @@ _OUTPUT_SIGNS = (
     b"LoadBalancerDescriptions",
 )
 # The key that a response starts with, in JSON, YAML or text. Manifests and policies hold the signs too.
-_OUTPUT_START = re.compile(
+_OUTPUT_START = lazy_regex(
     r"""(?:\s|#.*\n|[-\[{"'])*+(?:(?:Attributes|LoadBalancer(?:s|Attributes|Descriptions)|Listeners|Rules|TargetGroups"""
     r"""|Next(?:Token|Marker)|ResponseMetadata|Key|Value)["']?\s*:|(?:ATTRIBUTES|LOADBALANCER[A-Z]+|LISTENERS|RULES"""
     r"""|TARGETGROUPS|ACCESSLOG|ADDITIONALATTRIBUTES|CONNECTION[A-Z]+)[ \t]|[a-z_]+(?:\.\w+)+\t)"""
 )
 
 # What `cdk.out/*` names beside the templates.
-_CDK_BOOKKEEPING = re.compile(r"cdk\.out[/\\](?:.*[/\\.])?(?:(?:assets|manifest|metadata|tree)\.json|cdk\.out)$")
+_CDK_BOOKKEEPING = lazy_regex(r"cdk\.out[/\\](?:.*[/\\.])?(?:(?:assets|manifest|metadata|tree)\.json|cdk\.out)$")
 
 
 def read(project: Project) -> Platform:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sselint.model import InputError, Problem, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.elb import resource_types as types
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, candidates
 from sselint.sources.project import Project
@@ -14,11 +15,11 @@ _TEMPLATE_SUFFIXES = tuple(
     for suffix in (*DOCUMENT_SUFFIXES, ".tf", ".template")
     for engine in (".j2", ".jinja", ".jinja2", ".erb", ".tpl", ".tmpl", ".tftpl")
 )
-_REMOTE_SOURCE = re.compile(r'^[ \t]*+source[ \t]*+=[ \t]*+"([^".][^"?\n]*+)', re.MULTILINE)
-_BALANCER_NAME = re.compile(r"[/_-](?:[aen]?lb|load[-_]?balancer)(?:/aws|\.git)?$")
-_FRONT_NAME = re.compile(r"(?:cloudfront|cdn|api-?gateway(?:-v2)?|ingress)(?:/aws|\.git)?$")
+_REMOTE_SOURCE = lazy_regex(r'^[ \t]*+source[ \t]*+=[ \t]*+"([^".][^"?\n]*+)', re.MULTILINE)
+_BALANCER_NAME = lazy_regex(r"[/_-](?:[aen]?lb|load[-_]?balancer)(?:/aws|\.git)?$")
+_FRONT_NAME = lazy_regex(r"(?:cloudfront|cdn|api-?gateway(?:-v2)?|ingress)(?:/aws|\.git)?$")
 # Those of Google Cloud and Azure that a platform would judge in a plan.
-_HOSTED_NAME = re.compile(
+_HOSTED_NAME = lazy_regex(
     r"(?i)\A(?=.*(?:google|azure))(?=.*(?:lb-http|cloud-run|app(?:lication)?-?(?:gateway|gw)|front-?door|cdn-profile))"
 )
 _FRONTS = (
@@ -27,7 +28,7 @@ _FRONTS = (
     *("AWS::Serverless::Api", "AWS::Serverless::HttpApi", "cloudflare_ruleset"),
 )
 # The modules that are read, and those of other clouds.
-_NOT_MISSED = re.compile(
+_NOT_MISSED = lazy_regex(
     r"terraform-aws-modules/(?:terraform-aws-)?(?:alb|cloudfront|apigateway-v2)|azure|google|gcp|alicloud|oci\b",
     re.IGNORECASE,
 )

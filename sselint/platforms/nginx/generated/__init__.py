@@ -1,22 +1,22 @@
 """Programs that generate an nginx config, and take only fragments of it from their users."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.reading.syntax import Document
 from sselint.sources.project import Project
 
 if TYPE_CHECKING:
     from sselint.platforms.nginx.generated.hosts import Host
 
-BEANSTALK = re.compile(r"(.*/\.(?:platform|ebextensions)/nginx)/(?:nginx|conf\.d/.*)\.conf")
-_WORDS = re.compile(r"/\.(?:platform|ebextensions)/nginx/|/vhost\.d/|/custom/server_proxy\.conf")
+BEANSTALK = lazy_regex(r"(.*/\.(?:platform|ebextensions)/nginx)/(?:nginx|conf\.d/.*)\.conf")
+_WORDS = lazy_regex(r"/\.(?:platform|ebextensions)/nginx/|/vhost\.d/|/custom/server_proxy\.conf")
 _ITS_INCLUDE = "conf.d/include/proxy.conf"
-_CONTAINER_FILE = re.compile(r"(?i)compose[^/]*\.ya?ml$|dockerfile[^/]*$")
+_CONTAINER_FILE = lazy_regex(r"(?i)compose[^/]*\.ya?ml$|dockerfile[^/]*$")
 
 
 def _is_for_proxy_manager(document: Document, listed: str) -> bool:

@@ -3,11 +3,12 @@
 import re
 
 from sselint.model import Source
+from sselint.model.regexes import lazy_regex
 
 _MARKER = "# configuration file "
-_HEADER = re.compile(rf"^{_MARKER}(.+):\r?\n", re.MULTILINE)
+_HEADER = lazy_regex(rf"^{_MARKER}(.+):\r?\n", re.MULTILINE)
 # With 2>&1, nginx's own messages come before the dump or after it.
-_MESSAGES = re.compile(r"^(?:nginx: |\d{4}/\d\d/\d\d \d\d:\d\d:\d\d \[\w+\] ).*", re.MULTILINE)
+_MESSAGES = lazy_regex(r"^(?:nginx: |\d{4}/\d\d/\d\d \d\d:\d\d:\d\d \[\w+\] ).*", re.MULTILINE)
 
 
 def split_dump(source: Source) -> list[Source]:

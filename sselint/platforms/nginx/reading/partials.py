@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from sselint.model import InputError, Source
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.reading.checkout import Checkout
 from sselint.platforms.nginx.reading.syntax import Directive, Document
 from sselint.platforms.nginx.reading.templates import TEMPLATE_SUFFIXES
@@ -20,15 +21,15 @@ def _expression(body: str) -> re.Pattern[str]:
 
 
 _FILE_TAGS = (
-    re.compile(rf"\{{%[-+]?\s*(?:include|render)\s+{_QUOTED_NAME}[\sa-z]*-?%\}}"),
+    lazy_regex(rf"\{{%[-+]?\s*(?:include|render)\s+{_QUOTED_NAME}[\sa-z]*-?%\}}"),
     _expression(rf"""lookup\(\s*["'](?:ansible\.builtin\.)?(?:template|file)["']\s*,\s*{_QUOTED_NAME}\s*\)"""),
     _expression(rf"(?:tpl\s*)?\(?\s*\$?\.Files\.Get\s+{_QUOTED_NAME}[\s).$]*+"),
     _expression(rf"include\s*\(print\s+\$?\.Template\.BasePath\s+{_QUOTED_NAME}[\s).$]*+"),
 )
 _DEFINITION_TAG = _expression(rf"(?:include|template)\s+{_QUOTED_NAME}[^|{{}}]*?")
 _MACRO_TAG = _expression(r"(?:\w+\.)?(?P<name>\w+)(?:\((?:(?!\}\}).|\n)*\))?")
-_IMPORT = re.compile(rf"\{{%[-+]?\s*(?:from|import)\s+{_QUOTED_NAME}")
-_DEFINE = re.compile(rf"\{{\{{-?\s*define\s+{_QUOTED_NAME}")
+_IMPORT = lazy_regex(rf"\{{%[-+]?\s*(?:from|import)\s+{_QUOTED_NAME}")
+_DEFINE = lazy_regex(rf"\{{\{{-?\s*define\s+{_QUOTED_NAME}")
 
 
 class Partials:

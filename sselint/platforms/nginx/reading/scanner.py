@@ -6,6 +6,7 @@ from sys import intern
 from crossplane.analyzer import DIRECTIVES
 
 from sselint.model import InputError, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.reading.syntax import (
     FORK,
     GAP,
@@ -24,8 +25,8 @@ Token = tuple[str, Directive | list[Directive] | None, bool]
 
 _STATEMENT = re.compile(rf"{GAP}(?:({TOKEN})((?:{GAP}{TOKEN})*+{GAP})([;{{])|\}})", re.DOTALL)
 # The same, and quicker, for the many statements that have no quote, escape, comment or line break.
-_PLAIN_STATEMENT = re.compile(r"""[ \t\r\n]*+(?:([a-z_0-9]++)( [^;{}#"'\\\n]*+)(?<!\$)([;{])|\})""")
-_GAP = re.compile(GAP)
+_PLAIN_STATEMENT = lazy_regex(r"""[ \t\r\n]*+(?:([a-z_0-9]++)( [^;{}#"'\\\n]*+)(?<!\$)([;{])|\})""")
+_GAP = lazy_regex(GAP)
 # A placeholder that stands for whole directives: it ends its line, or another directive follows it.
 _PLACEHOLDER_STATEMENT = (
     rf"{GAP}({HOLE}++)(?=[ \t]*+(?:[\r\n#}}{FORK}]|\Z)"

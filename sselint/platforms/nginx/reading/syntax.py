@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.quoting import quote
 
 # Masks keep the text's length, so that offsets stay those of the file. All are private-use characters.
@@ -19,10 +20,10 @@ GAP = r"(?:[ \t\r\n]++|\#[^\n]*+)*+"
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
 _WORD = r"""(?![}#"'])(?:[^ \t\r\n;{\\$]++|\\.|\$\{*+)++"""
 TOKEN = rf"(?:{_WORD}|(?:{_QUOTED})(?=[ \t\r\n;{{)]))"
-QUOTED = re.compile(_QUOTED, re.DOTALL)
-NEXT_TOKEN = re.compile(rf"{GAP}({TOKEN})", re.DOTALL)
-_NOT_PLAIN = re.compile(r"[^ \t\r\n!$-&(-\[\]-~]")
-_ESCAPE = re.compile(r"""\\(["'\\trn])""")
+QUOTED = lazy_regex(_QUOTED, re.DOTALL)
+NEXT_TOKEN = lazy_regex(rf"{GAP}({TOKEN})", re.DOTALL)
+_NOT_PLAIN = lazy_regex(r"[^ \t\r\n!$-&(-\[\]-~]")
+_ESCAPE = lazy_regex(r"""\\(["'\\trn])""")
 _ESCAPED = {"t": "\t", "r": "\r", "n": "\n"}
 
 

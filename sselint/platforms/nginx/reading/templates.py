@@ -6,12 +6,13 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from sselint.model import InputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.reading.syntax import FORK, HOLE, Branch, Directive, Document, Region
 
 MAX_TEMPLATE_NESTING = 500
 TEMPLATE_SUFFIXES = (".template", ".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gtpl", ".tftpl", ".erb", ".in")
 # The shell fills in a heredoc as envsubst does a template.
-TEMPLATE_NAME = re.compile(r"\.(?:template|j2|jinja2?|g?tpl|tmpl|tftpl|erb|in)(?:\.|$)|\.(?:ba)?sh$|^Dockerfile")
+TEMPLATE_NAME = lazy_regex(r"\.(?:template|j2|jinja2?|g?tpl|tmpl|tftpl|erb|in)(?:\.|$)|\.(?:ba)?sh$|^Dockerfile")
 _SIGN = r"\{[{%#]|\$\{|%[{A-Z]|<%|__[A-Z]|@[A-Z]"
 _SIGN_STARTS = ("{{", "{#", "${", "%", "__", "@")
 _TAG = (

@@ -48,7 +48,7 @@ def _script_imports(text: str) -> Iterator[Import]:
             yield Import(module, DEFAULT if name != "*" else MODULE if alias else EVERYTHING, alias or name)
         for name, alias in _RENAMED.findall(inside):
             yield Import(module, name, alias or name)
-    for target, module, member in _SCRIPT_REQUIRE.findall(text):
+    for target, module, member in _SCRIPT_REQUIRE.findall(text) if "require(" in text or "import(" in text else ():
         if target.startswith("{"):
             yield from (Import(module, name, alias or name) for name, alias in _RENAMED.findall(target))
         else:

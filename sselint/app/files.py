@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
 from sselint.model import InputError, Span, Stream
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
+from sselint.sources.candidates import stem_in
 from sselint.sources.programs import MANIFESTS, TEST_DIRECTORY
 from sselint.sources.project import STDIN, Project
 from sselint.sources.walk import ancestors, is_within
@@ -39,9 +41,8 @@ _LANGUAGES = {
 # Larger source files are generated or bundled.
 MAX_SOURCE_BYTES = 2 * 2**20
 NOT_SEARCHED = ", so it was not searched for streams"
-# Asking for more than this at once costs a memory mapping for each file.
-_USUAL_BYTES = 2**16
 _MINIFIED_LINE = 1000
+_LARGE_BYTES = 2**16
 _NOT_OWN_DIRECTORY = re.compile(
     rf"(?:^|/)(?:{TEST_DIRECTORY}|vendors?|vendored|third[-_]?party|bower_components|venv|dist|target|coverage"
     r"|\.(?:nuxt|output|svelte-kit|wrangler|vercel|yarn|storybook))/",
@@ -55,7 +56,10 @@ _NOT_OWN_FILE = re.compile(
 # Below these a directory's name is part of a URL, so `app/api/test/route.ts` is no test.
 _ROUTED_BY_NAME = re.compile(r"/(?:app|pages)/api/.*")
 # Parts that many needles share. One search for such a part leaves few files for the others.
-_STEMS = (b"tream", b"mcp", b"sse", b"SSE", b"EventSource")
+_STEMS = (
+    *(b"tream", b"mcp", b"sse", b"SSE", b"EventSource", b"fetch", b".serve", b"imeout", b"ping", b"omment"),
+    *(b"uffering", b"ransform", b"ncoding", b"ompress", b"alive", b"astify", b"elysia", b"hono", b"bun"),
+)
 _WORD_BREAKS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 # Splitting every file into words costs about as much as this many searches through them.
 _SEARCHES_BEFORE_INDEX = 20
@@ -77,7 +81,7 @@ class SourceFile:
         # UTF-8, whatever the file's own encoding.
         self.data = data if b"\n" in data else data.replace(b"\r", b"\n")
         self.directory, _, self.name = path.rpartition(os.sep)
-        # Its tree, once `syntax_of` has parsed it.
+        # Its tree, once `syntax_of` is asked for it.
         self.parsed: Any = None
 
     @cached_property
@@ -198,8 +202,8 @@ class Codebase:
     def content(self, path: str) -> bytes:
         """A file as UTF-8. Raises InputError, also if it is too large to be written by hand."""
         project = self.project
-        data = project.read_bytes(path, _USUAL_BYTES)
-        if len(data) == _USUAL_BYTES and len(data := project.read_bytes(path, MAX_SOURCE_BYTES + 1)) > MAX_SOURCE_BYTES:
+        data = project.read_bytes(path, MAX_SOURCE_BYTES + 1)
+        if len(data) > MAX_SOURCE_BYTES:
             limit = f"larger than the limit of {MAX_SOURCE_BYTES // 2**20} MB for source"
             raise SkippedInputError(limit, project.name_of(path))
         if not data[:1].isascii() or b"\0" in data[:4] or path in project.overlay:
@@ -219,10 +223,17 @@ class Codebase:
 
     def _holders(self, language: str, needle: bytes) -> list[SourceFile]:
         if (language, needle) not in self._held:
-            stem = next((stem for stem in _STEMS if stem in needle and stem != needle), None)
-            files = self._holders(language, stem) if stem else self.files(language)
+            stem = stem_in(needle, _STEMS) or needle
+            files = self._searched(language) if stem == needle else self._holders(language, stem)
             self._held[language, needle] = [file for file in files if needle in file.data]
         return self._held[language, needle]
+
+    def _searched(self, language: str) -> list[SourceFile]:
+        """Less the large minified files, which can be most of the bytes. A small one is told only once it matches."""
+        if (language, b"") not in self._held:
+            files = self.files(language)
+            self._held[language, b""] = [one for one in files if len(one.data) < _LARGE_BYTES or not one.is_minified]
+        return self._held[language, b""]
 
     def mentioning(self, language: str, word: str) -> list[SourceFile]:
         """At least the files that have this whole word."""
@@ -232,10 +243,9 @@ class Codebase:
             if searches > _SEARCHES_BEFORE_INDEX**2:
                 found = self._by_word(language).get(needle, [])
             elif searches > _SEARCHES_BEFORE_INDEX:
-                found = [file for file in self.files(language) if needle in file.words]
+                found = [file for file in self._searched(language) if needle in file.words]
             else:
-                whole = re.compile(rb"%s\b(?<!\w%s)" % (needle, needle))
-                found = [file for file in self.files(language) if needle in file.data and whole.search(file.data)]
+                found = [file for file in self._holders(language, needle) if _has_word(file.data, needle)]
             self._mentions[language, word] = [file for file in found if not file.is_minified]
         return self._mentions[language, word]
 
@@ -263,6 +273,19 @@ class Codebase:
             found = (above for above in ancestors(directory) if above in self._roots or self.is_service(above))
             self._services[directory] = next(found, directory)
         return self._services[directory]
+
+
+def offsets_of(needle: bytes, data: bytes) -> Iterator[int]:
+    """For a name that is looked for once, compiling a regex costs more than the search."""
+    offset = data.find(needle)
+    while offset >= 0:
+        yield offset
+        offset = data.find(needle, offset + max(len(needle), 1))
+
+
+def _has_word(data: bytes, word: bytes) -> bool:
+    around = (data[max(at - 1, 0) : at + len(word) + 1] for at in offsets_of(word, data))
+    return any(text.translate(_WORD_BREAKS).strip() == word for text in around)
 
 
 def nearest(files: list[SourceFile], to: SourceFile) -> list[SourceFile]:

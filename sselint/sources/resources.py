@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Source
-from sselint.sources.candidates import DOCUMENT_SUFFIXES, opening_bytes
+from sselint.model.regexes import lazy_regex
+from sselint.sources.candidates import DOCUMENT_SUFFIXES, documents_with, opening_bytes
 from sselint.sources.project import Project
 from sselint.sources.resource import NESTED_STACKS, Resource, ResourceIndex, TypeFilter
 
@@ -22,8 +23,8 @@ __all__ = ["Resource", "ResourceIndex", "find_resources", "is_infrastructure"]
 _SUFFIXES = (*DOCUMENT_SUFFIXES, ".template", ".cfn", ".tfstate")
 _TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu")
 _VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
-_TEMPLATE = re.compile(rb"""Resources["']?\s*:""")
-_HCL = re.compile(rb'^[ \t]*(?:resource[ \t]+"[\w-]+"|module)[ \t]+"[\w-]+"\s*\{', re.MULTILINE)
+_TEMPLATE = lazy_regex(rb"""Resources["']?\s*:""")
+_HCL = lazy_regex(rb'^[ \t]*(?:resource[ \t]+"[\w-]+"|module)[ \t]+"[\w-]+"\s*\{', re.MULTILINE)
 Reader = Callable[[TypeFilter], Iterable[Resource]]
 
 
@@ -76,10 +77,9 @@ class _Inventory:
         for path in project.named:
             with project.reading():
                 self._sort(path, named=True)
-        for path in project.found:
-            if path.lower().endswith(_SUFFIXES + _TERRAFORM_SUFFIXES + _VARIABLE_SUFFIXES):
-                with project.reading():
-                    self._sort(path, named=False)
+        for path in documents_with(project, _SUFFIXES + _TERRAFORM_SUFFIXES + _VARIABLE_SUFFIXES):
+            with project.reading():
+                self._sort(path, named=False)
         for source, kind in self.documents.values():
             if kind == "template" and any(stack in source.text for stack in NESTED_STACKS):
                 # Whether a broken template matters is decided where its resources are asked for.
@@ -107,7 +107,7 @@ class _Inventory:
             self.terraform[path] = project.read(path)
         else:
             data = opening_bytes(project, path)
-            if _is_plan_or_state(data):
+            if b"{" in data and _is_plan_or_state(data):
                 self.documents[path] = project.read(path), "plan"
             elif b"AWS::" in data and _TEMPLATE.search(data):
                 self.documents[path] = project.read(path), "template"

@@ -6,6 +6,7 @@ from functools import partial
 
 from sselint.model import InputError, Service, Source, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.adoption import adopter, drop_in_directory, drop_ins
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.builder import MAIN_BLOCKS, Builder
@@ -28,14 +29,14 @@ from sselint.topology.catalogue import catalogue_of
 # In a directory, files of these kinds are not searched for configs. Naming one still reads it.
 _OTHER_KINDS = INERT_SUFFIXES | frozenset(
     ".py .pyi .js .jsx .mjs .cjs .ts .tsx .vue .svelte .go .rs .java .kt .scala .c .h .cc .cpp .hpp .cs .rb .php"  # noqa: SIM905
-    " .pl .pm .t .lua .swift .dart .ex .exs .html .htm .xml .json .jsonl .ipynb .tfstate".split()
+    " .pl .pm .t .lua .swift .dart .ex .exs .html .htm .xml .json .jsonl .ipynb .tfstate .rbi .rbs".split()
 )
 # A site's file is often named after its host, whose last label can look like one of those kinds.
 _COMMON_DOMAINS = (".pl", ".rs", ".pm", ".cc")
 _DOMAINS = (*_COMMON_DOMAINS, ".py", ".md", ".sh", ".so", ".java", ".map", ".zip")
-_SITE_DIRECTORY = re.compile(r"nginx|sites|vhost|servers|\.d$")
-_LEFTOVER = re.compile(r"(?:~|\.(?:bak|backup|old|orig|save|disabled|off|rpmnew|rpmsave|dpkg-\w+|conf\.default))$")
-# Each starts with a literal, which makes the search of a large file many times faster.
+_SITE_DIRECTORY = lazy_regex(r"nginx|sites|vhost|servers|\.d$")
+_LEFTOVER = lazy_regex(r"(?:~|\.(?:bak|backup|old|orig|save|disabled|off|rpmnew|rpmsave|dpkg-\w+|conf\.default))$")
+# Each starts with a literal, which makes the search of a large file many times faster. All but one have a brace.
 _SIGNS = (
     rb"_pass(?:(?<=proxy_pass)|(?<=[cs]gi_pass)|(?<=grpc_pass))\s",
     rb"location [^;\n]{0,500}(?:\n\s*+)?\{\s",
@@ -43,7 +44,7 @@ _SIGNS = (
 )
 # A file is searched this far for a first sign of nginx, unless its name or a long table suggests a config.
 _SEARCH_BYTES = 2**20
-_CONFIG_PATH = re.compile(r"nginx|\.conf\b|/sites-")
+_CONFIG_PATH = lazy_regex(r"nginx|\.conf\b|/sites-")
 _TABLE = rb"(?m)^[ \t]*+(?:(?:map|geo|split_clients)\s[^;{]{1,200}\{|(?:allow|deny|rewrite) [^;\n]{1,500};)"
 
 
@@ -132,7 +133,7 @@ class Forest:
         project = self._project
         documents = []
         for path in paths:
-            is_other_kind, may_be_site = os.path.splitext(path)[1].lower() in _OTHER_KINDS, _is_named_as_site(path)
+            is_other_kind, may_be_site = path[path.rfind(".") :].lower() in _OTHER_KINDS, _is_named_as_site(path)
             if (is_other_kind and not may_be_site) or project.is_claimed(path):
                 continue
             if os.path.islink(path) and self._leads_to_host(path):
@@ -308,7 +309,7 @@ def _as_ascii(data: bytes) -> bytes:
 
 def _shows_nginx(data: bytes) -> bool:
     data = _as_ascii(data)
-    return any(re.search(sign, data) for sign in _SIGNS)
+    return any(re.search(sign, data) for sign in (_SIGNS if b"{" in data else _SIGNS[:1]))
 
 
 def _is_named_as_site(path: str) -> bool:

@@ -1,21 +1,21 @@
 """Cloudflare Workers and other fetch-style handlers that pass an upstream's response on."""
 
-import re
-
 from sselint.app.files import SCRIPT, SCRIPTS, SourceFile, codebase_of
 from sselint.app.frameworks import FETCH_ROUTERS
 from sselint.model import Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 
 _NEEDLES = (b"fetch", b"onRequest", b".serve(")
 _EXPORTS = (b"export default", b" as default", b"extends DurableObject", b"extends WorkerEntrypoint")
-_WORKER = re.compile(rb"""addEventListener\(\s*["']fetch|(?:Deno|Bun)\.serve\(|export (?:\w+ ){1,2}onRequest""")
+_WORKER = lazy_regex(rb"""addEventListener\(\s*["']fetch|(?:Deno|Bun)\.serve\(|export (?:\w+ ){1,2}onRequest""")
 # A browser's service worker listens for "fetch" too.
-_BROWSER_WORKER = re.compile(
+_BROWSER_WORKER = lazy_regex(
     rb"""addEventListener\(\s*["'](?:install|activate|message|push)|skipWaiting|clients\.claim"""
 )
-_FETCH_METHOD = re.compile(rb"(?m)(?:^|[{,]|async)[ \t]*fetch\s*(?:\([^()]*\)[^(){};]*\{|[:,}])")
-_ROUTE_EXPORT = re.compile(rb"export (?:async function|function|const) (?:GET|POST|PUT|PATCH)\b|export default")
+_FETCH_METHOD = lazy_regex(rb"fetch(?=\s*(?:\([^()]*\)[^(){};]*\{|[:,}]))")
+_ROUTE_EXPORT = lazy_regex(rb"export (?:async function|function|const) (?:GET|POST|PUT|PATCH)\b|export default")
+_LOOK_BACK = 80
 
 
 def read(project: Project) -> Platform:
@@ -27,16 +27,22 @@ def read(project: Project) -> Platform:
     return Relays(project, files)
 
 
+def _has_fetch_method(data: bytes) -> bool:
+    before = (data[max(0, found.start() - _LOOK_BACK) : found.start()] for found in _FETCH_METHOD.finditer(data))
+    return any((b"\n" + text).rstrip(b" \t").endswith((b"\n", b"{", b",", b"async")) for text in before)
+
+
 def _may_hold_handler(file: SourceFile) -> bool:
     data = file.data
     if not file.name.endswith(SCRIPTS):
         return False
     if b"addEventListener" in data and _BROWSER_WORKER.search(data):
         return False
-    if any(mark in data for mark in _EXPORTS) and _FETCH_METHOD.search(data):
+    if _has_fetch_method(data) and any(mark in data for mark in _EXPORTS):
         return True
     if (b"addEventListener" in data or b".serve(" in data or b"onRequest" in data) and _WORKER.search(data):
         return True
     in_routes = file.name.startswith(("route.", "+server.")) or "api" in file.directory
-    has_router = any(router in data for router in FETCH_ROUTERS)
-    return b"fetch(" in data and (has_router or (in_routes and bool(_ROUTE_EXPORT.search(data))))
+    if b"fetch(" not in data:
+        return False
+    return any(router in data for router in FETCH_ROUTERS) or (in_routes and bool(_ROUTE_EXPORT.search(data)))

@@ -1,22 +1,22 @@
 """Programs that generate an nginx config, and take only fragments of it from their users."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.reading.syntax import Document
 from sselint.sources.project import Project
 
 if TYPE_CHECKING:
     from sselint.platforms.nginx.generated.hosts import Host
 
-BEANSTALK = re.compile(r"(.*/\.(?:platform|ebextensions)/nginx)/(?:nginx|conf\.d/.*)\.conf")
-_WORDS = re.compile(r"/\.(?:platform|ebextensions)/nginx/|/vhost\.d/|/custom/server_proxy\.conf")
+BEANSTALK = lazy_regex(r"(.*/\.(?:platform|ebextensions)/nginx)/(?:nginx|conf\.d/.*)\.conf")
+_WORDS = lazy_regex(r"/\.(?:platform|ebextensions)/nginx/|/vhost\.d/|/custom/server_proxy\.conf")
 _ITS_INCLUDE = "conf.d/include/proxy.conf"
-_CONTAINER_FILE = re.compile(r"(?i)compose[^/]*\.ya?ml$|dockerfile[^/]*$")
+_CONTAINER_FILE = lazy_regex(r"(?i)compose[^/]*\.ya?ml$|dockerfile[^/]*$")
 
 
 def _is_for_proxy_manager(document: Document, listed: str) -> bool:
@@ -33,7 +33,8 @@ def generated_hosts(project: Project, documents: Sequence[Document]) -> Iterator
     paths = [*project.found, *(path for path in project.named if os.path.isfile(path))]
     listed = "\n".join(paths)
     managed = [document for document in documents if _is_for_proxy_manager(document, listed)]
-    has_container = any(_names_image(project, path) for path in paths if _CONTAINER_FILE.search(path[-60:]))
+    likely = (path for path in paths if "ompose" in (end := path[-60:].lower()) or "erfile" in end)
+    has_container = any(_names_image(project, path) for path in likely if _CONTAINER_FILE.search(path[-60:]))
     if managed or has_container or _WORDS.search(listed):
         from sselint.platforms.nginx.generated import beanstalk, nginx_proxy, proxy_manager
 

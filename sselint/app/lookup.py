@@ -22,6 +22,10 @@ _MAX_LITERALS = 40
 _TAKES_SUBTREE = ("use", "mount")
 
 
+class _Spelt(dict[tuple[SourceFile, str], list[tuple[Endpoint, bool]]]):
+    """The routes of a file that spell a word. Most streams share their first words."""
+
+
 def answering(
     project: Project, request: Request, streams: Sequence[Endpoint], may_answer: Callable[[str], bool]
 ) -> list[Endpoint]:
@@ -36,13 +40,15 @@ def answering(
         whole = [one for one in found if one.whole]
         fitted = whole or [servers.for_request(one, path) if one.code else one for one in found]
         return sorted(fitted, key=lambda one: not one.code)
+    spelt = project.shared.setdefault(_Spelt, _Spelt())
     # The longest route wins, so the search starts with the last word.
     for word in (step for step in reversed(steps) if "{" not in step):
         files = (
             file for language in (GO, PYTHON, SCRIPT, JAVA, *TRANSLATED) for file in _spelling(servers, language, word)
         )
-        own = islice((file for file in files if may_answer(file.path)), _MAX_FILES)
-        routes = (one for file in own for one in _routes(servers, file, word))
+        own = list(islice((file for file in files if may_answer(file.path)), _MAX_FILES))
+        spelt |= {(file, word): list(_routes(servers, file, word)) for file in own if (file, word) not in spelt}
+        routes = (one for file in own for one in spelt[file, word])
         if found := [
             one for one, subtree in routes if allows(one) and (one.takes(path) or _is_above(one, subtree, path))
         ]:
@@ -59,8 +65,11 @@ def _is_above(route: Endpoint, takes_subtree: bool, path: str) -> bool:
 def _spelling(servers: Servers, language: str, word: str) -> list[SourceFile]:
     codebase = servers.symbols.codebase
     named = [file for file in codebase.files(SCRIPT) if word in file.path] if language == SCRIPT else []
-    spellings = (word, word.title(), f"{word.title()}Async") if language in TRANSLATED else (f"/{word}", f"{word}/")
-    return list(dict.fromkeys([*named, *codebase.holding(language, *map(str.encode, spellings))]))
+    if language in TRANSLATED:
+        return codebase.holding(language, word.encode(), word.title().encode())
+    spellings = f"/{word}".encode(), f"{word}/".encode()
+    own = (file for file in codebase.mentioning(language, word) if any(map(file.data.__contains__, spellings)))
+    return list(dict.fromkeys([*named, *own]))
 
 
 def _routes(servers: Servers, file: SourceFile, word: str) -> Iterator[tuple[Endpoint, bool]]:

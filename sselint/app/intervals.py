@@ -113,7 +113,10 @@ class Intervals:
             return []
         if clause.parent and clause.parent.kind == "after_block":
             return [pattern]
-        users = (use.parent.parent for use in syntax_of(clause.file).named(pattern.text) if use.parent)
+        # A message is an atom, or a tuple that starts with one.
+        tag = pattern.children[0] if pattern.kind == "tuple" and pattern.children else pattern
+        messages = (use if tag is pattern else use.parent for use in syntax_of(clause.file).named(tag.text))
+        users = (one.parent.parent for one in messages if one and one.kind == pattern.kind and one.parent)
         calls = [(user, user.call) for user in users if user and user.call and user.call.args]
         if every := [call.args[0] for _, call in calls if call.name == "send_interval"]:
             return every[:1]

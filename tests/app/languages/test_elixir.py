@@ -56,6 +56,10 @@ def test_plug_router_under_a_forward(routes):
         (":timer.send_interval(9_000, :beat)", ':beat -> chunk(conn, ":\\n\\n")\nwait(conn)', 9),
         ("", ':beat -> chunk(conn, ":\\n\\n")\nProcess.send_after(self(), :beat, 7000)\nwait(conn)', 7),
         ("Process.send_after(self(), :beat, 7000)", ':beat -> chunk(conn, ":\\n\\n")\nwait(conn)', None),
+        (":timer.send_interval(9_000, {:beat, 1})", '{:beat, _} -> chunk(conn, ":\\n\\n")\nwait(conn)', 9),
+        (":timer.send_interval(9_000, :beat)", '{:beat, _} -> chunk(conn, ":\\n\\n")\nwait(conn)', None),
+        (":timer.send_interval(9_000, {:other, 1})", '{:beat, _} -> chunk(conn, ":\\n\\n")\nwait(conn)', None),
+        ("", '{:beat, n} -> chunk(conn, ":\\n\\n")\nProcess.send_after(self(), {:beat, n}, 7000)\nwait(conn)', 7),
     ],
 )
 def test_heartbeat(endpoints, start, clauses, seconds):

@@ -67,10 +67,7 @@ _SEARCHES_BEFORE_INDEX = 20
 
 def codebase_of(project: Project) -> Codebase:
     """One for each project, so that discovery and the relay checks read and parse a file once."""
-    if Codebase not in project.shared:
-        project.shared[Codebase] = Codebase(project)
-    codebase: Codebase = project.shared[Codebase]
-    return codebase
+    return project.once(Codebase, lambda: Codebase(project))
 
 
 class SourceFile:

@@ -96,10 +96,7 @@ def _ecosystem(file: SourceFile) -> Ecosystem:
 
 
 def packages_of(codebase: Codebase) -> "Packages":
-    if Packages not in codebase.project.shared:
-        codebase.project.shared[Packages] = Packages(codebase)
-    packages: Packages = codebase.project.shared[Packages]
-    return packages
+    return codebase.project.once(Packages, lambda: Packages(codebase))
 
 
 class Packages:

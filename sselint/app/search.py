@@ -20,10 +20,7 @@ _API_DOCUMENT = re.compile(r"(?i)api|swagger|spec")
 
 
 def endpoints_of(project: Project) -> list[Endpoint]:
-    if Endpoint not in project.shared:
-        project.shared[Endpoint] = find_endpoints(searched_in(project))
-    endpoints: list[Endpoint] = project.shared[Endpoint]
-    return endpoints
+    return project.once(Endpoint, lambda: find_endpoints(searched_in(project)))
 
 
 def searched_in(project: Project) -> Codebase:

@@ -29,9 +29,7 @@ _EVIDENCE_KEPT = 3
 
 def streaming_actions(project: Project, pages: Sequence[str]) -> dict[str, tuple[Evidence, ...]]:
     """For those of the pages that use such an action, themselves or through a layout: what shows it."""
-    if _Actions not in project.shared:
-        project.shared[_Actions] = _Actions(codebase_of(project)).by_view()
-    by_view: dict[str, Evidence] = project.shared[_Actions]
+    by_view = project.once(_Actions, lambda: _Actions(codebase_of(project)).by_view())
     found = {page: [by_view[view] for view in ancestors(page) if view in by_view] for page in pages}
     return {page: tuple(dict.fromkeys(own))[:_EVIDENCE_KEPT] for page, own in found.items() if own}
 

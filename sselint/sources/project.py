@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from io import FileIO
 from json import detect_encoding
-from typing import Any
+from typing import Any, TypeVar
 
 from sselint.model import InputError, Options, Problem, Source, Span
 from sselint.model.index import grouped
@@ -18,6 +18,7 @@ from sselint.sources.config_files import CONFIG_NAMES, ConfigFiles, Load
 from sselint.sources.exclusion import exclusion
 from sselint.sources.walk import INERT_SUFFIXES, ancestors, checkout_of, git_ignored, is_within, walk
 
+T = TypeVar("T")
 STDIN = "-"
 MAX_FILE_BYTES = 256 * 2**20
 _TOO_LARGE = f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB"
@@ -105,6 +106,13 @@ class Project:
                 self.named.append(os.path.abspath(path))
             else:
                 self.problems.append(Problem("no such file or directory", path))
+
+    def once(self, kind: type, make: Callable[[], T]) -> T:
+        """What is shared under a type, made when it is first asked for."""
+        if kind not in self.shared:
+            self.shared[kind] = make()
+        made: T = self.shared[kind]
+        return made
 
     def with_overlay(self, overlay: Mapping[str, str]) -> "Project":
         """The same inputs, unread, with other text for some files."""

@@ -52,10 +52,7 @@ def is_infrastructure(project: Project, path: str) -> bool:
 
 
 def _inventory(project: Project) -> _Inventory:
-    if _Inventory not in project.shared:
-        project.shared[_Inventory] = _Inventory(project)
-    inventory: _Inventory = project.shared[_Inventory]
-    return inventory
+    return project.once(_Inventory, lambda: _Inventory(project))
 
 
 def _is_plan_or_state(data: bytes) -> bool:

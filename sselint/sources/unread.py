@@ -38,12 +38,13 @@ class _Suspects(list[Source]):
 
 def yaml_with_configs(project: Project) -> list[Source]:
     """The YAML files that name a directive of a proxy. One look serves all the proxies."""
-    if _Suspects not in project.shared:
+
+    def find() -> _Suspects:
         found = dict.fromkeys(candidates(project, YAML_SUFFIXES, _NEEDLES))
         # A named or piped file may be one of these configs itself.
-        project.shared[_Suspects] = _Suspects(one for one in found if is_yaml(one.name, one.text))
-    known: list[Source] = project.shared[_Suspects]
-    return known
+        return _Suspects(one for one in found if is_yaml(one.name, one.text))
+
+    return project.once(_Suspects, find)
 
 
 def place_of(sign: str, source: Source) -> Span | None:

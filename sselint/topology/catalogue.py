@@ -53,10 +53,7 @@ class Tag(NamedTuple):
 
 
 def catalogue_of(project: Project) -> "Catalogue":
-    if Catalogue not in project.shared:
-        project.shared[Catalogue] = Catalogue(project)
-    catalogue: Catalogue = project.shared[Catalogue]
-    return catalogue
+    return project.once(Catalogue, lambda: Catalogue(project))
 
 
 class Catalogue:

@@ -76,10 +76,7 @@ def allowed_by(limit: Setting[float] | None) -> float:
 
 
 def commands_of(project: Project) -> "Commands":
-    if Commands not in project.shared:
-        project.shared[Commands] = Commands(project)
-    commands: Commands = project.shared[Commands]
-    return commands
+    return project.once(Commands, lambda: Commands(project))
 
 
 class Commands:

@@ -30,9 +30,7 @@ def find_resources(
     project: Project, types: Iterable[str], *, siblings: bool = False, quiet: Iterable[str] = ()
 ) -> list[Resource]:
     """As `sources.resources.find_resources`."""
-    if _Apps not in project.shared:
-        project.shared[_Apps] = _Apps(project)
-    apps: _Apps = project.shared[_Apps]
+    apps = project.once(_Apps, lambda: _Apps(project))
     wanted = TypeFilter(types)
     found = declared.find_resources(project, types, siblings=siblings, quiet=quiet)
     own = (one for one in apps.resources if one.type in wanted and (siblings or one.in_input))

@@ -21,9 +21,7 @@ def renderers(
     project: Project, paths: Sequence[str], templates: Sequence[Source], is_template: Callable[[Source], bool]
 ) -> Iterator[tuple[str, Callable[[Source], Source]]]:
     """For templates that make one config: each deployment's name, and what renders a template in it."""
-    if Playbooks not in project.shared:
-        project.shared[Playbooks] = Playbooks(Files(project, paths))
-    playbooks: Playbooks = project.shared[Playbooks]
+    playbooks = project.once(Playbooks, lambda: Playbooks(Files(project, paths)))
     # Most hosts agree in all that a template asks for. Each rendering is kept with the values that went into it.
     made: dict[Source, list[tuple[dict[str, object], Source]]] = {}
 

@@ -34,15 +34,16 @@ class _Homes(list[str]):
 
 def chart_homes(project: Project) -> _Homes:
     """The directories of the charts that lie in the inputs, or that an input lies in."""
-    if _Homes not in project.shared:
+
+    def find() -> _Homes:
         files = (os.path.dirname(project.real_path(path)) for path in project.named if path != STDIN)
         above = {home for start in (*project.directories, *files) for home in project.upwards(start)}
         homes = {home for home in above if os.path.isfile(os.path.join(home, "Chart.yaml"))}
         found = (os.path.split(path) for path in project.found if "/Chart" in path)
         homes.update(home for home, name in found if CHART_FILE.fullmatch(name))
-        project.shared[_Homes] = _Homes(sorted(homes))
-    known: _Homes = project.shared[_Homes]
-    return known
+        return _Homes(sorted(homes))
+
+    return project.once(_Homes, find)
 
 
 def is_rendered(project: Project, path: str | None, *, templates_only: bool = False) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sselint.model import Finding, Hop, Label
+from sselint.model.names import some_of
 
 _DEPLOYMENTS_NAMED = 3
 
@@ -30,8 +31,7 @@ def place(finding: Finding, hop: Hop | None = None) -> None:
 
 def name_deployments(finding: Finding) -> None:
     if (finding.deployment or finding.alike) and (names := finding.deployments):
-        more = f" and {len(names) - _DEPLOYMENTS_NAMED:,} more" if names[_DEPLOYMENTS_NAMED:] else ""
-        finding.message += f" (deployed by {', '.join(names[:_DEPLOYMENTS_NAMED])}{more})"
+        finding.message += f" (deployed by {some_of(names, _DEPLOYMENTS_NAMED)})"
 
 
 def carry_edits_back(findings: Sequence[Finding]) -> None:

@@ -29,6 +29,7 @@ from sselint.model import (
     Trace,
 )
 from sselint.model.index import grouped
+from sselint.model.names import some_of
 from sselint.model.problem import NothingToCheck
 from sselint.platforms import PACKAGES, WORKLOADS
 from sselint.sources.project import NOT_CHECKED, Project, shown_path
@@ -118,8 +119,7 @@ def _about_streams(report: Report, project: Project, known: Sequence[Trace], str
     lost = {one.stream.label: one for one in known if one.stream.certainty is Certainty.DECLARED}
     detected = (trace for trace in known if trace.stream.certainty is Certainty.DETECTED)
     if unplaced := [_title(trace) for trace in detected if streams.misses_the_proxies(trace)]:
-        more = f" and {len(unplaced) - _UNPLACED_NAMED:,} more" if unplaced[_UNPLACED_NAMED:] else ""
-        project.notices.append(f"no route here is known to carry {', '.join(unplaced[:_UNPLACED_NAMED])}{more}")
+        project.notices.append(f"no route here is known to carry {some_of(unplaced, _UNPLACED_NAMED)}")
     for label, trace in lost.items():
         if label in routed:
             continue

@@ -47,7 +47,8 @@ class Shown(NamedTuple):
 
 
 def is_sure(path: Path) -> bool:
-    return not any(leg.link and leg.link.certainty is LinkCertainty.GUESSED for leg in [_last_proxy(path)])
+    link = _last_proxy(path).link
+    return not (link and link.certainty is LinkCertainty.GUESSED)
 
 
 def _last_proxy(path: Path) -> Leg:

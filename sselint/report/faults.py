@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from sselint.model import Finding, Report, Severity, Verdict
 from sselint.model.index import grouped
-from sselint.report.wording import counted, some_of
+from sselint.model.names import some_of
+from sselint.report.wording import counted
 
 
 def faults_in(report: Report) -> list[list[Finding]]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from sselint.model import Evidence, Finding, Report, Severity, Span, Verdict
 from sselint.model.index import grouped
+from sselint.model.names import some_of
 from sselint.report.faults import faults_in, streams_of
 from sselint.report.terminal import BLUE, BOLD, DIM, RED, SEVERITY_STYLE, styled
-from sselint.report.wording import counted, printable, some_of, summary, unjudged_count
+from sselint.report.wording import counted, printable, summary, unjudged_count
 from sselint.sources.quoting import key_before, quote
 
 _ASSUMED_IN_FULL = 4

@@ -1,7 +1,5 @@
 """Phrases that every format shares, and making users' text safe to print."""
 
-from collections.abc import Sequence
-
 from sselint.model import Certainty, Hop, Report, Severity
 from sselint.model.regexes import lazy_regex
 
@@ -18,12 +16,6 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def some_of(names: Sequence[str], shown: int | None) -> str:
-    """The first few, and how many more. All of them for None."""
-    rest = len(names) - len(names[:shown])
-    return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest else "")
 
 
 def summary(report: Report) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sselint.engine.baseline import Fault
 from sselint.model import Finding, Span, Suppression
+from sselint.model.names import some_of
 from sselint.report.markdown import by_route, fitting, listing, picture, place, problem_text, route_title, section
 from sselint.report.markup import code, fenced, plain
 from sselint.report.wording import counted
@@ -169,9 +170,8 @@ class Composer:
         """Worth a line, but not a review of their own."""
         comparison = self._comparison
         if assumed := comparison.assumed:
-            names = ", ".join(map(route_title, assumed[:_ASSUMED_NAMED]))
-            more = f" and {len(assumed) - _ASSUMED_NAMED:,} more" if len(assumed) > _ASSUMED_NAMED else ""
-            yield f"Not known to stream, but unfit for a stream after this change: {names}{more}."
+            names = some_of(list(map(route_title, assumed)), _ASSUMED_NAMED)
+            yield f"Not known to stream, but unfit for a stream after this change: {names}."
         if old := comparison.old_problems:
             more = f" (and {len(old) - 1:,} more)" if len(old) > 1 else ""
             yield f"Not checked, as before this change: {problem_text(old[0])}{more}."

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from sselint.platforms.aws.cdk import distributions
+from sselint.platforms.aws.cdk.objects import Arguments
+
 STREAM = ("--stream", "/chat")
 SCRIPT = """import * as cdk from 'aws-cdk-lib';
 import { ApplicationLoadBalancer as Alb } from 'aws-cdk-lib/aws-elasticloadbalancingv2';
@@ -219,3 +222,25 @@ def test_no_damage_to_an_app_is_a_crash(workspace):
         for _ in range(4):
             words[chance.randrange(len(words))] = chance.choice(words)
         assert workspace.write({**files, name: "".join(words)}).run("check", "--stream", "/a").exit_code in (0, 1, 2)
+
+
+def test_each_origin_that_is_written_in_place_keeps_its_own_timeout(workspace, monkeypatch):
+    # Python may give a freed object's id to the next one. Here it always does.
+    ids = {}
+
+    def lowest_free_id(value):
+        return ids.setdefault(id(value), min(set(range(len(ids) + 1)) - set(ids.values())))
+
+    monkeypatch.setattr(distributions, "id", lowest_free_id, raising=False)
+    monkeypatch.setattr(Arguments, "__del__", lambda self: ids.pop(id(self), None), raising=False)
+    text = """
+        import * as cloudfront from 'aws-cdk-lib/aws-cloudfront';
+        import { HttpOrigin } from 'aws-cdk-lib/aws-cloudfront-origins';
+        const cdn = new cloudfront.Distribution(stack, 'C', { defaultBehavior: { origin: new HttpOrigin('a.test') } });
+        cdn.addBehavior('/b', new HttpOrigin('b.test', { readTimeout: s(11) }));
+        cdn.addBehavior('/c', new HttpOrigin('c.test', { readTimeout: s(12) }));
+    """
+    app(workspace, "app.ts", text)
+    findings = workspace.report("check", "--stream", "/b", "--stream", "/c")["findings"]
+    limits = (re.search(r" is (\d+)s", one["message"]) for one in findings if one["rule"] == "cloudfront-read-timeout")
+    assert sorted(int(found[1]) for found in limits) == [11, 12]

@@ -24,7 +24,8 @@ class Distribution(Construct):
     def build(self) -> None:
         options, place = self.options, self.given.place
         self._origins: list[Value] = []
-        self._ids: dict[int, str] = {}
+        # Each origin's arguments are kept with its id: once freed, their address could become another origin's.
+        self._ids: dict[int, tuple[str, Arguments]] = {}
         self._behaviours: list[Value] = []
         config = {
             "Enabled": options["enabled"],
@@ -60,7 +61,8 @@ class Distribution(Construct):
             return self._origin_id(given.options(0)["primaryOrigin"])
         target = next((target for start, target in _TARGETS.items() if name.startswith(start)), None)
         if id(given) not in self._ids or not name:
-            self._ids[id(given)] = f"origin{len(self._origins)}"
+            origin_id = f"origin{len(self._origins)}"
+            self._ids[id(given)] = origin_id, given
             if name.startswith("s3"):
                 properties: dict[str, object] = {"S3OriginConfig": {}}
             elif target:
@@ -68,10 +70,8 @@ class Distribution(Construct):
             else:
                 doubt = opaque(origin.place, [origin])
                 properties = {"DomainName": doubt, "CustomOriginConfig": doubt}
-            self._origins.append(
-                shaped({"Id": self._ids[id(given)], **properties}, given.region if name else origin.place)
-            )
-        return Value(self._ids[id(given)], origin.place)
+            self._origins.append(shaped({"Id": origin_id, **properties}, given.region if name else origin.place))
+        return Value(self._ids[id(given)][0], origin.place)
 
 
 def _connection(name: str, target: Value, given: Arguments) -> dict[str, object]:

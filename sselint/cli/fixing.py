@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from sselint.cli.options import combined
 from sselint.cli.output import write
 from sselint.fix.run import Fixes, Judge, apply_fixes, preview_fixes
 from sselint.model import Finding, Report, Severity
+from sselint.model.index import grouped
 from sselint.report.terminal import BOLD, DIM, GREEN, styled
 from sselint.report.wording import counted, printable
 from sselint.sources.project import Project
@@ -75,18 +77,21 @@ def _tell(fixes: Fixes, verb: str, values: dict[str, Any], *, err: bool) -> None
         write("".join(_fix_lines(fixes, verb, sys.maxsize if values["verbose"] else _ROUTES_SHOWN)), err=err)
 
 
+def _route_of(finding: Finding) -> tuple[str, str]:
+    return finding.hop.title if finding.hop else finding.message, finding.anchor.place
+
+
 def _fix_lines(fixes: Fixes, verb: str, shown: int) -> Iterator[str]:
-    by_route: dict[tuple[str, str], list[Finding]] = {}
-    for finding in fixes.fixed:
-        title = finding.hop.title if finding.hop else finding.message
-        by_route.setdefault((title, finding.anchor.place), []).append(finding)
-    for (title, place), findings in list(by_route.items())[:shown]:
+    by_hop = grouped((finding.hop or finding, finding) for finding in fixes.fixed)
+    by_route = grouped((_route_of(own[0]), own) for own in by_hop.values())
+    for (title, place), groups in islice(by_route.items(), shown):
+        findings = [finding for own in groups for finding in own]
         rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
         yield f"{styled(verb, GREEN)}: {styled(title, BOLD)} ({printable(place)}): {rules}\n"
         for note in dict.fromkeys(finding.fix_note for finding in findings if finding.fix_note):
             yield f"  note: {printable(note)}\n"
-    if hidden := list(by_route.values())[shown:]:
-        yield f"and {counted(len(hidden), 'more route')}\n"
+    if len(by_route) > shown:
+        yield f"and {counted(len(by_route) - shown, 'more route')}\n"
     if not fixes.after.options.all_routes and any(
         finding.is_assumed and finding.severity > Severity.NOTE for finding in fixes.after.findings
     ):

@@ -14,7 +14,7 @@ from sselint.cli.output import Finished, write
 from sselint.engine.run import judge_project
 from sselint.fix.run import Judge
 from sselint.model import InputError, Options, Report
-from sselint.report import FORMATS, render, text
+from sselint.report import FORMATS, pieces
 from sselint.report.wording import printable, summary
 
 # These go to a file, which would leave a CI log with an exit status and no word on why.
@@ -51,9 +51,12 @@ def run_lint(paths: Sequence[str], judge: Judge, values: dict[str, Any], **overr
         report = replace(report, findings=list(filter(report.fails, report.findings)), notices=[])
     is_silent = values["quiet"] and not report.exit_status
     if values["format_name"] == "text":
+        from sselint.report import text
+
         write(text.render(report, verbose=values["verbose"], quiet=values["quiet"]), err=takes_stdout(values))
     elif not (is_silent and values["format_name"] in _READ_BY_PEOPLE):
-        write(render(report, values["format_name"]), err=takes_stdout(values))
+        for piece in pieces(report, values["format_name"]):
+            write(piece, err=takes_stdout(values))
     if values["format_name"] in _UPLOADED_FORMATS and not (takes_stdout(values) or is_silent):
         lines = [*(f"cannot check: {printable(str(problem))}" for problem in report.problems), summary(report)]
         write("\n".join([*lines, ""]), err=True)

@@ -17,6 +17,9 @@ def write(text: str | bytes, *, err: bool = False) -> None:
     encoding = stream.encoding or "utf-8"
     if isinstance(text, str) and not text.isascii():
         text = text.encode(encoding, "replace").decode(encoding)
+    if isinstance(text, str) and "\x1b" not in text:
+        # This spares click the search for colours to strip.
+        colour = True
     try:
         click.echo(text, nl=False, err=err, color=colour)
     except BrokenPipeError:

@@ -69,6 +69,5 @@ class Assumer:
 
 def _suspicion(leg: Leg) -> int:
     forward = leg.forward
-    return max(map(weak_sign, (*forward.prefixes, *(target.words for target in forward.targets))), default=0) or int(
-        "/" in forward.prefixes
-    )
+    texts = [*(prefixes := forward.prefixes), *[target.words for target in forward.targets]]
+    return max(map(weak_sign, texts), default=0) or int("/" in prefixes)

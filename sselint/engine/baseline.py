@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from sselint.engine.pairing import pair_up
 from sselint.engine.worsening import is_accepted
-from sselint.model import Finding, InputError, Options, Report, Severity, Source, Span
+from sselint.model import Finding, InputError, Options, Report, Severity, Span
 from sselint.model.finding import Harm
-from sselint.sources.project import Project, shown_path
+from sselint.sources.project import Project, path_from
 
 VERSION = 2
 _REWRITE = "write one with --write-baseline FILE"
@@ -33,7 +33,7 @@ class Fault(NamedTuple):
     def of(cls, finding: Finding, root: str) -> "Fault":
         hop = finding.hop
         context, route = (hop.context, hop.name) if hop else ("", "")
-        file, streams = _file(finding.anchor.source, root), tuple(sorted(finding.harms))
+        file, streams = path_from(root, finding.anchor.source), tuple(sorted(finding.harms))
         return cls(file, context, route, finding.rule, finding.subject, finding.severity, streams)
 
     @property
@@ -41,14 +41,10 @@ class Fault(NamedTuple):
         return self.context, self.route, self.rule, self.subject
 
 
-def _file(source: Source, root: str) -> str:
-    return shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name
-
-
 def apply_baseline(report: Report, accepted: Sequence[Fault]) -> None:
     """Move the accepted findings to `report.baselined`. One that has got worse is new."""
     faults = {finding: Fault.of(finding, report.root) for finding in report.findings}
-    routes = {(_file(hop.span.in_file.source, report.root), hop.context, hop.name) for hop in report.hops}
+    routes = {(path_from(report.root, hop.span.in_file.source), hop.context, hop.name) for hop in report.hops}
     files = {file for file, _, _ in routes}
 
     def has_left(fault: Fault) -> bool:

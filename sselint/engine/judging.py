@@ -81,7 +81,7 @@ class Judge:
         judged: list[list[Step[Any]]] = []
         for path in paths:
             stops = self._stops(path, options)
-            if stops[1:]:
+            if len(stops) > 1:
                 steps = self._outwards(stream, stops, asked=asked)
                 own = [step for step, stop in zip(steps, stops, strict=True) if stop.counts]
             else:
@@ -127,7 +127,7 @@ class Judge:
         step = Step(stream, forward, first.response, first.behaviour, hop, first.certainty, link, None, first.verdict)
         own = forward.places_like(first.forward)
         step.findings = [
-            one.copy_at(step, own(one.span), one.related and tuple(Label(own(at), text) for at, text in one.related))
+            one.copy_at(step, own(one.span), one.related and tuple([Label(own(at), text) for at, text in one.related]))
             for one in first.findings
         ]
         return step
@@ -176,10 +176,13 @@ class Judge:
             evidence = before.evidence + stream.evidence * (len(before.evidence) < _EVIDENCE_KEPT)
             worst = max(before.certainty, step.certainty), max(before.verdict, step.verdict)
             report.judged[hop] = Judgement(*worst, tuple(dict.fromkeys(evidence)))
+        own = step.forward.hop
+        deployment, may_silence = own.deployment, self._suppressions.may_cover(hop, options)
         for finding in step.findings:
-            place(finding, step.forward.hop)
+            place(finding, own, deployment)
             written = finding.span if finding.read_at else None
-            key = hop, finding.rule, finding.subject, written, self._suppressions.covering(finding, options)
+            silencer = self._suppressions.covering(finding, options) if may_silence or written else None
+            key = hop, finding.rule, finding.subject, written, silencer
             if (kept := self.worst.setdefault(key, finding)) is not finding:
                 self.worst[key] = max(kept, finding, key=_rank)
                 self.worst[key].alike = kept.joined_by(finding)

@@ -8,10 +8,10 @@ from sselint.model.names import some_of
 _DEPLOYMENTS_NAMED = 3
 
 
-def place(finding: Finding, hop: Hop | None = None) -> None:
+def place(finding: Finding, hop: Hop | None = None, deployment: str = "") -> None:
     """Move it from the text that was read to the written value, or else to the template. `hop` is its own."""
     span = finding.span
-    finding.deployment = (hop.deployment if hop else "") or span.source.deployment
+    finding.deployment = deployment or span.source.deployment
     if span.source.is_rendered and not finding.written and not (hop and span == hop.span):
         from sselint.sources.origins import written_at
 
@@ -30,7 +30,7 @@ def place(finding: Finding, hop: Hop | None = None) -> None:
 
 
 def name_deployments(finding: Finding) -> None:
-    if (finding.deployment or finding.alike) and (names := finding.deployments):
+    if names := finding.deployments:
         finding.message += f" (deployed by {some_of(names, _DEPLOYMENTS_NAMED)})"
 
 

@@ -1,7 +1,6 @@
 """One run: read each platform, judge each stream, and gather the report."""
 
 import gc
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -32,7 +31,7 @@ from sselint.model.index import grouped
 from sselint.model.names import some_of
 from sselint.model.problem import NothingToCheck
 from sselint.platforms import PACKAGES, WORKLOADS
-from sselint.sources.project import NOT_CHECKED, Project, shown_path
+from sselint.sources.project import NOT_CHECKED, Project, path_from
 from sselint.sources.unread import list_unread
 from sselint.topology.catalogue import catalogue_of
 from sselint.topology.graph import Graph
@@ -42,6 +41,7 @@ from sselint.topology.walk import is_called
 APP = "app"
 PLATFORMS = (APP, *PACKAGES)
 _UNPLACED_NAMED = 5
+_RULE = attrgetter("rule")
 
 
 def judge_project(project: Project, names: Sequence[str] = PLATFORMS) -> Report:
@@ -144,10 +144,12 @@ def _title(trace: Trace) -> str:
 
 
 def _list_findings(report: Report, found: dict[Finding, Suppression | None]) -> None:
-    for finding in sorted(_identified(list(found), report.root), key=attrgetter("severity"), reverse=True):
-        if not is_selected(finding, report.governed.get(finding, report.options)):
-            continue
-        name_deployments(finding)
+    findings = sorted(_identified(list(found), report.root), key=attrgetter("severity"), reverse=True)
+    if report.governed or report.options.select or report.options.ignore:
+        findings = [one for one in findings if is_selected(one, report.governed.get(one, report.options))]
+    for finding in findings:
+        if finding.deployment or finding.alike:
+            name_deployments(finding)
         if suppression := found[finding]:
             report.suppressed.append((finding, suppression))
         else:
@@ -211,19 +213,31 @@ def _read(name: str, project: Project) -> Platform:
 def _identified(findings: list[Finding], root: str) -> list[Finding]:
     """In the order of their places, each with all that its identity needs."""
     by_place = grouped((finding.hop or finding.anchor, finding) for finding in findings)
-    groups = sorted(by_place.values(), key=lambda group: ((anchor := group[0].anchor).source.name, anchor.start))
-    name_of = cache(lambda source: shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name)
-    counts: dict[tuple[str, str, str], int] = {}
-    for group in groups:
+    anchored = [(group[0].anchor, group) for group in by_place.values()]
+    anchored.sort(key=lambda pair: (pair[0].source.name, pair[0].start))
+    name_of = cache(lambda source: path_from(root, source))
+    by_home: dict[str, list[list[Finding]]] = {}
+    for anchor, group in anchored:
         hop = group[0].hop
-        home = name_of(group[0].anchor.source) + (f"\0{hop.context}\0{hop.name}" if hop else "\0")
-        own: set[tuple[str, str, str]] = set()
+        home = name_of(anchor.source) + (f"\0{hop.context}\0{hop.name}" if hop else "\0")
+        by_home.setdefault(home, []).append(group)
         for finding in group:
-            key = finding.rule, home, finding.subject
+            finding.home = home
+    for twins in by_home.values():
+        if len(twins) > 1 or len(set(map(_RULE, twins[0]))) < len(twins[0]):
+            _number_repeats(twins)
+    return [finding for _, group in anchored for finding in group]
+
+
+def _number_repeats(twins: list[list[Finding]]) -> None:
+    """The findings of each route that has the same file and name."""
+    counts: dict[tuple[str, str, str], int] = {}
+    for group in twins:
+        own: set[tuple[str, str]] = set()
+        for finding in group:
             # The same fault in a further deployment must not take the number of a twin route's.
-            if key in own and finding.deployments:
-                key = finding.rule, f"{home}\0{finding.deployments[0]}", finding.subject
-            own.add(key)
-            finding.home = key[1]
+            if (finding.rule, finding.subject) in own and finding.deployments:
+                finding.home += f"\0{finding.deployments[0]}"
+            own.add((finding.rule, finding.subject))
+            key = finding.rule, finding.home, finding.subject
             finding.repeat = counts[key] = counts.get(key, -1) + 1
-    return list(chain.from_iterable(groups))

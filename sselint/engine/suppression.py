@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from sselint.engine.rules import rule_ids, rules_named, unknown_name
-from sselint.model import Finding, Options, Source, Span, Suppression
+from sselint.model import Finding, Hop, Options, Source, Span, Suppression
 from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
 
@@ -47,6 +47,10 @@ class Suppressions:
         for comment in (comment for found in self._comments.values() for comment in found):
             if comment.rule not in rule_ids():
                 yield f"{comment.span.place}: {unknown_name('rule', comment.rule, rule_ids())}"
+
+    def may_cover(self, hop: Hop, options: Options) -> bool:
+        """False where `covering` is sure to find nothing for the hop's findings that were not moved."""
+        return bool(self._comments or options.suppress or hop.span.source.is_rendered)
 
     def covering(self, finding: Finding, options: Options) -> Suppression | None:
         if finding.span is not finding.as_read or finding.anchor is not (finding.hop or finding).span:

@@ -1,9 +1,9 @@
 """Unified diffs that `git apply` and `patch -p1` take."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import Match, SequenceMatcher
+from io import StringIO
 
 from sselint.model import Source
 
@@ -12,7 +12,7 @@ _CONTEXT = 3
 
 def unified_diff(source: Source, text: str) -> str:
     mark = "\ufeff" if source.encoding == "utf-8-sig" else ""
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", mark + version) for version in (source.text, text))
+    old, new = (StringIO(mark + version, newline="\n").readlines() for version in (source.text, text))
     name = source.name.replace(os.sep, "/").lstrip("/")
     # A tab tells `patch` where a name with spaces ends.
     name += "\t" if " " in name else ""
@@ -21,14 +21,14 @@ def unified_diff(source: Source, text: str) -> str:
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
         lines.append(f"@@ -{old_start + 1},{old_end - old_start} +{new_start + 1},{new_end - new_start} @@\n")
         for kind, old_from, old_to, new_from, new_to in group:
-            lines += _marked(" " if kind == "equal" else "-", old[old_from:old_to])
-            lines += _marked("+", () if kind == "equal" else new[new_from:new_to])
+            lines.append(_marked(" " if kind == "equal" else "-", old[old_from:old_to]))
+            lines.append("" if kind == "equal" else _marked("+", new[new_from:new_to]))
     return "".join(lines)
 
 
-def _marked(mark: str, lines: Sequence[str]) -> Iterator[str]:
-    for line in lines:
-        yield mark + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")
+def _marked(mark: str, lines: Sequence[str]) -> str:
+    text = mark.join(["", *lines])
+    return text + "\n\\ No newline at end of file\n" if text and not text.endswith("\n") else text
 
 
 class _NearbyMatcher(SequenceMatcher[str]):

@@ -2,14 +2,18 @@
 
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 from sselint.model import Edit, Finding, Source
+
+# Within one file, spans sort by their offsets.
+_SPAN = itemgetter(0)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Identical edits are made once, and insertions at one place keep their order. Raises ValueError on overlap."""
     pieces, position = [], 0
-    for span, replacement in sorted(dict.fromkeys(edits), key=_extent):
+    for span, replacement in sorted(dict.fromkeys(edits), key=_SPAN):
         if span.start < position:
             raise ValueError(f"edits overlap at {span.place}")
         pieces += [text[position : span.start], replacement]
@@ -17,8 +21,8 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def edited_texts(findings: Iterable[Finding]) -> tuple[dict[Source, str], list[Finding]]:
-    """The new text of each source, and the findings whose edits are in it.
+def fitting_edits(findings: Iterable[Finding]) -> tuple[dict[Source, list[Edit]], list[Finding]]:
+    """The edits of each source in the order of their places, and the findings that they belong to.
 
     A finding with an edit that overlaps an earlier finding's is left out whole.
     """
@@ -26,33 +30,29 @@ def edited_texts(findings: Iterable[Finding]) -> tuple[dict[Source, str], list[F
     seen: set[Edit] = set()
     applied = []
     for finding in findings:
-        fresh = [edit for edit in finding.edits if edit not in seen]
-        if not finding.edits or any(_overlaps(edit, chosen.get(edit.span.source, ())) for edit in fresh):
+        fresh = [edit for edit in dict.fromkeys(finding.edits) if edit not in seen]
+        if not finding.edits or [edit for edit in fresh if _overlaps(edit, chosen.get(edit.span.source, ()))]:
             continue
         for edit in fresh:
-            insort(chosen.setdefault(edit.span.source, []), edit, key=_extent)
+            insort(chosen.setdefault(edit.span.source, []), edit, key=_SPAN)
         seen.update(fresh)
         applied.append(finding)
-    return {source: apply_edits(source.text, edits) for source, edits in chosen.items()}, applied
+    return chosen, applied
 
 
-def insertions(findings: Iterable[Finding]) -> dict[Source, list[tuple[int, Edit]]]:
-    """The edits that only add text, each with the offset that this text has once all edits are made."""
-    found: dict[Source, list[tuple[int, Edit]]] = {}
-    growth: dict[Source, int] = {}
-    for edit in sorted(dict.fromkeys(edit for finding in findings for edit in finding.edits), key=_extent):
-        source, start, end = edit.span
+def insertions(ordered: Iterable[Edit]) -> list[tuple[int, Edit]]:
+    """Those of a file's edits that only add text, each with the offset that this text has once all are made."""
+    found, growth = [], 0
+    for edit in ordered:
+        (_, start, end), text = edit
         if start == end:
-            found.setdefault(source, []).append((start + growth.get(source, 0), edit))
-        growth[source] = growth.get(source, 0) + len(edit.text) - (end - start)
+            found.append((start + growth, edit))
+        growth += len(text) - (end - start)
     return found
 
 
-def _extent(edit: Edit) -> tuple[int, int]:
-    return edit.span.start, edit.span.end
-
-
 def _overlaps(edit: Edit, ordered: Sequence[Edit]) -> bool:
-    index = bisect_right(ordered, _extent(edit), key=_extent)
-    neighbours = ordered[max(0, index - 1) : index + 1]
-    return any(other.span.start < edit.span.end and edit.span.start < other.span.end for other in neighbours)
+    span = edit.span
+    index = bisect_right(ordered, span, key=_SPAN)
+    neighbours = ordered[index - (index > 0) : index + 1]
+    return any(start < span.end and span.start < end for (_, start, end), _ in neighbours)

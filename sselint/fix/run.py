@@ -3,16 +3,18 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from sselint.engine.run import collector_paused, plan_fixes
-from sselint.fix.edits import edited_texts, insertions
+from sselint.fix.edits import apply_edits, fitting_edits, insertions
 from sselint.model import Edit, Finding, Hop, Report, Severity, Source, Verdict
 from sselint.sources.project import STDIN, Project
 
 Judge = Callable[[Project], Report]
 # One fix can uncover another, and a rejected edit costs a pass.
 _MAX_PASSES = 6
+_OFFSET = itemgetter(0)
 
 
 class Change(NamedTuple):
@@ -46,23 +48,23 @@ def preview_fixes(project: Project, judge: Judge) -> Fixes:
         # Each hop of each pass, and the same hop in the pass that first read it.
         origins = {hop: hop for hop in report.hops}
         for _ in range(_MAX_PASSES):
-            keys = _keys(report, origins)
-            pending = [finding for finding in report.findings if finding.edits and keys[finding] not in rejected]
-            texts, applied = edited_texts([finding for finding in pending if not _can_wait(finding)] or pending)
+            pending = [finding for finding in report.findings if finding.edits]
+            pending = [one for one in pending if _key(one, origins) not in rejected] if rejected else pending
+            edits, applied = fitting_edits([finding for finding in pending if not _can_wait(finding)] or pending)
             if not applied:
                 break
             trial = dict(changes)
-            for source, text in texts.items():
+            for source, own in edits.items():
                 earlier = changes.get(_location(source))
-                trial[_location(source)] = Change(earlier.source if earlier else source, text)
+                trial[_location(source)] = Change(earlier.source if earlier else source, apply_edits(source.text, own))
             result = judge(_with_changes(project, trial))
-            added = added_hops(result, applied)
+            added = added_hops(result, edits)
             kept = [hop for hop in result.hops if hop not in added]
             origins |= {hop: hop for hop in added}
             origins |= {hop: origins[earlier] for hop, earlier in zip(kept, report.hops, strict=False)}
             failures = _damage(applied, report, result, lost_hops=len(kept) != len(report.hops))
             if failures := failures or _no_help(applied, result, origins, added):
-                rejected |= {keys[finding]: reason for finding, reason in failures.items()}
+                rejected |= {_key(finding, origins): reason for finding, reason in failures.items()}
             else:
                 # A later pass reads moved lines. Report its fixes at the routes as the user knows them.
                 for finding in applied:
@@ -71,8 +73,8 @@ def preview_fixes(project: Project, judge: Judge) -> Fixes:
                 mended = {finding.hop for finding in fixed}
                 changes, report = trial, _planned(result, [hop for hop in result.hops if origins.get(hop) in mended])
         for shown in {before, report} if rejected else ():
-            for finding, key in _keys(shown, origins).items():
-                if key in rejected:
+            for finding in shown.findings:
+                if (key := _key(finding, origins)) in rejected:
                     finding.edits, finding.fix_note = (), rejected[key]
     return Fixes(before, report, fixed, list(changes.values()))
 
@@ -113,13 +115,14 @@ def _planned(report: Report, mended: Sequence[Hop] = ()) -> Report:
     hops = set(mended)
     harmful = {
         one
-        for one in report.findings
+        for one in (report.findings if hops else ())
         if one.hop in hops and one.uncapped > Severity.NOTE and one.effect is Verdict.FRAGILE
     }
     plan_fixes(report, [finding for finding in report.findings if finding in harmful or is_fixable(finding, report)])
     for finding in report.findings:
-        if any(not _location(span.source) for span, _ in finding.edits):
-            finding.edits, finding.fix_note = (), "this was not read from a file that can be edited: use --emit"
+        for span, _ in finding.edits:
+            if not _location(span.source):
+                finding.edits, finding.fix_note = (), "this was not read from a file that can be edited: use --emit"
     return report
 
 
@@ -132,13 +135,14 @@ def _with_changes(project: Project, changes: Mapping[str, Change]) -> Project:
     return project.with_overlay({place: change.text for place, change in changes.items()})
 
 
-def added_hops(result: Report, applied: Sequence[Finding]) -> dict[Hop, Edit]:
+def added_hops(result: Report, edits: Mapping[Source, Sequence[Edit]]) -> dict[Hop, Edit]:
     """The hops that stand in inserted text, such as a stream's own location, each with the edit that made it."""
-    by_file = {source.name: own for source, own in insertions(applied).items()}
+    by_file = {source.name: insertions(own) for source, own in edits.items()}
     added = {}
     for hop in result.hops:
-        own, span = by_file.get(hop.span.file, ()), hop.span.in_file
-        if index := bisect_right(own, span.start, key=lambda insertion: insertion[0]):
+        span = hop.span.in_file
+        own = by_file.get(span.source.name, ())
+        if index := bisect_right(own, span.start, key=_OFFSET):
             start, edit = own[index - 1]
             if span.start < span.end <= start + len(edit.text):
                 added[hop] = edit
@@ -149,10 +153,6 @@ def _key(finding: Finding, origins: Mapping[Hop, Hop]) -> Hashable:
     """What identifies a finding across edits. Unlike a fingerprint, it holds when a twin route is mended."""
     written_in = finding.written and finding.written.file
     return (finding.rule, finding.subject, origins[finding.hop], written_in) if finding.hop else finding.identity
-
-
-def _keys(report: Report, origins: Mapping[Hop, Hop]) -> dict[Finding, Hashable]:
-    return {finding: _key(finding, origins) for finding in report.findings}
 
 
 def _damage(applied: Sequence[Finding], report: Report, result: Report, *, lost_hops: bool) -> dict[Finding, str]:
@@ -168,11 +168,13 @@ def _no_help(
     applied: Sequence[Finding], result: Report, origins: Mapping[Hop, Hop], added: Mapping[Hop, Edit]
 ) -> dict[Finding, str]:
     """A new route helps the stream that takes it, even if another stream keeps the finding at the old one."""
-    remaining = {key: finding.severity for finding, key in _keys(result, origins).items()}
+    remaining = {_key(finding, origins): finding.severity for finding in result.findings}
+    rules = {finding.rule for finding in result.findings}
     taken = {edit for hop, edit in added.items() if result.streams_through(hop)}
     return {
         finding: "not changed: the edit would not clear this finding"
         for finding in applied
+        if finding.rule in rules
         if remaining.get(_key(finding, origins), 0) >= finding.severity and taken.isdisjoint(finding.edits)
     }
 

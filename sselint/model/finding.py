@@ -110,13 +110,9 @@ class Finding:
 
     def copy_at(self, step: "Step[Any]", span: Span, related: tuple[Label, ...]) -> "Finding":
         """The same fault at another route. Spelled out, since `replace` takes five times as long."""
-        copy = Finding(
-            self.severity, self.effect, self.message, span, self.label, self.consequence, self.advice, related
-        )
-        copy.subject, copy.limit, copy.length = self.subject, self.limit, self.length
-        copy.rule, copy.kind, copy.uncapped = self.rule, self.kind, self.uncapped
-        copy.hop, copy.step = step.hop, step
-        return copy
+        said = self.label, self.consequence, self.advice, related, (), self.subject, self.limit, self.length, None
+        about = self.rule, self.kind, step.hop, None, "", self.uncapped, step
+        return Finding(self.severity, self.effect, self.message, span, *said, *about)
 
     def joined_by(self, other: "Finding") -> "list[Finding]":
         self.alike = self.alike or [self]
@@ -171,7 +167,8 @@ class Finding:
     @property
     def fingerprint(self) -> str:
         """The same for one fault across runs, moved lines and releases."""
-        return str(_sha256()(self.identity.encode("utf-8", "surrogateescape")).hexdigest()[:32])
+        digest: str = _sha256()(self.identity.encode("utf-8", "surrogateescape")).hexdigest()
+        return digest[:32]
 
 
 @cache

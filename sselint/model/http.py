@@ -49,10 +49,13 @@ class Request(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The address without its query, which may hold a token."""
-        origin = f"{self.scheme}://" if self.scheme else ""
-        origin += (self.host or "") + (f":{self.port}" if self.port else "")
-        return f"{self.method or ''} {origin}{self.path or '/...'}".strip()
+        return address_label(self.method, self.scheme, self.host, self.port, self.path)
+
+
+def address_label(method: str | None, scheme: str | None, host: str | None, port: int | None, path: str | None) -> str:
+    """It has no query, which may hold a token."""
+    origin = f"{f'{scheme}://' if scheme else ''}{host or ''}{f':{port}' if port else ''}"
+    return f"{method or ''} {origin}{path or '/...'}".strip()
 
 
 class Response(NamedTuple):

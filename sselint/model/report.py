@@ -20,8 +20,8 @@ class Trace(NamedTuple):
     paths: Sequence[Sequence[Step[Any]]]
 
     @property
-    def steps(self) -> list[Step[Any]]:
-        return [step for path in self.paths for step in path]
+    def steps(self) -> Sequence[Step[Any]]:
+        return self.paths[0] if len(self.paths) == 1 else [step for path in self.paths for step in path]
 
 
 class Judgement(NamedTuple):

@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+# Up to here, counting lines is quicker than indexing them.
+_SHORT_TEXT = 4096
+
 
 class Source:
     """One file's text, line ends untouched. Bytes that are not valid in `encoding` survive as surrogates."""
@@ -49,6 +52,8 @@ class Source:
 
     def position(self, offset: int) -> tuple[int, int]:
         """Line and column of an offset, both from 1. Columns count code points."""
+        if offset < _SHORT_TEXT:
+            return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
         starts = self.line_starts
         line = bisect_right(starts, offset)
         return line, offset - starts[line - 1] + 1
@@ -90,8 +95,9 @@ class Span(NamedTuple):
     @property
     def where(self) -> tuple[str, int, int]:
         """Its file, line and column."""
-        source, start, _ = self.in_file
-        return source.name, *source.position(start)
+        source, start, _ = self.in_file if self.source.is_rendered else self
+        line, column = source.position(start)
+        return source.name, line, column
 
     @property
     def position(self) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sselint.model.grades import Certainty
-from sselint.model.http import EVENT_STREAM, Request, Response
+from sselint.model.http import EVENT_STREAM, Request, Response, address_label
 from sselint.model.problem import InputError
 from sselint.model.regexes import lazy_regex
 from sselint.model.span import Span
@@ -98,7 +98,7 @@ class Stream:
 
     @property
     def label(self) -> str:
-        return self.request.label
+        return address_label(self.method, self.scheme, self.host, self.port, self.path)
 
     @property
     def duration(self) -> float:

@@ -1,6 +1,6 @@
 """Reports: one module a format, each with `render(report) -> str`."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from importlib import import_module
 
 from sselint.model import Report
@@ -17,6 +17,7 @@ FORMATS = {
 }
 
 
-def render(report: Report, format_name: str) -> str:
-    renderer: Callable[[Report], str] = import_module(f"sselint.report.{FORMATS[format_name]}").render
-    return renderer(report)
+def pieces(report: Report, format_name: str) -> Iterable[str]:
+    """A report's text. A format whose text can be very long exports `pieces` too."""
+    module = import_module(f"sselint.report.{FORMATS[format_name]}")
+    return module.pieces(report) if hasattr(module, "pieces") else [module.render(report)]

@@ -1,23 +1,28 @@
 """`--format json`. Keys may be added; those that are here keep their meaning."""
 
 import json
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from sselint.model import Finding, Hop, Kind, Problem, Report, Severity, Trace
 from sselint.model.report import Judgement
 from sselint.report.summary import links_of, summary_of
 
+T = TypeVar("T")
 VERSION = 1
+_BATCH = 500
+_encoded = json.JSONEncoder(check_circular=False).encode
 
 
 @lru_cache(maxsize=4096)
 def _words(rule: str, kind: Kind, severity: Severity, *texts: str) -> str:
     """The start of a finding's object. A fleet's findings say the same few things, so each is encoded once."""
     keys = "rule", "kind", "severity", "message", "consequence", "advice", "fix_note"
-    return json.dumps(dict(zip(keys, (rule, kind, str(severity), *texts), strict=True)))[:-1]
+    return _encoded(dict(zip(keys, (rule, kind, str(severity), *texts), strict=True)))[:-1]
 
 
-_quoted = lru_cache(maxsize=64)(json.dumps)
+_quoted = lru_cache(maxsize=64)(_encoded)
 
 
 def _hop(hop: Hop, judged: Judgement) -> dict[str, object]:
@@ -42,18 +47,18 @@ def _finding(one: Finding, index: dict[Hop, int]) -> str:
 
 
 def _stream(trace: Trace, index: dict[Hop, int]) -> dict[str, object]:
-    stream, summary = trace.stream, summary_of(trace)
+    stream, steps, summary = trace.stream, trace.steps, summary_of(trace)
     return {
         "url": stream.label.split()[-1],
         "method": stream.method,
         "certainty": str(stream.certainty),
-        "hops": list(dict.fromkeys([index[step.hop] for step in trace.steps])),
+        "hops": list(dict.fromkeys([index[step.hop] for step in steps])),
         "order_known": summary.order_known,
         "cuts_first": index[summary.cuts_first] if summary.cuts_first else None,
         "surviving_heartbeat": summary.heartbeat,
         "links": [
             {"from": outer, "to": inner, "certainty": str(link.certainty), "why": link.why}
-            for outer, inner, link in links_of(trace)
+            for outer, inner, link in links_of(steps)
         ],
     }
 
@@ -62,12 +67,23 @@ def _skipped(entry: Problem) -> dict[str, object]:
     return {"file": entry.file, "line": entry.line, "reason": entry.message}
 
 
-def render(report: Report) -> str:
+def _listed(items: Sequence[T], encode: Callable[[Sequence[T]], str]) -> Iterator[str]:
+    """The inside of a JSON array."""
+    for start in range(0, len(items), _BATCH):
+        yield ", " * (start > 0) + encode(items[start : start + _BATCH])
+
+
+def pieces(report: Report) -> Iterator[str]:
+    """As one text, a fleet's report would take more memory than all the rest of the run."""
     index = {hop: position for position, hop in enumerate(report.hops)}
     skipped = set(map(str, report.skipped))
-    first = {"version": VERSION, "hops": [_hop(hop, report.of(hop)) for hop in report.hops]}
+    yield f'{{"version": {VERSION}, "hops": ['
+    yield from _listed(report.hops, lambda hops: _encoded([_hop(hop, report.of(hop)) for hop in hops])[1:-1])
+    yield '], "findings": ['
+    yield from _listed(report.findings, lambda findings: ", ".join([_finding(one, index) for one in findings]))
+    yield '], "streams": ['
+    yield from _listed(report.traces, lambda traces: _encoded([_stream(trace, index) for trace in traces])[1:-1])
     rest = {
-        "streams": [_stream(trace, index) for trace in report.traces],
         "problems": [problem._asdict() for problem in report.problems],
         "skipped": [_skipped(entry) for entry in report.skipped],
         "notices": [notice for notice in report.notices if notice not in skipped],
@@ -75,6 +91,8 @@ def render(report: Report) -> str:
         "suppressed": len(report.suppressed),
         "baselined": len(report.baselined),
     }
-    # As objects, a fleet's findings would take more memory than all the rest of the run.
-    findings = ", ".join([_finding(finding, index) for finding in report.findings])
-    return f'{json.dumps(first)[:-1]}, "findings": [{findings}], {json.dumps(rest)[1:]}\n'
+    yield f"], {_encoded(rest)[1:]}\n"
+
+
+def render(report: Report) -> str:
+    return "".join(pieces(report))

@@ -1,12 +1,18 @@
 """What a judged stream comes to, over all its hops."""
 
 from collections.abc import Iterable, Iterator
+from math import inf
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sselint.checks.limits import heartbeat_within
-from sselint.model import Certainty, Hop, Limit, Link, LinkCertainty, Service, Step, Trace, Verdict
+from sselint.model import Certainty, Hop, Link, LinkCertainty, Service, Step, Trace, Verdict
 from sselint.model.duration import format_duration
 from sselint.model.index import grouped
+
+# Of two equal limits, an idle one is named.
+_IDLE, _TOTAL = range(2)
+_effect = attrgetter("effect")
 
 
 class Summary(NamedTuple):
@@ -22,26 +28,26 @@ class Summary(NamedTuple):
     order_known: bool
 
 
-def _seconds(limit: Limit | None) -> list[float]:
-    return [limit.setting.value] if limit and limit.setting.value is not None else []
-
-
 def summary_of(trace: Trace) -> Summary:
-    steps = trace.steps
-    idle = [(seconds, step) for step in steps for seconds in _seconds(step.behaviour.idle)]
-    total = [(seconds, step) for step in steps for seconds in _seconds(step.behaviour.total)]
-    outlasted = [(seconds, step.hop) for seconds, step in total if seconds <= step.response.duration]
-    cuts = [(seconds, step.hop) for seconds, step in idle if seconds <= step.response.silence] + outlasted
-    cut_after, cuts_first = min(cuts, key=lambda cut: cut[0], default=(0.0, None))
-    shortest = min((seconds for seconds, _ in idle), default=0)
-    return Summary(
-        cuts_first,
-        cut_after,
-        heartbeat_within(shortest) if shortest else None,
-        next((step.hop for step in steps if any(one.effect is Verdict.HELD for one in step.findings)), None),
-        outlasted[0][1] if outlasted else None,
-        len({path[0].hop.platform for path in trace.paths}) < 2 and not any(map(is_unsure, steps)),
-    )
+    cuts_first = holder = outlasted = None
+    first_cut, shortest = (inf, _IDLE), inf
+    steps, is_ordered = trace.steps, True
+    for step in steps:
+        idle, total = step.behaviour.idle, step.behaviour.total
+        if idle and (seconds := idle.setting.value) is not None:
+            shortest = min(shortest, seconds)
+            if (seconds, _IDLE) < first_cut and seconds <= step.response.silence:
+                first_cut, cuts_first = (seconds, _IDLE), step.hop
+        if total and (seconds := total.setting.value) is not None and seconds <= step.response.duration:
+            outlasted = outlasted or step.hop
+            if (seconds, _TOTAL) < first_cut:
+                first_cut, cuts_first = (seconds, _TOTAL), step.hop
+        if holder is None and Verdict.HELD in map(_effect, step.findings):
+            holder = step.hop
+        is_ordered = is_ordered and not is_unsure(step)
+    heartbeat = heartbeat_within(shortest) if 0 < shortest < inf else None
+    is_ordered = is_ordered and (len(steps) < 2 or len({path[0].hop.platform for path in trace.paths}) < 2)
+    return Summary(cuts_first, first_cut[0] if cuts_first else 0.0, heartbeat, holder, outlasted, is_ordered)
 
 
 def is_unsure(step: Step[Any]) -> bool:
@@ -81,11 +87,11 @@ def alike(traces: Iterable[Trace]) -> list[list[Trace]]:
     return list(grouped((key(trace), trace) for trace in traces).values())
 
 
-def links_of(trace: Trace) -> Iterator[tuple[str, str, Link]]:
+def links_of(steps: Iterable[Step[Any]]) -> Iterator[tuple[str, str, Link]]:
     """Each once, with the names of what it joins."""
     seen = set()
-    for step in (step for step in trace.steps if step.link):
-        to = step.inner.hop if step.inner else step.link and step.link.service
+    for step in steps:
+        to = step.link and (step.inner.hop if step.inner else step.link.service)
         if step.link and to and (step.hop, to) not in seen:
             seen.add((step.hop, to))
             yield step.hop.title, to.title if isinstance(to, Hop) else to.name, step.link

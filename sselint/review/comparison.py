@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sselint.engine.run import judge_project
 from sselint.engine.suppression import comment_suppressions
+from sselint.fix.edits import fitting_edits
 from sselint.fix.run import added_hops
 from sselint.model import Finding, Hop, Options, Problem, Report, Severity, Suppression
 from sselint.report.wording import summary
@@ -111,7 +112,7 @@ class Comparison:
     def with_edits(self, overlay: Mapping[str, str], applied: Sequence[Finding]) -> Report:
         """The head, judged with the text that some findings' edits give."""
         side = self._judge_at_head(_believed, overlay)
-        added = added_hops(side.report, applied)
+        added = added_hops(side.report, fitting_edits(applied)[0])
         same = zip((hop for hop in side.report.hops if hop not in added), self.report.hops, strict=False)
         hops = {hop: self._head.hops[twin] for hop, twin in same if twin in self._head.hops}
         return self._carrier(side._replace(hops=hops)).judged()

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from sselint.engine.run import plan_fixes
-from sselint.fix.edits import apply_edits
+from sselint.fix.edits import apply_edits, fitting_edits
 from sselint.fix.run import added_hops, is_fixable
 from sselint.model import Edit, Finding, Hop, Report, Severity, Source, Span
 from sselint.report.suggesting import can_suggest, extent, merged, shows_only_settings
@@ -145,7 +145,7 @@ def _that_work(suggestions: dict[Span, Suggestion], comparison: Comparison) -> d
     applied = [finding for suggestion in suggestions.values() for finding in suggestion.fixes]
     texts = {str(source.path): apply_edits(source.text, own) for source, own in edits.items()}
     after = comparison.with_edits(texts, applied)
-    added = added_hops(after, applied)
+    added = added_hops(after, fitting_edits(applied)[0])
     if len(after.hops) - len(added) != len(before.hops) or len(after.problems) > len(before.problems):
         return {}
     faults, remaining = _faults(before, {}), _faults(after, added)

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
-from io import FileIO
 from json import detect_encoding
 from typing import Any, TypeVar
 
@@ -43,6 +42,23 @@ def decode(name: str, data: bytes, path: str | None = None) -> Source:
 def shown_path(path: str, cwd: str) -> str:
     """Relative to the working directory when under it."""
     return path[len(cwd.rstrip(os.sep)) + 1 :] or "." if is_within(path, cwd) else path
+
+
+def path_from(root: str, source: Source) -> str:
+    """As fingerprints and baselines name a file, on any machine."""
+    return shown_path(source.path, root).replace(os.sep, "/") if source.path else source.name
+
+
+def _first_bytes(path: str, limit: int) -> bytes:
+    """A file object would cost more than the reading, and a run can open a hundred thousand files."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        data = b""
+        while len(data) < limit and (more := os.read(descriptor, min(limit - len(data), _USUAL_BYTES + len(data)))):
+            data += more
+        return data
+    finally:
+        os.close(descriptor)
 
 
 def _extension(path: str) -> str:
@@ -88,6 +104,8 @@ class Project:
         # What several platforms read alike, by its type, so that it is parsed once.
         self.shared: dict[type, Any] = {}
         self._sources: dict[str, Source] = {}
+        # What the same inputs read as before the overlay.
+        self._earlier: dict[str, Source] = {}
         self._pipes: dict[str, bytes] = {}
         self._kept: dict[str, bytes] = {}
         self._room = _KEPT_BYTES
@@ -119,7 +137,8 @@ class Project:
         project = Project(
             self.paths, self.options, stdin=self.stdin, overlay={**self.overlay, **overlay}, load=self._load
         )
-        project.cwd, project._pipes = self.cwd, self._pipes
+        project.cwd, project._pipes, project._real = self.cwd, self._pipes, self._real
+        project._earlier = self._sources
         return project
 
     @cached_property
@@ -232,7 +251,8 @@ class Project:
         if not (self._configs and path and os.path.isabs(path)):
             return self.options
         if path not in self._governed:
-            self._governed[path] = self._configs.of(path if os.path.isdir(path) else os.path.dirname(path))
+            is_directory = path not in self._sources and os.path.isdir(path)
+            self._governed[path] = self._configs.of(path if is_directory else path[: path.rfind(os.sep)] or os.sep)
         return self._governed[path]
 
     def all_options(self) -> list[Options]:
@@ -344,10 +364,7 @@ class Project:
                     return self._piped(path, status.st_mode)[:limit]
                 if limit is None and status.st_size > MAX_FILE_BYTES:
                     raise InputError(_TOO_LARGE, self.name_of(path))
-            with FileIO(path) as file:
-                data = file.read(-1 if limit is None else min(limit, _USUAL_BYTES))
-                if limit and len(data) == _USUAL_BYTES:
-                    data += file.read(limit - _USUAL_BYTES)
+            data = _first_bytes(path, limit or MAX_FILE_BYTES)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", self.name_of(path)) from None
         if limit and len(data) < min(limit, self._room):
@@ -375,14 +392,18 @@ class Project:
         source = self._sources.get(real)
         # What one config may read, another may not.
         if source is None or (origin and not self.may_read(path, origin)):
-            on_disk = None if real == STDIN or real.startswith("/dev/") else real
-            source = self._sources[real] = decode(self.name_of(real), self.read_bytes(path, origin=origin), on_disk)
+            if (earlier := self._earlier.get(real)) and self.may_read(path, origin):
+                source = Source(earlier.name, earlier.text, earlier.path, earlier.encoding)
+            else:
+                on_disk = None if real == STDIN or real.startswith("/dev/") else real
+                source = decode(self.name_of(real), self.read_bytes(path, origin=origin), on_disk)
             source.text = self.overlay.get(real, source.text)
+            self._sources[real] = source
         return source
 
     def claim(self, source: Source) -> None:
         """Count a file as judged. For rendered text, that is its template."""
-        source = source.in_file(0, 0).source
+        source = source.in_file(0, 0).source if source.is_rendered else source
         self.claimed[source.path or (STDIN if source.name == "<stdin>" else source.name)] = source
 
     def fail(self, error: InputError) -> None:

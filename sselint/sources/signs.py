@@ -9,6 +9,7 @@ from sselint.model.regexes import lazy_regex
 
 _DECLARATION = lazy_regex(r"(?:#|//)[ \t]*sselint:[ \t]*stream\b", re.IGNORECASE)
 _COMMENT = lazy_regex(r"(?:^|(?<=[\s;{}]))#[^\r\n]*", re.MULTILINE)
+_ANY_COMMENT = lazy_regex("#.*")
 _STREAM_WORDS = lazy_regex(
     r"(?<![a-z/-])sse(?![a-z]|-[a-z]{1,3}\b)|server[- ]sent|event[- ]?(?:stream|source)|streaming|streamable|流式",
     re.IGNORECASE,
@@ -44,16 +45,22 @@ def signs_in(comments: Iterable[Span], path: str, place: Span) -> tuple[Certaint
         if says_stream(comment.text) and not _MCP_MESSAGES.fullmatch(path):
             # Evidence names the sign alone: the rest of a comment may hold a secret.
             found.append(Evidence(f'the comment that says "{_STREAM_WORDS.findall(comment.text)[0]}"', comment))
-    word = PATH_WORDS.search(path)
-    if word and not (word[0].lower() == "streaming" and _OTHER_STREAMING.search(path)):
-        found.append(Evidence(f'the word "{word[0]}" in the path', place))
+    if sign := _sign_in_path(path):
+        found.append(Evidence(sign, place))
     return Certainty.DETECTED, found
+
+
+@lru_cache(maxsize=256)
+def _sign_in_path(path: str) -> str:
+    word = PATH_WORDS.search(path)
+    is_media = word and word[0].lower() == "streaming" and _OTHER_STREAMING.search(path)
+    return f'the word "{word[0]}" in the path' if word and not is_media else ""
 
 
 @lru_cache(maxsize=8)
 def has_telling_comment(source: Source) -> bool:
     """A quick look at a whole file, which clears most routes of a large config."""
-    comments = "\n".join(re.findall("#.*", source.text)).lower().replace("upstream", "")
+    comments = "\n".join(_ANY_COMMENT.findall(source.text)).lower().replace("upstream", "")
     return any(map(comments.__contains__, _HINT_WORDS))
 
 

@@ -10,7 +10,7 @@ from sselint.model.regexes import lazy_regex
 from sselint.sources.programs import plain_name
 from sselint.sources.project import Project
 from sselint.topology.catalogue import catalogue_of
-from sselint.topology.images import other_program_in, words_of
+from sselint.topology.images import names_other_program, other_program_in, words_of
 from sselint.topology.projects import Projects
 
 LOOPBACK = lazy_regex(r"localhost|127\.[0-9.]+|0\.0\.0\.0|\[::1\]")
@@ -32,6 +32,10 @@ class Leg(NamedTuple):
     at: Instance
     forward: Forward[Hop]
     link: Link | None = None
+
+    @property
+    def targets(self) -> Sequence[Target]:
+        return (self.forward.behind or self.forward).targets
 
 
 class Destination(NamedTuple):
@@ -61,6 +65,8 @@ class Graph:
 
     def _instances(self, proxy: Proxy) -> list[Instance]:
         catalogue, root = self.catalogue, proxy.source_root
+        if not catalogue.services:
+            return [Instance(proxy)]
         running = catalogue.running_source(root) if root else catalogue.running(proxy.config, proxy.program)
         containers = [container for container in running if not proxy.graphs or container.graph in proxy.graphs]
         return [Instance(proxy, container) for container in containers] or [Instance(proxy)]
@@ -90,8 +96,9 @@ class Graph:
 
     def behind(self, leg: Leg) -> list[tuple[Target, Destination | None]]:
         """What each of a route's targets is. None for one of which the files say nothing."""
-        at, found = leg.at, list[tuple[Target, Destination | None]]()
-        for target in (leg.forward.behind or leg.forward).targets:
+        at = leg.at
+        found: list[tuple[Target, Destination | None]] = []
+        for target in leg.targets:
             if self._leads_nowhere(target):
                 found.append((target, None))
                 continue
@@ -106,7 +113,7 @@ class Graph:
         """The quick answer for a fleet of configs, which has no service and no source to lead to."""
         if self.catalogue.services or self.catalogue.programs.roots:
             return False
-        return not (self._may_name_a_proxy(target) or other_program_in(words_of(target.words)))
+        return not (self._may_name_a_proxy(target) or names_other_program(target.words))
 
     def _may_name_a_proxy(self, target: Target) -> bool:
         return bool(target.proxies or target.services or target.references) or target.host in self._by_name
@@ -238,11 +245,7 @@ class Graph:
     @cached_property
     def _fronts(self) -> dict[Proxy, list[tuple[Leg, Destination]]]:
         has_services = self.catalogue.services or self._in_program
-        legs = (
-            leg
-            for leg in self.samples
-            if has_services or any(map(self._may_name_a_proxy, (leg.forward.behind or leg.forward).targets))
-        )
+        legs = (leg for leg in self.samples if has_services or any(map(self._may_name_a_proxy, leg.targets)))
         leads = ((leg, to) for leg in legs for _, to in self.behind(leg) if to)
         return grouped((proxy, (leg, to)) for leg, to in leads for proxy in to.proxies)
 

@@ -9,6 +9,7 @@ from sselint.model import Endpoint, Evidence, Service
 from sselint.model.duration import parse_duration
 from sselint.model.endpoint import UNBUFFERED
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 
 
 class Image(NamedTuple):
@@ -117,6 +118,8 @@ _OTHER_PROGRAMS = frozenset(
 )
 # As a host's name, these are more often somebody else's program than the project's.
 _STREAMING_PROGRAMS = frozenset({"ollama", "vllm", "litellm", "n8n", "mercure"})
+_KNOWN_PROGRAMS = _OTHER_PROGRAMS | _STREAMING_PROGRAMS
+_WORD = lazy_regex(r"[a-z][a-z0-9]*|[0-9]+")
 
 
 def repository(image: str) -> str:
@@ -130,7 +133,7 @@ def known_image(image: str) -> Image | None:
 
 
 def words_of(text: str) -> set[str]:
-    return set(re.findall(r"[a-z][a-z0-9]*|[0-9]+", text.lower()))
+    return set(_WORD.findall(text.lower()))
 
 
 def carries_no_stream(image: str) -> bool:
@@ -141,7 +144,13 @@ def carries_no_stream(image: str) -> bool:
 
 def other_program_in(words: set[str]) -> str:
     """The well-known program that a host's or a variable's name speaks of, if any."""
-    return min(words & (_OTHER_PROGRAMS | _STREAMING_PROGRAMS), default="")
+    return min(words & _KNOWN_PROGRAMS, default="")
+
+
+# The routes of one site ask in turn.
+@lru_cache(maxsize=64)
+def names_other_program(text: str) -> bool:
+    return not _KNOWN_PROGRAMS.isdisjoint(_WORD.findall(text.lower()))
 
 
 def endpoints_of(service: Service, image: Image) -> Iterator[Endpoint]:

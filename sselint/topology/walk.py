@@ -74,13 +74,16 @@ class Walk:
 
     def inwards(self, leg: Leg, alike: dict[Tier, list[Proxy]] | None = None, seen: Path = ()) -> list[Path]:
         """The paths that start with a leg. With `alike`, the entries by tier, they go on where no file names a link."""
-        if len(seen) > _MAX_HOPS or any(leg.forward.hop is outer.forward.hop for outer in seen):
+        if seen and (len(seen) > _MAX_HOPS or any(leg.forward.hop is outer.forward.hop for outer in seen)):
             return []
-        if (ordered := self._by_order(leg)) and (paths := self._joined(leg, BY_ORDER, ordered, alike, seen)):
+        if self._order and (paths := self._joined(leg, BY_ORDER, self._by_order(leg), alike, seen)):
             return paths
-        paths, taken = [], set()
+        paths = []
+        taken: set[Target] = set()
         for target, to in self.graph.behind(leg):
-            if to and any(proxy.source_root for proxy in to.proxies):
+            if not (to or alike or leg.link or taken):
+                paths.append((leg,))
+            elif to and any(proxy.source_root for proxy in to.proxies):
                 # The program itself comes next, and gets the request if none of these takes it.
                 paths += (onward := self._joined(leg, to.link, self._arriving(leg.forward, to), alike, seen))
                 taken |= {target} if onward else set()
@@ -93,7 +96,7 @@ class Walk:
             else:
                 usual = self._usual(leg, target, alike) if alike and not (to and to.link.certainty is STATED) else None
                 paths += (usual and self._joined(leg, *usual, alike, seen)) or [(leg._replace(link=to and to.link),)]
-        return list(dict.fromkeys(paths))
+        return list(dict.fromkeys(paths)) if len(paths) > 1 else paths
 
     def into(self, path: Path, service: Service, root: str, request: Request, endpoint: Endpoint | None) -> Path:
         """A path that ends at a service, with the hops that stand within the service."""
@@ -123,7 +126,7 @@ class Walk:
         return [leg for proxy in proxies for at in self.graph.instances(proxy) for leg in self.taking(at, request)]
 
     def _by_order(self, leg: Leg) -> list[Leg]:
-        rank = self.rank(leg.forward.hop) if self._order else None
+        rank = self.rank(leg.forward.hop)
         if rank is None or not (sent := leg.forward.sent).path or not self._order[rank + 1 :]:
             return []
         ranked = grouped((self.rank(one.forward.hop), one) for one in self._legs_for(sent, self.graph.serving(sent)))
@@ -156,7 +159,8 @@ class Walk:
 
     def outwards(self, path: Path) -> list[Path]:
         """A path, from each place at which a client can enter it. Empty where the hops in front let nothing in."""
-        first, longer = path[0], list[Path]()
+        first = path[0]
+        longer: list[Path] = []
         for sample, to in self.graph.fronts(first.at) if len(path) <= _MAX_HOPS else ():
             for leg in self.arrivals(sample, first.forward.request):
                 if inner := self._again(path, leg, to):
@@ -194,10 +198,12 @@ class Walk:
         return {tier: grouped((leg.at.proxy, leg) for leg in by_tier[tier]) for tier in sorted(by_tier)}
 
     def _unnamed_fronts(self, path: Path) -> list[Path]:
+        if not self.unnamed:
+            return []
         first = path[0]
         request, rank, inner = first.forward.request, self.rank(first.forward.hop), first.at.proxy
         request = request._replace(host=request.public_host)
-        serving = set(self.graph.serving(request)) if self.unnamed and request.host else None
+        serving = set(self.graph.serving(request)) if request.host else None
         for tier, routes in self.unnamed.items():
             proxies = [one for one in routes if serving is None or one in serving]
             proxies = [one for one in proxies if self.graph.is_with(inner.home, one) and one is not inner]

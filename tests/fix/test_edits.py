@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from sselint.fix.diff import unified_diff
-from sselint.fix.edits import apply_edits, edited_texts
+from sselint.fix.edits import apply_edits, fitting_edits
 from sselint.model import Edit, Finding, Severity, Source, Span, Verdict
 
 SOURCE = Source("a.conf", "0123456789")
@@ -31,7 +31,8 @@ def test_overlapping_edits_are_refused():
 
 def test_a_finding_that_overlaps_is_left_out_whole():
     first, second, third = finding(edit(1, 5, "x")), finding(edit(9, 9, "y"), edit(4, 6, "z")), finding(edit(1, 5, "x"))
-    assert edited_texts([first, second, third]) == ({SOURCE: "0x56789"}, [first, third])
+    edits, applied = fitting_edits([first, second, third])
+    assert (apply_edits(SOURCE.text, edits[SOURCE]), applied) == ("0x56789", [first, third])
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")

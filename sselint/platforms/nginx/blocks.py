@@ -30,18 +30,10 @@ class Guard(NamedTuple):
 class Block:
     """One block in one place. A file that is included twice has one set of directives and two sets of blocks."""
 
-    # The first missing include or placeholder line. It may set whatever this block does not.
-    gap: Directive | None = None
-    # Filled only in templates.
-    guards: dict[Directive, Guard] | None = None
-    conditional_locations: dict[str, list[Block]] | None = None
-    # What makes it a proxying route.
-    pass_directive: Directive | None = None
-    # Its locations, as `locations.index_of` keeps them.
-    index: Any = None
-    likeness: int | None = None
-    handed_down: dict[tuple[str, object], Setting[Any]] | None = None
-    _by_name: dict[str, list[Directive]] | None = None
+    __slots__ = (
+        *("_by_name", "children", "conditional_locations", "directive", "entries", "gap", "guards", "handed_down"),
+        *("index", "kind", "likeness", "own", "parent", "pass_directive"),
+    )
 
     def __init__(self, kind: str, directive: Directive | None, parent: Block | None) -> None:
         # The directive's name; "main" for a whole config's top level and "fragment" for any other.
@@ -53,6 +45,18 @@ class Block:
         # The last entry of each name.
         self.own: dict[str, Directive] = {}
         self.children: list[Block] = []
+        # The first missing include or placeholder line. It may set whatever this block does not.
+        self.gap: Directive | None = None
+        # Filled only in templates.
+        self.guards: dict[Directive, Guard] | None = None
+        self.conditional_locations: dict[str, list[Block]] | None = None
+        # What makes it a proxying route.
+        self.pass_directive: Directive | None = None
+        # Its locations, as `locations.index_of` keeps them.
+        self.index: Any = None
+        self.likeness: int | None = None
+        self.handed_down: dict[tuple[str, object], Setting[Any]] | None = None
+        self._by_name: dict[str, list[Directive]] | None = None
 
     def all(self, name: str) -> list[Directive]:
         if name not in self.own:

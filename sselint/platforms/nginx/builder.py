@@ -4,7 +4,7 @@ from sselint.model import InputError
 from sselint.platforms.nginx.blocks import Block, Guard
 from sselint.platforms.nginx.reading.globs import is_glob
 from sselint.platforms.nginx.reading.includes import Includes, is_stock
-from sselint.platforms.nginx.reading.scanner import MAX_NESTING
+from sselint.platforms.nginx.reading.parser import MAX_NESTING
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive, Document
 
 MAX_INCLUDE_DEPTH = 32
@@ -40,7 +40,9 @@ class Builder:
     def _fill(self, block: Block, directives: list[Directive], depth: int) -> None:
         self.blocks.append(block)
         self._splice(block, directives, depth, None)
-        block.own = {entry.name: entry for entry in block.entries}
+        own = block.own
+        for entry in block.entries:
+            own[entry.name] = entry
 
     def _splice(self, block: Block, directives: list[Directive], depth: int, outer_guard: Guard | None) -> None:
         entries = block.entries
@@ -105,7 +107,7 @@ class Builder:
     def _enter(
         self, block: Block, directive: Directive, documents: list[Document], depth: int, guard: Guard | None
     ) -> None:
-        for document in map(self._includes.filled, documents):
+        for document in map(self._includes.filled, documents) if self._includes.filled else documents:
             if document not in self.documents:
                 self.documents.add(document)
                 self._grant(document)

@@ -263,13 +263,11 @@ class Forest:
         met: set[Document] = set()
         for variant in own:
             includes = DiskIncludes(self._checkout, self._partials, entry, container)
-            includes.filled = filler(self.library, variant.render, met)
+            includes.filled = filled = filler(self.library, variant.render, met)
             above = main_for(
                 variant.graphs[0] if variant.graphs else variant.containers[0].graph if variant.containers else ""
             )
-            if tree := self._build(
-                includes.filled(entry), includes, above, above.http if above else masked.root.parent
-            ):
+            if tree := self._build(filled(entry), includes, above, above.http if above else masked.root.parent):
                 tree.template, tree.graphs = entry, variant.graphs or masked.graphs
         self._included |= met - {entry}
 

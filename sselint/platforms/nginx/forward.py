@@ -106,8 +106,8 @@ class NginxForward(Forward[Route]):
             return None
         tree = route.server.tree
         kind = not tree.is_rendered and likeness_of(route.block, tree.kinds)
-        asked = request.method, request.asked_port, request.http_version, *request.headers.items()
-        return (tree, kind, route.family, asked) if kind else None
+        _, method, scheme, _, port, _, headers, version, _ = request
+        return (tree, kind, route.family, method, scheme, port, version, *headers.items()) if kind else None
 
     def places_like(self, other: "NginxForward") -> Callable[[Span], Span]:
         route, header, places = self.hop, other.hop.span, other._places

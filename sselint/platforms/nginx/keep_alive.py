@@ -16,4 +16,4 @@ def keep_alive_edits(route: Route, seconds: int) -> tuple[Edit, ...]:
     anchors = [entry for entry in written or () if entry.name in ("listen", "server_name")]
     if not anchors or server.guards or anchors[-1].document.quoted:
         return ()
-    return (layout.line_after(anchors[-1], layout.margin_of(anchors[-1]), f"keepalive_timeout {seconds}s;"),)
+    return (layout.after(anchors[-1], layout.margin_of(anchors[-1]))(f"keepalive_timeout {seconds}s;"),)

@@ -1,14 +1,16 @@
 """Edits that fit the text around them: its indentation, line ends and comments."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from sys import intern
 
 from sselint.model import Edit, Span
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
 from sselint.platforms.nginx.route import Route
 
+# Makes the edit that adds a statement at one place.
+Inserter = Callable[[str], Edit]
 _MARGIN = re.compile(r"[ \t]*")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?=(\r?\n|\Z))")
 
@@ -25,9 +27,8 @@ def end_of(directive: Directive) -> int:
 
 def margin_of(directive: Directive) -> str | None:
     """Its indentation. None where it does not start its line."""
-    source = directive.document.source
-    line_start = source.line_starts[bisect_right(source.line_starts, directive.start) - 1]
-    margin = _MARGIN.fullmatch(source.text, line_start, directive.start)
+    source, start = directive.document.source, directive.start
+    margin = _MARGIN.fullmatch(source.text, start - source.position(start)[1] + 1, start)
     return margin[0] if margin else None
 
 
@@ -37,27 +38,28 @@ def indentation(header: Directive) -> str:
     return before[: len(before) - len(before.lstrip(" \t"))]
 
 
-def insertion(route: Route, statement: str) -> Edit:
+def inserter(route: Route) -> Inserter:
     """After the pass directive, or as near to it as is outside every `if`, include and template branch."""
-    written, guards = written_in(route.block, route), route.block.guards or {}
+    written, guards = written_in(route.block, route), route.block.guards or ()
     plain = [entry for entry in written if not hasattr(entry, "close") and entry not in guards and entry.name != HOLE]
     header = route.block.directive
     anchor = route.pass_directive if route.pass_directive in plain else plain[-1] if plain else header
     if anchor is None:
         document = route.server.tree.entry
         ending = "\r\n" if "\r\n" in document.source.text else "\n"
-        return Edit(Span(document.source, document.start, document.start), statement + ending)
-    return line_after(anchor, margin_of(written[0] if anchor is header else anchor), statement, plain)
+        return lambda statement: Edit(Span(document.source, document.start, document.start), statement + ending)
+    return after(anchor, margin_of(written[0] if anchor is header else anchor), plain)
 
 
-def line_after(anchor: Directive, margin: str | None, statement: str, neighbours: Sequence[Directive] = ()) -> Edit:
+def after(anchor: Directive, margin: str | None, neighbours: Sequence[Directive] = ()) -> Inserter:
     """On a line of its own, unless the anchor shares its line."""
     source = anchor.document.source
     rest = _REST_OF_LINE.match(source.text, anchor.end)
     if margin is None or rest is None:
-        return Edit(Span(source, anchor.end, anchor.end), f" {statement}")
-    ending = rest[1] or ("\r\n" if "\r\n" in source.text else "\n")
-    return Edit(Span(source, rest.end(), rest.end()), f"{ending}{margin}{_aligned(statement, anchor, neighbours)}")
+        return lambda statement: Edit(Span(source, anchor.end, anchor.end), f" {statement}")
+    place = Span(source, rest.end(), rest.end())
+    start = (rest[1] or ("\r\n" if "\r\n" in source.text else "\n")) + margin
+    return lambda statement: Edit(place, intern(start + _aligned(statement, anchor, neighbours)))
 
 
 def block_after(anchor: Directive, text: str) -> Edit:

@@ -31,7 +31,7 @@ def _said(block: Block, kinds: dict[Hashable, int]) -> Hashable | None:
         return block
     if block.gap or block.guards or header.document.templated or not (outer := likeness_of(parent, kinds)):
         return None
-    return outer, *[(one.name, one.raw) for one in header.children or () if one.name not in _OWN]
+    return outer, *[part for one in header.children or () if one.name not in _OWN for part in (one.name, one.raw)]
 
 
 def _is_particular(block: Block) -> bool:
@@ -39,7 +39,7 @@ def _is_particular(block: Block) -> bool:
     own = block.own
     if not _RETRIES.isdisjoint(own) and any("non_idempotent" in one.raw.lower() for one in block.entries):
         return True
-    return "location" in own and any(looks_like_regex(selector_of(child)) for child in block.children)
+    return "location" in own and any(map(looks_like_regex, map(selector_of, block.children)))
 
 
 def places_of(block: Block) -> dict[Span, Place]:

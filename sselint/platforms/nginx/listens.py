@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sselint.platforms.nginx.blocks import Block
-from sselint.platforms.nginx.reading.syntax import HOLE, Directive
+from sselint.platforms.nginx.reading.syntax import HOLE, Directive, arguments
 
 ANY_ADDRESS = ("", "*", "0.0.0.0", "[::]")
 
@@ -35,10 +35,10 @@ def split_address(text: str, default_port: int = 80) -> tuple[str, int | None]:
 
 
 def listens_of(server: Block) -> list[Listen]:
-    old_style = ("ssl",) if any(ssl.value.lower() == "on" for ssl in server.inherited("ssl")) else ()
+    old_style = ("ssl",) if "on" in [ssl.value.lower() for ssl in server.inherited("ssl")] else ()
     listens = [
-        Listen(*split_address(args[0]), (*args[1:], *old_style), directive)
+        Listen(*split_address(args[0]), args[1:] + old_style, directive)
         for directive in server.all("listen")
-        if (args := directive.args)
+        if (args := arguments(directive.raw))
     ]
     return listens or [Listen(port=80 if server.kind == "server" else None, flags=old_style)]

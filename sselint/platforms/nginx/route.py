@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from sys import intern
 from typing import NamedTuple, TypeVar
 
 from sselint.model import Hop, Origin, Setting, Span
@@ -12,7 +13,7 @@ from sselint.model.duration import parse_duration
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.locations import REGEX_MODIFIERS, selector_of
-from sselint.platforms.nginx.reading.syntax import HOLE, Directive
+from sselint.platforms.nginx.reading.syntax import HOLE, Directive, arguments
 from sselint.platforms.nginx.reading.templates import placeholders
 from sselint.platforms.nginx.servers import Server
 from sselint.platforms.nginx.settings import Reader, flag, resolve, words
@@ -67,13 +68,13 @@ class Route(Hop):
         self.family = PASSES[pass_directive.name]
         self.selector = selector_of(block)
         self.span = (block.directive or pass_directive).span
+        self.name = self._name()
 
-    @cached_property
-    def name(self) -> str:  # type: ignore[override]
+    def _name(self) -> str:
         directive = self.block.directive or self.pass_directive
-        name = " ".join([directive.name, *(placeholders(directive) or directive.args)])
+        name = " ".join([directive.name, *(placeholders(directive) or arguments(directive.raw))])
         # An address can hold a password or a key.
-        return name if self.block.directive else re.sub(r"(?<=//)[^/]*@|\?.*", "", name)
+        return intern(name) if self.block.directive else re.sub(r"(?<=//)[^/]*@|\?.*", "", name)
 
     @property
     def context(self) -> str:
@@ -110,17 +111,17 @@ class Route(Hop):
         """Whether this block or one around it has the directive."""
         return self.block.owner(name) is not None
 
-    @cached_property
+    @property
     def buffering(self) -> Setting[bool]:
         if self.family == "grpc":
             return Setting("grpc_pass", False, Origin.DEFAULT)
         return self.setting(f"{self.family}_buffering", flag, True)
 
-    @cached_property
+    @property
     def idle_limit(self) -> Setting[float]:
         return self.setting(f"{self.family}_read_timeout", duration, DEFAULT_READ_TIMEOUT)
 
-    @cached_property
+    @property
     def http_version(self) -> Setting[str] | None:
         """Of requests to the upstream. None for the families that do not speak HTTP/1."""
         if self.family != "proxy":
@@ -159,18 +160,15 @@ class Route(Hop):
     def upstream_addresses(self, authority: str) -> list[str]:
         """The servers of the upstream block of that name, else the authority itself."""
         upstream = self.server.tree.upstreams.get(authority.lower())
-        return (
-            [server.value for server in upstream.all("server") if "down" not in server.args]
-            if upstream
-            else [authority]
-        )
+        if upstream is None:
+            return [authority]
+        return [server.value for server in upstream.all("server") if "down" not in arguments(server.raw)]
 
 
 class TcpRoute(Route):
     """A server in `stream {}`. It forwards bytes and holds none."""
 
-    @cached_property
-    def name(self) -> str:  # type: ignore[override]
+    def _name(self) -> str:
         return f"stream server {self.server.label}".strip()
 
     @property
@@ -181,11 +179,11 @@ class TcpRoute(Route):
     def sample_path(self) -> str | None:
         return None
 
-    @cached_property
+    @property
     def buffering(self) -> Setting[bool]:
         return Setting("proxy_pass", False, Origin.DEFAULT)
 
-    @cached_property
+    @property
     def idle_limit(self) -> Setting[float]:
         return self.setting("proxy_timeout", duration, DEFAULT_TCP_TIMEOUT)
 
@@ -193,6 +191,6 @@ class TcpRoute(Route):
     def keep_alive(self) -> Setting[float] | None:
         return None
 
-    @cached_property
+    @property
     def http_version(self) -> Setting[str] | None:
         return None

@@ -8,32 +8,20 @@ from functools import cached_property
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.listens import Listen, listens_of
 from sselint.platforms.nginx.patterns import search
-from sselint.platforms.nginx.reading.syntax import HOLE, Directive
+from sselint.platforms.nginx.reading.syntax import HOLE, Directive, arguments
 from sselint.platforms.nginx.reading.templates import placeholders
 from sselint.platforms.nginx.tree import Tree
 
 
 class Server:
+    __slots__ = ("block", "label", "listens", "names", "tree")
+
     def __init__(self, block: Block, tree: Tree) -> None:
         self.block = block
         self.tree = tree
-
-    @cached_property
-    def names(self) -> list[str]:
-        return [name for directive in self.block.all("server_name") for name in directive.args]
-
-    @cached_property
-    def label(self) -> str:
-        """The first name as it is written, else the first listener."""
-        for name in ("server_name", "listen"):
-            for directive in self.block.all(name):
-                if (first := [*placeholders(directive), directive.value][0]) not in ("", "_"):
-                    return first
-        return ""
-
-    @cached_property
-    def listens(self) -> list[Listen]:
-        return listens_of(self.block)
+        self.names = [name for directive in block.all("server_name") for name in arguments(directive.raw)]
+        self.listens = listens_of(block)
+        self.label = _label(block)
 
     def tls_listen(self, listens: Sequence[Listen]) -> Listen | None:
         """The first that speaks TLS. One server's `ssl` flag holds for all that share the socket."""
@@ -48,6 +36,15 @@ class Server:
         switched_on = any(http2.value.lower() == "on" for http2 in self.block.inherited("http2"))
         flagged = any("http2" in listen.flags for listen in listens)
         return flagged or (switched_on and self.tls_listen(listens) is not None)
+
+
+def _label(server: Block) -> str:
+    """The first name as it is written, else the first listener."""
+    for name in ("server_name", "listen"):
+        for directive in server.all(name):
+            if (first := (placeholders(directive) or [directive.value])[0]) not in ("", "_"):
+                return first
+    return ""
 
 
 class _Socket:

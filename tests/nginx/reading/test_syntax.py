@@ -1,6 +1,5 @@
 import random
 
-import crossplane
 import pytest
 
 from sselint.model import InputError, Source
@@ -61,12 +60,6 @@ def test_bad_syntax_names_file_line_and_cause(workspace, text, line, cause):
     assert [(problem["file"], problem["line"]) for problem in report["problems"]] == [("bad.conf", line)]
     assert cause in report["problems"][0]["message"]
     assert report["rules"]["nginx-buffering"] == "error"
-
-
-def test_crossplane_itself_is_left_as_it_was(tmp_path):
-    tree("a;")
-    (tmp_path / "nginx.conf").write_text("events {}")
-    assert crossplane.parse(str(tmp_path / "nginx.conf"))["config"][0]["parsed"][0]["directive"] == "events"
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,8 @@ _JUDGED: dict[str, _Syntax] = {
     "worker_shutdown_timeout": _TIME,
     "chunked_transfer_encoding": _FLAG,
 }
-_KNOWN = frozenset(DIRECTIVES) | frozenset(_JUDGED)
+_JUDGED_NAMES = frozenset(_JUDGED)
+_KNOWN = _JUDGED_NAMES.union(DIRECTIVES)
 _REFUSED = "nginx refuses to start or reload with this config"
 
 
@@ -116,13 +117,12 @@ def _refusals(block: Block, tree: Tree) -> Iterator[Refusal]:
         yield from refused_blocks(block)
     if not _KNOWN.issuperset(own):
         yield from (Refusal(own[name], message) for name in own.keys() - _KNOWN if (message := _misspelling(name)))
-    judged = own.keys() & _JUDGED.keys()
-    if judged:
+    if not _JUDGED_NAMES.isdisjoint(own):
         context = _context(block, tree)
         seen: dict[str, Directive] = {}
         for directive in block.entries:
             name = directive.name
-            if name not in judged:
+            if name not in _JUDGED:
                 continue
             if name.endswith("_pass") and directive.document.source.is_rendered and placeholders(directive):
                 # A default for an address is often a note that one has to be given.
@@ -173,8 +173,10 @@ def _misspelling(name: str) -> str:
 def _context(block: Block, tree: Tree) -> int:
     """crossplane's bit for the block's context. 0 where the input does not show it."""
     parent = block.parent
-    if block.kind == "location" or parent is None or block.kind == "fragment":
-        return int(CONTEXTS.get({"location": ("http", "location"), "main": ()}.get(block.kind), 0))
+    if block.kind == "location":
+        return int(CONTEXTS["http", "location"])
+    if parent is None or block.kind == "fragment":
+        return int(CONTEXTS[()]) if block.kind == "main" else 0
     if block.kind in ("if", "limit_except"):
         return int(CONTEXTS.get(("http", parent.kind, block.kind), 0))
     top = "stream" if parent.kind == "stream" or (block.pass_directive and block.kind == "server") else "http"

@@ -8,7 +8,7 @@ from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.fixing import splitting
 from sselint.platforms.nginx.fixing.copying import Changes, Copy, copy_block, statement_of, text_of, with_arguments
 from sselint.platforms.nginx.fixing.overriding import HEADER_RULE, forbidden_headers, own_directive
-from sselint.platforms.nginx.fixing.wanted import UnfixableError, Wanted, explaining, wanted_in_a_copy
+from sselint.platforms.nginx.fixing.wanted import Explaining, UnfixableError, Wanted, wanted_in_a_copy
 from sselint.platforms.nginx.forward import NginxStep
 from sselint.platforms.nginx.layout import quoted
 from sselint.platforms.nginx.locations import Selector, index_of, selector_of
@@ -49,12 +49,12 @@ class Correction:
         # The findings that it answers. The others have their reason in `fix_note`.
         self.cleared: set[Finding] = set()
         for wanted, cleared in settings.items():
-            with explaining(cleared):
+            with Explaining(cleared):
                 self._want(wanted)
                 self.cleared.update(cleared)
         for finding in findings:
             if finding.rule == HEADER_RULE:
-                with explaining([finding]):
+                with Explaining([finding]):
                     for header, arguments in forbidden_headers(route).items():
                         self._changes[header] = arguments and with_arguments(header, arguments)
                     self.cleared.add(finding)

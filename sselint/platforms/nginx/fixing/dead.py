@@ -43,12 +43,12 @@ def _cause(route: Route) -> str:
         return "" if path.startswith("$") or block.owner("internal") else "every path starts with a slash"
     samples = [path] if modifier == "=" else [path, path + ANY_SEGMENT, f"{path}{ANY_SEGMENT}/{ANY_SEGMENT}.x"]
     try:
-        takers = [select(server, sample).block for sample in samples]
+        taker = select(server, path).block
+        if taker is block or any(block in select(server, sample).block.lineage() for sample in samples):
+            return ""
     except InputError:
         return ""
-    if any(block in taker.lineage() for taker in takers) or takers[0].directive is None:
-        return ""
-    return f"{takers[0].directive.written} ({takers[0].directive.span.place}) takes its requests"
+    return f"{taker.directive.written} ({taker.directive.span.place}) takes its requests" if taker.directive else ""
 
 
 def _within(block: Block) -> Iterator[Block]:

@@ -9,7 +9,7 @@ from sselint.platforms.nginx.fixing.losses import has_own_path, loss, takes_othe
 from sselint.platforms.nginx.fixing.planning import DECLARE, NO_REMEDY, SLASH_RULE, faulty_steps, whole_site_caveat
 from sselint.platforms.nginx.fixing.reach import is_catch_all
 from sselint.platforms.nginx.fixing.splitting import has_parameter, is_wide
-from sselint.platforms.nginx.fixing.wanted import UnfixableError, Wanted, explaining, route_of, wanted_in_a_copy
+from sselint.platforms.nginx.fixing.wanted import Explaining, UnfixableError, Wanted, route_of, wanted_in_a_copy
 from sselint.platforms.nginx.route import Route
 from sselint.sources.changes import BY_HAND
 
@@ -27,7 +27,7 @@ def emit(findings: Sequence[Finding]) -> Iterator[Snippet]:
         own = by_route[route]
         for finding in own:
             finding.fix_note = "" if finding.rule == SLASH_RULE else NO_REMEDY.get(finding.rule, "")
-        with explaining(own):
+        with Explaining(own):
             refuse_dead(route)
             yield from (_snippet(route, block) for block in _blocks(route, own))
 
@@ -39,7 +39,7 @@ def _blocks(route: Route, findings: Sequence[Finding]) -> Iterator[Corrected]:
     losses = {wanted: lost for wanted in settings if (lost := loss(wanted, route, shared=shared))}
     apart = [step for step in steps if has_own_path(step) and (losses or is_wide(step))]
     if len(apart) < len(steps):
-        with explaining(findings):
+        with Explaining(findings):
             yield from _in_place(route, findings, settings, losses)
     if not apart:
         return
@@ -72,7 +72,7 @@ def _in_place(
         if blocks and not finding.fix_note and is_catch_all(route):
             finding.fix_note = whole_site_caveat(finding)
         if finding.rule == SLASH_RULE:
-            with explaining([finding]):
+            with Explaining([finding]):
                 yield correction.without_slash()
 
 

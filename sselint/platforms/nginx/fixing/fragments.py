@@ -8,7 +8,7 @@ from sselint.platforms.nginx import layout
 from sselint.platforms.nginx.base_config import Base, base_of
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.fixing.losses import loss
-from sselint.platforms.nginx.fixing.wanted import UnfixableError, Wanted, explaining, route_of, wanted_by
+from sselint.platforms.nginx.fixing.wanted import Explaining, UnfixableError, Wanted, route_of, wanted_by
 from sselint.platforms.nginx.reading.syntax import Directive
 from sselint.platforms.nginx.route import Route
 from sselint.platforms.nginx.servers import Server
@@ -28,7 +28,7 @@ def plan(findings: Sequence[Finding], project: Project) -> None:
         for finding in faults:
             finding.edits, finding.fix_note = (), BY_HAND
         for wanted, cleared in wanted_by(faults, shared=True).items():
-            with explaining(cleared):
+            with Explaining(cleared):
                 edit = _edit(route, longest.get(wanted.name, wanted), project)
                 for finding in cleared:
                     finding.edits = (*finding.edits, edit)
@@ -83,7 +83,7 @@ def _last_of_users(block: Block) -> Directive | None:
 
 def _after(anchor: Directive, statement: str) -> Edit:
     if anchor.children is None:
-        return layout.line_after(anchor, layout.margin_of(anchor), statement)
+        return layout.after(anchor, layout.margin_of(anchor))(statement)
     source, start = anchor.document.source, anchor.document.start
     return Edit(Span(source, start, start), statement + ("\r\n" if "\r\n" in source.text else "\n"))
 

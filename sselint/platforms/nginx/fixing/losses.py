@@ -10,8 +10,13 @@ from sselint.platforms.nginx.fixing.wanted import Wanted
 from sselint.platforms.nginx.forward import NginxStep
 from sselint.platforms.nginx.locations import REGEX_MODIFIERS, index_of
 from sselint.platforms.nginx.route import COMPRESSORS, Route, TcpRoute
+from sselint.platforms.nginx.tree import FAMILIES
 from sselint.sources.signs import PATH_WORDS, names_a_stream
 
+# Where none of these stands in a location or around it, it loses nothing with its buffering.
+_COSTLY = frozenset(
+    {"if", "set", "limit_rate", *(f"{family}_{end}" for family in FAMILIES for end in ("cache", "store", "limit_rate"))}
+)
 _WHOLE_APP = re.compile(r"/(?:apis?|app|backend|v[0-9]+)/?$", re.IGNORECASE)
 
 
@@ -68,6 +73,8 @@ def _lost_in(block: Block, wanted: Wanted, route: Route) -> str:
         return ""
     if not wanted.stops_caching:
         return wanted.takes
+    if all(_COSTLY.isdisjoint(outer.own) for outer in block.lineage()):
+        return ""
     features = {f"{family}_cache": "the cache", f"{family}_store": "the cache"}
     if wanted.name.endswith("_buffering"):
         # nginx paces only a response that it buffers.

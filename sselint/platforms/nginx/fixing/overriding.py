@@ -23,9 +23,10 @@ def own_directive(route: Route, wanted: Wanted) -> Directive | None:
         _refuse_rerouting(route)
     own = block.all(name)
     if not own:
-        whole = block.directive and block.directive.span._replace(end=block.directive.close)
-        if whole and whole.source.is_rendered and whole.in_file.text.count(name) > whole.text.count(name):
-            raise UnfixableError(f"{name} depends on a condition in the template: change it by hand")
+        if block.directive and block.directive.document.source.is_rendered:
+            whole = block.directive.span._replace(end=block.directive.close)
+            if whole.in_file.text.count(name) > whole.text.count(name):
+                raise UnfixableError(f"{name} depends on a condition in the template: change it by hand")
         if block.gap is not None:
             cause = "was not found" if block.gap.name == "include" else "is filled in by a template"
             raise UnfixableError(f"{block.gap.span.place} {cause}; if it sets {name}, nginx would refuse a second one")

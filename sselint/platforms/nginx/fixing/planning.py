@@ -13,7 +13,7 @@ from sselint.platforms.nginx.fixing.overriding import HEADER_RULE, forbidden_hea
 from sselint.platforms.nginx.fixing.placing import placed, refuse_unlike_twins
 from sselint.platforms.nginx.fixing.reach import Reach, header_of, heirs, is_catch_all
 from sselint.platforms.nginx.fixing.splitting import is_wide
-from sselint.platforms.nginx.fixing.wanted import UnfixableError, Wanted, explaining, route_of, step_of, wanted_by
+from sselint.platforms.nginx.fixing.wanted import Explaining, UnfixableError, Wanted, route_of, step_of, wanted_by
 from sselint.platforms.nginx.forward import NginxStep
 from sselint.platforms.nginx.reading.includes import is_stock
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
@@ -24,6 +24,11 @@ from sselint.sources.walk import is_within
 
 SLASH_RULE = "nginx-slash-redirect"
 DECLARE = "declare the stream's path, and it gets a location of its own"
+_WHOLE_SITE, _WHOLE_SITE_UNDECLARED = (
+    f"this location is the catch-all, so the change affects the whole site; {first}--emit prints a block for the "
+    "stream alone"
+    for first in ("", "declare the stream's path, and ")
+)
 _PROBE = re.compile(r"(?<![a-z])(?:health|ready|readiness|liveness|ping)(?:z|check)?/?\$?$", re.IGNORECASE)
 NO_REMEDY = {
     "nginx-shutdown-timeout": "this setting is the whole server's: change it by hand",
@@ -33,16 +38,12 @@ NO_REMEDY = {
 
 def faulty_steps(findings: Sequence[Finding]) -> list[NginxStep]:
     """A route keeps only its worst finding of each rule, so it may have more streams than it has findings."""
-    return list(dict.fromkeys([*map(step_of, findings), *(step for finding in findings for step in finding.steps)]))
+    others = [step for finding in findings if finding.alike for step in finding.steps]
+    return list(dict.fromkeys([*map(step_of, findings), *others]))
 
 
 def whole_site_caveat(finding: Finding) -> str:
-    return f"this location is the catch-all, so the change affects the whole site; {_emit_advice(finding)}"
-
-
-def _emit_advice(finding: Finding) -> str:
-    has_path = is_wide(step_of(finding))
-    return ("" if has_path else "declare the stream's path, and ") + "--emit prints a block for the stream alone"
+    return _WHOLE_SITE if is_wide(step_of(finding)) else _WHOLE_SITE_UNDECLARED
 
 
 def plan(findings: Sequence[Finding], reach: Reach, project: Project) -> None:
@@ -54,7 +55,7 @@ def plan(findings: Sequence[Finding], reach: Reach, project: Project) -> None:
         if not finding.is_assumed or project.options.all_routes:
             by_location.setdefault(header_of(route_of(finding)), []).append(finding)
     for own in by_location.values():
-        with explaining(own):
+        with Explaining(own):
             _Location(reach.twins(route_of(own[0])), own[0], reach, project).plan(own)
 
 
@@ -68,6 +69,7 @@ class _Location:
         self._reach = reach
         self._project = project
         self._is_catch_all = any(map(is_catch_all, routes))
+        self._insert: layout.Inserter | None = None
 
     def plan(self, findings: Sequence[Finding]) -> None:
         """Raises UnfixableError where nothing in the location may change."""
@@ -101,7 +103,7 @@ class _Location:
             if wanted.stops_caching:
                 raise UnfixableError(lost)
         for wanted, cleared in settings.items():
-            with explaining(cleared):
+            with Explaining(cleared):
                 if wanted in losses:
                     raise UnfixableError(losses[wanted])
                 edits, caveat = self._edits(wanted), self._caveat(wanted)
@@ -109,7 +111,7 @@ class _Location:
                     finding.edits, finding.fix_note = (*finding.edits, *edits), caveat
         for finding in findings:
             if finding.rule == HEADER_RULE:
-                with explaining([finding]):
+                with Explaining([finding]):
                     finding.edits = tuple(self._header_edits(route_of(finding)))
 
     def _split(self, findings: Sequence[Finding], steps: Sequence[NginxStep], costly: Sequence[Finding]) -> None:
@@ -164,14 +166,16 @@ class _Location:
 
     def _edits(self, wanted: Wanted) -> list[Edit]:
         route = self._route
-        directive, *_ = [own_directive(twin, wanted) for twin in self._routes]
+        directive = own_directive(self._routes[0], wanted)
+        for twin in self._routes[1:]:
+            own_directive(twin, wanted)
         if directive:
             self._refuse_shared(directive)
         if wanted.is_timeout:
             if directive and self._worst.is_assumed and _PROBE.search(route.selector.path):
                 raise UnfixableError("a health check is meant to fail fast, so its own timeout stays")
-            in_force = max(twin.idle_limit.value or 0 for twin in self._routes)
-            wanted = wanted._replace(value=format_duration(max(in_force, wanted.seconds)))
+            if (in_force := max([twin.idle_limit.value or 0 for twin in self._routes])) > wanted.seconds:
+                wanted = wanted._replace(value=format_duration(in_force))
             # A literal here would override the variable in every deployment, also in those that give it more.
             filled = (one for one in route.block.inherited(wanted.name) if written_at(one.span))
             directive = directive or next(filled, None)
@@ -179,7 +183,8 @@ class _Location:
         if directive is None:
             if route.block.directive is None and route.pass_directive.document.key is not None:
                 raise UnfixableError(f"the block that these directives go into is not here, and may set {wanted.name}")
-            return [layout.insertion(route, wanted.statement)]
+            self._insert = self._insert or layout.inserter(route)
+            return [self._insert(wanted.statement)]
         edits = [layout.replacement(directive, wanted.value, wanted.dropped)]
         if [evidence.span for evidence in self._reach.evidence(route)] == [directive.span]:
             # Without the only sign of a stream, the next run would stop judging this route.
@@ -239,9 +244,8 @@ class _Location:
             return whole_site_caveat(self._worst)
         if route.block.directive is None and wanted.name not in route.block.own:
             return "the location that includes this file must not set the same directives"
-        if any(
-            heir.pass_directive or not wanted.name.startswith(route.family) for heir in heirs(route.block, wanted.name)
-        ):
+        nested = heirs(route.block, wanted.name)
+        if nested and any(heir.pass_directive or not wanted.name.startswith(route.family) for heir in nested):
             return "the locations nested in this one inherit the change"
         if wanted.name in route.block.own and layout.has_trailing_comment(route.block.own[wanted.name]):
             return f"the comment beside {wanted.name} may need an update too"

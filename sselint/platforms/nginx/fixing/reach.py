@@ -1,6 +1,6 @@
 """What else a change to a route would touch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import dropwhile
 from typing import Any
@@ -44,12 +44,13 @@ def is_catch_all(route: Route) -> bool:
     return path in ("/", "") and modifier != "="
 
 
-def heirs(block: Block, name: str) -> Iterator[Block]:
+def heirs(block: Block, name: str) -> list[Block]:
     """The nested locations that would inherit a directive from `block`."""
+    found: list[Block] = []
     for child in block.children:
         if child.kind == "location" and name not in child.own:
-            yield child
-            yield from heirs(child, name)
+            found += [child, *heirs(child, name)]
+    return found
 
 
 def header_of(route: Route) -> Directive:
@@ -67,9 +68,14 @@ class Reach:
 
     def __init__(self, configs: Sequence[Config], paths: Sequence[Sequence[Step[Any]]]) -> None:
         self._configs = configs
-        self._paths = [own for path in paths if (own := [step for step in path if isinstance(step.forward.hop, Route)])]
+        self._all_paths = paths
         self._holders: dict[str, dict[Directive, list[Block]]] = {}
         self._auth_paths: dict[Server, set[str]] = {}
+
+    @cached_property
+    def _paths(self) -> list[list[NginxStep]]:
+        own = ([step for step in path if isinstance(step.forward.hop, Route)] for path in self._all_paths)
+        return list(filter(None, own))
 
     @cached_property
     def _twins(self) -> dict[Directive, list[Route]]:
@@ -77,11 +83,12 @@ class Reach:
 
     def twins(self, route: Route) -> list[Route]:
         """The routes of one written location: several where its file is included several times."""
-        return [twin for twin in self._twins[header_of(route)] if twin.server.tree.graphs == route.server.tree.graphs]
+        twins, graphs = self._twins[header_of(route)], route.server.tree.graphs
+        return [twin for twin in twins if twin.server.tree.graphs == graphs] if len(twins) > 1 else twins
 
     @cached_property
     def _steps(self) -> dict[Route, list[NginxStep]]:
-        return grouped((step.forward.hop, step) for path in self._paths for step in path)
+        return grouped((step.forward.hop, step) for path in self._all_paths for step in path)
 
     def evidence(self, route: Route) -> list[Evidence]:
         return list(dict.fromkeys(reason for step in self._steps.get(route, ()) for reason in step.stream.evidence))

@@ -1,7 +1,6 @@
 """The settings that a streaming route wants. Fixes, emitted blocks and generated ones all come from this list."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, cast
 
@@ -72,30 +71,39 @@ _CORRECTIVE = (
     Wanted("{family}_next_upstream", "off", "never run a POST twice", ("post-retry",), "retries"),
 )
 _BY_RULE = {f"nginx-{rule}": wanted for wanted in (*_ESSENTIAL, *_CORRECTIVE) for rule in wanted.rules}
+_RANKS = {wanted.rules: rank for rank, wanted in enumerate((*_ESSENTIAL, *_CORRECTIVE))}
 
 
 def essentials(silence: float) -> list[Wanted]:
     """For a new `proxy_pass` route. Its timeout is never below nginx's default."""
-    limit = max(raised_limit(silence), DEFAULT_READ_TIMEOUT)
-    return [_filled(wanted, "proxy", silence, limit) for wanted in _ESSENTIAL]
+    return [_filled(wanted, "proxy", silence, DEFAULT_READ_TIMEOUT) for wanted in _ESSENTIAL]
 
 
 def step_of(finding: Finding) -> NginxStep:
-    return cast(NginxStep, finding.step)
+    return cast("NginxStep", finding.step)
 
 
 def route_of(finding: Finding) -> Route:
     return step_of(finding).forward.hop
 
 
-@contextmanager
-def explaining(findings: Iterable[Finding]) -> Iterator[None]:
-    """Turn a refusal into the findings' `fix_note`."""
-    try:
-        yield
-    except UnfixableError as refusal:
-        for finding in findings:
+class Explaining:
+    """Turns a refusal within it into the findings' `fix_note`."""
+
+    __slots__ = ("_findings",)
+
+    def __init__(self, findings: Iterable[Finding]) -> None:
+        self._findings = findings
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, refusal: object, traceback: object) -> bool:
+        if not isinstance(refusal, UnfixableError):
+            return False
+        for finding in self._findings:
             finding.edits, finding.fix_note = (), str(refusal)
+        return True
 
 
 def wanted_by(findings: Sequence[Finding], *, shared: bool) -> dict[Wanted, list[Finding]]:
@@ -103,10 +111,10 @@ def wanted_by(findings: Sequence[Finding], *, shared: bool) -> dict[Wanted, list
     settings: dict[str, Wanted] = {}
     cleared: dict[str, list[Finding]] = {}
     for finding in findings:
-        with explaining([finding]):
+        with Explaining([finding]):
             for wanted in remedies(finding, shared=shared):
                 rival = settings.setdefault(wanted.name, wanted)
-                if wanted.is_timeout and wanted.seconds > rival.seconds:
+                if rival is not wanted and wanted.is_timeout and wanted.seconds > rival.seconds:
                     settings[wanted.name] = wanted
                 cleared.setdefault(wanted.name, []).append(finding)
     return {wanted: cleared[wanted.name] for wanted in in_order(settings.values())}
@@ -125,7 +133,7 @@ def remedies(finding: Finding, *, shared: bool) -> list[Wanted]:
         raise UnfixableError("the app's header overrules any setting here")
     if rule == "nginx-gzip":
         return [_uncompressed(wanted, step, module, shared) for module in _compressors(step)]
-    wanted = _filled(wanted, route.family, step.response.silence, raised_limit(step.response.silence))
+    wanted = _filled(wanted, route.family, step.response.silence)
     return [_without(wanted, route, "non_idempotent") if rule == "nginx-post-retry" else wanted]
 
 
@@ -139,8 +147,7 @@ def wanted_in_a_copy(findings: Sequence[Finding], *, shared: bool) -> dict[Wante
 
 
 def in_order(settings: Iterable[Wanted]) -> list[Wanted]:
-    order = [wanted.rules for wanted in (*_ESSENTIAL, *_CORRECTIVE)]
-    return sorted(settings, key=lambda wanted: order.index(wanted.rules))
+    return sorted(settings, key=lambda wanted: _RANKS[wanted.rules])
 
 
 def _compressors(step: NginxStep) -> list[str]:
@@ -178,9 +185,9 @@ def _without(wanted: Wanted, route: Route, word: str) -> Wanted:
 
 
 @lru_cache(maxsize=256)
-def _filled(wanted: Wanted, family: str, silence: float, limit: float) -> Wanted:
+def _filled(wanted: Wanted, family: str, silence: float, least: float = 0) -> Wanted:
     return wanted._replace(
         name=wanted.name.format(family=family),
-        value=wanted.value.format(limit=format_duration(limit)),
+        value=wanted.value.format(limit=format_duration(max(raised_limit(silence), least))),
         reason=wanted.reason.format(silence=format_duration(silence)),
     )

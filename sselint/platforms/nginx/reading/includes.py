@@ -59,7 +59,7 @@ class Includes:
         # Paths that a Compose file or a Dockerfile fills. Another deployment may put other files there.
         self.mounted: set[str] = set()
         # Gives a template as the deployment fills it in.
-        self.filled: Callable[[Document], Document] = lambda document: document
+        self.filled: Callable[[Document], Document] | None = None
 
     def resolve(self, directive: Directive, *, in_http: bool) -> list[Document] | None:
         includer = directive.document

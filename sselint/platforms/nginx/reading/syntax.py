@@ -132,6 +132,8 @@ class Directive:
     @property
     def written(self) -> str:
         """The name and arguments as the file has them, on one line."""
+        if self.document.text is self.document.source.text and not _NOT_PLAIN.search(self.raw):
+            return " ".join([self.name, *self.raw.split()])
         return " ".join([self.name, *(span.text for span in self.arg_spans)])
 
     @property

@@ -58,7 +58,7 @@ class _Construct(NamedTuple):
 
 def mask(text: str, file_name: str) -> Masked:
     """Text of the same length: HOLE where a value is filled in, spaces where a tag is silent. Raises InputError."""
-    named = bool(TEMPLATE_NAME.search(os.path.basename(file_name)))
+    named = bool(TEMPLATE_NAME.search(file_name.rpartition(os.sep)[2]))
     if not named and not (any(map(text.__contains__, _SIGN_STARTS)) and re.search(_SIGN, text)):
         return Masked(text, False, [], [], [])
     # In a plain config, `{#` is a brace and a comment, and ${name} is nginx's own variable.

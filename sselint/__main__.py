@@ -4,17 +4,17 @@ import gc
 import os
 import sys
 
+_OBJECTS_IMPORTED = 100_000
+
 
 def run() -> None:
     """Status 1 means findings, so a fault of ours must not end with it."""
-    # What is imported stays to the end, so the collector need never look at it.
-    gc.disable()
+    # What is imported stays to the end, so the collector should not look at it again and again.
+    gc.set_threshold(_OBJECTS_IMPORTED)
     from sselint.cli import main
     from sselint.cli.output import Finished
     from sselint.report.wording import printable
 
-    gc.freeze()
-    gc.enable()
     try:
         main(prog_name="sselint")
     except Finished as ending:

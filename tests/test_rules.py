@@ -2,7 +2,8 @@
 
 import pytest
 
-from sselint.engine.rules import load_rule, rule_ids
+from sselint.engine.rule_files import load_rule
+from sselint.engine.rules import rule_ids
 from sselint.report.rule_page import example_files
 
 

@@ -1,10 +1,9 @@
 """Which responses npm's `compression` package leaves alone. Next.js has it built in."""
 
-import re
-
 from sselint.model import Response
+from sselint.model.regexes import lazy_regex
 
-_COMPRESSIBLE = re.compile(r"text/.*|application/(?:json|javascript|xml)|.*\+(?:json|text|xml)")
+_COMPRESSIBLE = lazy_regex(r"text/.*|application/(?:json|javascript|xml)|.*\+(?:json|text|xml)")
 
 
 def is_compressible(media_type: str) -> bool:

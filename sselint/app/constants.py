@@ -7,6 +7,7 @@ from sselint.app.files import TRANSLATED
 from sselint.app.symbols import Symbols, function_taking, name_of, value_of
 from sselint.app.syntax import CONDITIONALS, FUNCTIONS, LISTS, NAMES, STRINGS, Call, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, joined
+from sselint.model.regexes import lazy_regex
 
 _INTERPOLATIONS = ("interpolation", "template_substitution")
 _BINARY = ("binary_operator", "binary_expression", "boolean_operator")
@@ -16,7 +17,7 @@ _UNCHANGED = frozenset(
 )
 _WITH_DEFAULT = frozenset({"getenv", "Field", "config", "env"})
 _SECONDS = {"time.Second": 1.0, "time.Millisecond": 0.001, "time.Minute": 60.0}
-_NAMES_PATH = re.compile("url|path|endpoint|prefix|route|uri|base", re.IGNORECASE)
+_NAMES_PATH = lazy_regex("url|path|endpoint|prefix|route|uri|base", re.IGNORECASE)
 _MAX_DEPTH = 10
 _MAX_VALUES = 12
 

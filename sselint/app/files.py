@@ -11,6 +11,7 @@ from typing import Any
 from sselint.model import InputError, Span, Stream
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import stem_in
 from sselint.sources.programs import MANIFESTS, TEST_DIRECTORY
 from sselint.sources.project import STDIN, Project
@@ -43,21 +44,33 @@ MAX_SOURCE_BYTES = 2 * 2**20
 NOT_SEARCHED = ", so it was not searched for streams"
 _MINIFIED_LINE = 1000
 _LARGE_BYTES = 2**16
-_NOT_OWN_DIRECTORY = re.compile(
+_NOT_OWN_DIRECTORY = lazy_regex(
     rf"(?:^|/)(?:{TEST_DIRECTORY}|vendors?|vendored|third[-_]?party|bower_components|venv|dist|target|coverage"
     r"|\.(?:nuxt|output|svelte-kit|wrangler|vercel|yarn|storybook))/",
     re.IGNORECASE,
 )
-_NOT_OWN_FILE = re.compile(
+_NOT_OWN_FILE = lazy_regex(
     r"^(?:test_|[mM]ock[-_A-Z]|conftest\.|tests?\.)|[-_.](?:test|spec|cy|mock|stories|min|bundle|d)\.\w+$|Tests?\.\w+$"
     # A development server's own proxy.
     r"|^(?:(?:vite|vue|webpack|rsbuild)\.config|setupProxy)\."
 )
 # Below these a directory's name is part of a URL, so `app/api/test/route.ts` is no test.
-_ROUTED_BY_NAME = re.compile(r"/(?:app|pages)/api/.*")
+_ROUTED_BY_NAME = lazy_regex(r"/(?:app|pages)/api/.*")
 # Parts that many needles share. One search for such a part leaves few files for the others.
 _STEMS = (
-    *(b"tream", b"mcp", b"sse", b"SSE", b"EventSource", b"fetch", b".serve", b"imeout", b"ping", b"omment"),
+    *(
+        b"tream",
+        b"mcp",
+        b"sse",
+        b"SSE",
+        b"EventSource",
+        b"Response(",
+        b"fetch",
+        b".serve",
+        b"imeout",
+        b"ping",
+        b"omment",
+    ),
     *(b"uffering", b"ransform", b"ncoding", b"ompress", b"alive", b"astify", b"elysia", b"hono", b"bun"),
 )
 _WORD_BREAKS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
@@ -67,7 +80,14 @@ _SEARCHES_BEFORE_INDEX = 20
 
 def codebase_of(project: Project) -> Codebase:
     """One for each project, so that discovery and the relay checks read and parse a file once."""
-    return project.once(Codebase, lambda: Codebase(project))
+    return project.once(Codebase)
+
+
+def searched_in(project: Project) -> Codebase:
+    """The configs in a subfolder serve the checkout's app, unless the subfolder holds an app of its own."""
+    own = codebase_of(project)
+    is_whole = project.sole_platform or not project.whole_checkout or own.stands_alone
+    return own if is_whole else own.with_checkout
 
 
 class SourceFile:

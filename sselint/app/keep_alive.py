@@ -10,9 +10,10 @@ from sselint.app.libraries import Library
 from sselint.app.options import calls_in, resolved
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import NAMES, Node, syntax_of
+from sselint.model.regexes import lazy_regex
 
 # What a switch is given where the library's own interval holds, unless the option is set on it.
-_DEFAULTS = re.compile(r"KeepAlive::(?:default|new)\(|^Default::default\(|^\{")
+_DEFAULTS = lazy_regex(r"KeepAlive::(?:default|new)\(|^Default::default\(|^\{")
 
 
 def kept_alive(symbols: Symbols, intervals: Intervals, library: Library, code: Sequence[Node]) -> float | None:

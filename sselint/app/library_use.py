@@ -11,13 +11,14 @@ from sselint.app.packages import depends_on, release_of
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import DECORATORS, FUNCTIONS, Call, Node
 from sselint.app.versions import Release, numbers
+from sselint.model.regexes import lazy_regex
 
 # The options by which the MCP SDKs answer each call whole, with their values.
 _JSON_MODES = {
     **dict.fromkeys(("json_response", "is_json_response_enabled", "enableJsonResponse"), "true"),
     "responseMode": "json",
 }
-_RUST_JSON_MODE = re.compile(rb"json_response(?:\(|: | = )true")
+_RUST_JSON_MODE = lazy_regex(rb"json_response(?:\(|: | = )true")
 _MANAGER = "StreamableHTTPSessionManager"
 _MAX_REEXPORTS = 3
 

@@ -9,7 +9,6 @@ from sselint.app.files import GO, JAVA, PYTHON, SCRIPT, TRANSLATED, SourceFile
 from sselint.app.handlers import Code
 from sselint.app.routers import Router
 from sselint.app.routes import file_route
-from sselint.app.search import searched_in
 from sselint.app.served import Servers, servers_of
 from sselint.app.syntax import CLASSES, DECORATORS, FUNCTIONS, NAMES, Node, syntax_of
 from sselint.model import Endpoint, Evidence, Request
@@ -22,10 +21,6 @@ _MAX_LITERALS = 40
 _TAKES_SUBTREE = ("use", "mount")
 
 
-class _Spelt(dict[tuple[SourceFile, str], list[tuple[Endpoint, bool]]]):
-    """The routes of a file that spell a word. Most streams share their first words."""
-
-
 def answering(
     project: Project, request: Request, streams: Sequence[Endpoint], may_answer: Callable[[str], bool]
 ) -> list[Endpoint]:
@@ -35,12 +30,13 @@ def answering(
     def allows(one: Endpoint) -> bool:
         return may_answer(one.file) and (not request.method or one.method in (None, request.method))
 
-    servers, steps = servers_of(searched_in(project)), [step for step in path.split("/") if step]
+    servers, steps = servers_of(project), [step for step in path.split("/") if step]
     if found := [one for one in streams if one.takes(path) and allows(one)]:
         whole = [one for one in found if one.whole]
         fitted = whole or [servers.for_request(one, path) if one.code else one for one in found]
         return sorted(fitted, key=lambda one: not one.code)
-    spelt = project.shared.setdefault(_Spelt, _Spelt())
+    # The routes of a file that spell a word. Most streams share their first words.
+    spelt: dict[tuple[SourceFile, str], list[tuple[Endpoint, bool]]] = project.memo(answering)
     # The longest route wins, so the search starts with the last word.
     for word in (step for step in reversed(steps) if "{" not in step):
         files = (

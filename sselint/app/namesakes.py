@@ -4,7 +4,7 @@ import os
 import re
 from functools import cache
 
-from sselint.app.files import CSHARP, ELIXIR, KOTLIN, PHP, RUBY, RUST, Codebase, SourceFile, nearest
+from sselint.app.files import CSHARP, ELIXIR, KOTLIN, PHP, RUBY, RUST, Codebase, SourceFile, nearest, offsets_of
 from sselint.app.syntax import Node
 from sselint.model.regexes import lazy_regex
 
@@ -23,6 +23,7 @@ _DEFINES = {
 _TYPES = lazy_regex(
     rb"(?m)^[ \t]*(?:\[[^\n]*\] )?(?:\w+ ){0,4}?(?:class|object|module|defmodule|trait|struct|mod(?= \w+ \{)) ([\w.:]+)"
 )
+_NAME_ENDS = lazy_regex(rb"(?![\w.:]\w|\w|::)( = )?")
 _OWN = frozenset({"", "self", "this", "static", "Self", "__MODULE__", "self.class"})
 _LOOK_BACK = 160
 _MAX_FILES = 40
@@ -153,8 +154,10 @@ def _homes_of(file: SourceFile) -> set[str]:
 
 def _defines(file: SourceFile, word: str) -> bool:
     """Whether a file has a function, a class or a constant of a name."""
-    for found in re.finditer(re.escape(word.encode()) + rb"(?![\w.:]\w|\w|::)( = )?", file.data):
-        line = file.data[max(0, found.start() - _LOOK_BACK) : found.start()].rpartition(b"\n")[2]
+    for start in offsets_of(needle := word.encode(), file.data):
+        if not (found := _NAME_ENDS.match(file.data, start + len(needle))):
+            continue
+        line = file.data[max(0, start - _LOOK_BACK) : start].rpartition(b"\n")[2]
         is_constant = file.language == RUBY and found[1] and word[0].isupper() and not line.strip()
         if is_constant or re.search(_DEFINES[file.language], line):
             return True

@@ -10,9 +10,10 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from sselint.app.files import ELIXIR, GO, PYTHON, SCRIPT, Codebase, SourceFile
+from sselint.app.files import ELIXIR, GO, PYTHON, SCRIPT, Codebase, SourceFile, searched_in
 from sselint.app.versions import Release, allowed_by, spanning
 from sselint.model import InputError, Source, Span
+from sselint.sources.project import Project
 
 # The last group of each pattern below is a version or a range.
 _EXACT = r"([0-9]{1,8}\.[0-9]{1,8}\.[0-9]{1,8})"
@@ -96,12 +97,12 @@ def _ecosystem(file: SourceFile) -> Ecosystem:
 
 
 def packages_of(codebase: Codebase) -> "Packages":
-    return codebase.project.once(Packages, lambda: Packages(codebase))
+    return codebase.project.once(Packages)
 
 
 class Packages:
-    def __init__(self, codebase: Codebase) -> None:
-        self._codebase = codebase
+    def __init__(self, project: Project) -> None:
+        self._codebase = searched_in(project)
         self._sources = cache(self._read)
         self._entries = cache(self._search)
 

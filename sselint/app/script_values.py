@@ -11,12 +11,13 @@ from sselint.app.syntax import Node
 from sselint.model import Origin, Setting
 from sselint.model.endpoint import UNKNOWN
 from sselint.model.logic import any_of
+from sselint.model.regexes import lazy_regex
 from sselint.sources.patterns import search
 
 # None is undefined and null, a float is a number, and a Python function is a built-in one.
 Value = Any
 MAX_LENGTH = 2000
-_URL = re.compile(r"((?:[a-z]+://|\$\{\w+\}|\0)[^/?#]*)?([^?#]*)(\?[^#]*)?")
+_URL = lazy_regex(r"((?:[a-z]+://|\$\{\w+\}|\0)[^/?#]*)?([^?#]*)(\?[^#]*)?")
 
 
 class _Opaque:

@@ -5,32 +5,27 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sselint.app.files import NOT_SEARCHED, SCRIPT, Codebase, codebase_of
+from sselint.app.files import NOT_SEARCHED, SCRIPT, Codebase, searched_in
 from sselint.app.frameworks import BROWSER_CLIENTS
 from sselint.app.signals import sightings
 from sselint.model import InputError
 from sselint.model.endpoint import Address, Endpoint, ends_alike
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, opening_bytes
 from sselint.sources.project import Project
 
 _HEAD_BYTES = 2048
 _MAX_SEGMENTS = 8
-_API_DOCUMENT = re.compile(r"(?i)api|swagger|spec")
+_API_DOCUMENT = lazy_regex(r"(?i)api|swagger|spec")
 
 
 def endpoints_of(project: Project) -> list[Endpoint]:
-    return project.once(Endpoint, lambda: find_endpoints(searched_in(project)))
+    return project.once(_search)
 
 
-def searched_in(project: Project) -> Codebase:
-    """The configs in a subfolder serve the checkout's app, unless the subfolder holds an app of its own."""
-    own = codebase_of(project)
-    is_whole = project.sole_platform or not project.whole_checkout or own.stands_alone
-    return own if is_whole else own.with_checkout
-
-
-def find_endpoints(codebase: Codebase) -> list[Endpoint]:
+def _search(project: Project) -> list[Endpoint]:
+    codebase = searched_in(project)
     seen = list(sightings(codebase))
     pages = [file for file in codebase.holding(SCRIPT, b"EventSource", b"SSE(") if BROWSER_CLIENTS.search(file.data)]
     pages += codebase.holding(SCRIPT, b"sse-connect=")
@@ -40,7 +35,7 @@ def find_endpoints(codebase: Codebase) -> list[Endpoint]:
         from sselint.app.browser import opened_in
         from sselint.app.served import servers_of
 
-        servers = servers_of(codebase)
+        servers = servers_of(project)
         served = _distinct(codebase, [endpoint for sighting in seen for endpoint in servers.endpoints(sighting)])
         opened = _distinct(codebase, [endpoint for file in pages for endpoint in opened_in(file, servers.constants)])
     index = ByLastWord(served)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sselint.app.constants import yields
-from sselint.app.files import GO, JVM, OTHER, SCRIPT, TRANSLATED, Codebase
+from sselint.app.files import GO, JVM, OTHER, SCRIPT, TRANSLATED, searched_in
 from sselint.app.handlers import Code, Handler, Handlers
 from sselint.app.keep_alive import kept_alive
 from sselint.app.library_use import LibraryUse
@@ -20,22 +20,21 @@ from sselint.model import Evidence
 from sselint.model.duration import format_duration
 from sselint.model.endpoint import UNBUFFERED, UNKNOWN, Address, Endpoint, joined
 from sselint.model.regexes import lazy_regex
+from sselint.sources.project import Project
 
 _RETURNS_STREAM = lazy_regex(r"Emitter|Flux|Flow|Sink|^(?:Object|Any)|^ResponseEntity<(?:[?*]|Object|Any)>")
 # What may stand before the media type in a string that sets it.
 _LEADS_TYPE = lazy_regex(rb"(?is).{0,3}|.content-type: ?")
 
 
-def servers_of(codebase: Codebase) -> "Servers":
+def servers_of(project: Project) -> "Servers":
     """One for each project, so that discovery and the hops inside the app follow a name once."""
-    shared = codebase.project.shared
-    servers: Servers = shared.get(Servers) or shared.setdefault(Servers, Servers(Symbols(codebase)))
-    return servers
+    return project.once(Servers)
 
 
 class Servers:
-    def __init__(self, symbols: Symbols) -> None:
-        self.symbols = symbols
+    def __init__(self, project: Project) -> None:
+        self.symbols = symbols = Symbols(searched_in(project))
         self._handlers = Handlers(symbols)
         self.routes = self._handlers.routes
         self.constants = self.routes.constants

@@ -13,6 +13,7 @@ from sselint.app.symbols import Symbols, is_default_export, name_of, value_of
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
 from sselint.model import Evidence
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 from sselint.sources.walk import ancestors
 
@@ -22,16 +23,20 @@ _RSC_STREAMS = ("createStreamableValue", "createStreamableUI", "streamUI", "rend
 # React sends a ReadableStream or an async iterable that an action returns piece by piece.
 _STREAM_MEMBERS = ("textStream", "fullStream", "partialObjectStream", "partialOutputStream", "elementStream")
 _STREAM_MAKERS = ("ReadableStream", "toReadableStream", "toUIMessageStream", "createUIMessageStream")
-_VIEW = re.compile(r"/app/(?:.*/)?(page|layout|template)\.[jt]sx?$")
-_LAZY_IMPORT = re.compile(rb"""\bimport\(\s*["']([^"'\n]+)["']""")
+_VIEW = lazy_regex(r"/app/(?:.*/)?(page|layout|template)\.[jt]sx?$")
+_LAZY_IMPORT = lazy_regex(rb"""\bimport\(\s*["']([^"'\n]+)["']""")
 _EVIDENCE_KEPT = 3
 
 
 def streaming_actions(project: Project, pages: Sequence[str]) -> dict[str, tuple[Evidence, ...]]:
     """For those of the pages that use such an action, themselves or through a layout: what shows it."""
-    by_view = project.once(_Actions, lambda: _Actions(codebase_of(project)).by_view())
+    by_view = project.once(_by_view)
     found = {page: [by_view[view] for view in ancestors(page) if view in by_view] for page in pages}
     return {page: tuple(dict.fromkeys(own))[:_EVIDENCE_KEPT] for page, own in found.items() if own}
+
+
+def _by_view(project: Project) -> dict[str, Evidence]:
+    return _Actions(codebase_of(project)).by_view()
 
 
 class _Actions:

@@ -83,9 +83,8 @@ def sightings(codebase: Codebase) -> Iterator[Sighting]:
 def _matches(signal: Signal, file: SourceFile) -> Iterator[re.Match[bytes]]:
     """Also under the name that an import gives it."""
     yield from re.finditer(signal.pattern, file.data)
-    if signal.pattern.startswith(signal.needle) and (
-        alias := re.search(rb"%s as (\w+)" % re.escape(signal.needle), file.data)
-    ):
+    is_renamed = signal.pattern.startswith(signal.needle) and signal.needle + b" as " in file.data
+    if is_renamed and (alias := re.search(rb"%s as (\w+)" % re.escape(signal.needle), file.data)):
         yield from re.finditer(signal.pattern.replace(signal.needle, alias[1]), file.data)
 
 

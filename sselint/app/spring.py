@@ -9,14 +9,15 @@ from sselint.app.files import Codebase, SourceFile
 from sselint.model import InputError, Source, Span
 from sselint.model.duration import parse_go_duration
 from sselint.model.endpoint import UNKNOWN
+from sselint.model.regexes import lazy_regex
 from sselint.sources.documents import Node, read_documents
 
-SETTINGS_FILE = re.compile(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)")
+SETTINGS_FILE = lazy_regex(r"(?:application|bootstrap)[\w-]*\.(?:ya?ml|properties)")
 # Kotlin escapes the dollar.
-PLACEHOLDER = re.compile(r"\\?\$\{([\w.-]+)(?::([^{}]*))?\}")
-_PROPERTY = re.compile(r"(?<![^\r\n])[ \t]*([\w.-]+)[ \t]*[=: ][ \t]*(\S*)")
+PLACEHOLDER = lazy_regex(r"\\?\$\{([\w.-]+)(?::([^{}]*))?\}")
+_PROPERTY = lazy_regex(r"(?<![^\r\n])[ \t]*([\w.-]+)[ \t]*[=: ][ \t]*(\S*)")
 _RESOURCES = os.path.join(os.sep, "src", "main", "resources")
-_CRON = re.compile(r"(?:[*0]/(\d\d?) \*|0 (?:[*0]/(\d\d?)|\*))(?: [*?]){4}")
+_CRON = lazy_regex(r"(?:[*0]/(\d\d?) \*|0 (?:[*0]/(\d\d?)|\*))(?: [*?]){4}")
 
 
 def relaxed(name: str) -> str:

@@ -31,6 +31,7 @@ _JOINS = lazy_regex(
     rb"(?i:\.(?:try|getOr)?(?:add|push|set|put|append|computeIfAbsent|save))\w*\("
     rb"| \+= | << |\.(?:asObservable|pipe)\(|\[[^\n]{1,80}\] = | = append\("
 )
+_ENDS_NAME = lazy_regex(rb"""-.uffering["'`];?\s*""")
 _IS_NO = lazy_regex(rb"""\]?\s*[:=,]\s*["'`]no\b""")
 _LOGS = lazy_regex(r"(?i)(?:^|\.)_?(?:log|logger|logging|console|ws|websocket)\.|^print(?:ln)?$|^puts$")
 _MESSAGE = lazy_regex(r"(?:type|data): ?[\"']\w")
@@ -214,11 +215,12 @@ class Traits:
         """The pattern is slow, so it sees only the lines that have a needle, and the end of the line before."""
         for needle in deed.needles:
             for file in self._symbols.codebase.holding(language, needle):
-                for found in re.finditer(re.escape(needle) + rb"[^\n]*", file.data):
-                    line = file.data.rfind(b"\n", 0, found.start())
-                    yield from _marks(deed, file, max(line - len(".event()\r"), 0), found.end())
-                    if deed is _HEADER and re.fullmatch(rb"""-.uffering["'`];?\s*""", found[0]):
-                        yield from self._set_by_constant(syntax_of(file).at(found.start()))
+                data, end = file.data, 0
+                while (start := data.find(needle, end)) >= 0:
+                    line, end = data.rfind(b"\n", 0, start), data.find(b"\n", start) % (len(data) + 1)
+                    yield from _marks(deed, file, max(line - len(".event()\r"), 0), end)
+                    if deed is _HEADER and _ENDS_NAME.fullmatch(data, start, end):
+                        yield from self._set_by_constant(syntax_of(file).at(start))
 
     def _set_by_constant(self, inside: Node) -> Iterator[Node]:
         """As in `setHeader(BUFFERING, "no")`."""

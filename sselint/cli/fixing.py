@@ -1,22 +1,20 @@
 """--fix, --diff and --emit."""
 
 import sys
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sselint.cli.options import combined
 from sselint.cli.output import write
-from sselint.fix.run import Fixes, Judge, apply_fixes, preview_fixes
-from sselint.model import Finding, Report, Severity
-from sselint.model.index import grouped
-from sselint.report.terminal import BOLD, DIM, GREEN, styled
-from sselint.report.wording import counted, printable
+from sselint.engine.run import JudgeProject
+from sselint.model import Report
+from sselint.report.wording import printable
 from sselint.sources.project import Project
 
-_ROUTES_SHOWN = 50
+if TYPE_CHECKING:
+    from sselint.fix.run import Fixes
+
 
 template_option = click.option(
     "--template-dir",
@@ -36,12 +34,13 @@ def takes_stdout(values: dict[str, Any]) -> bool:
     return bool(values["diff"] or values["emit"])
 
 
-def judge_and_fix(project: Project, judge: Judge, values: dict[str, Any]) -> Report:
+def judge_and_fix(project: Project, judge: JudgeProject, values: dict[str, Any]) -> Report:
     """Do what `fixing_options` ask, and return the report on the files as they then are. Raises InputError."""
     if values["diff"] and values["emit"]:
         raise click.UsageError("--diff and --emit both print to standard output: choose one")
     if values["diff"]:
         from sselint.fix.diff import unified_diff
+        from sselint.fix.run import preview_fixes
 
         fixes = preview_fixes(project, judge)
         write_config("".join(unified_diff(*change) for change in fixes.changes))
@@ -50,6 +49,8 @@ def judge_and_fix(project: Project, judge: Judge, values: dict[str, Any]) -> Rep
         _tell(fixes, "would fix", values, err=True)
         return fixes.before
     if values["fix"]:
+        from sselint.fix.run import apply_fixes
+
         fixes = apply_fixes(project, judge)
         _tell(fixes, "fixed", values, err=values["emit"] or values["format_name"] != "text")
         report = fixes.after
@@ -72,30 +73,8 @@ def write_config(text: str) -> None:
         write(text.encode("utf-8", "surrogateescape"))
 
 
-def _tell(fixes: Fixes, verb: str, values: dict[str, Any], *, err: bool) -> None:
+def _tell(fixes: "Fixes", verb: str, values: dict[str, Any], *, err: bool) -> None:
+    from sselint.report.fixes import render
+
     if not values["quiet"]:
-        write("".join(_fix_lines(fixes, verb, sys.maxsize if values["verbose"] else _ROUTES_SHOWN)), err=err)
-
-
-def _route_of(finding: Finding) -> tuple[str, str]:
-    return finding.hop.title if finding.hop else finding.message, finding.anchor.place
-
-
-def _fix_lines(fixes: Fixes, verb: str, shown: int) -> Iterator[str]:
-    by_hop = grouped((finding.hop or finding, finding) for finding in fixes.fixed)
-    by_route = grouped((_route_of(own[0]), own) for own in by_hop.values())
-    for (title, place), groups in islice(by_route.items(), shown):
-        findings = [finding for own in groups for finding in own]
-        rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
-        yield f"{styled(verb, GREEN)}: {styled(title, BOLD)} ({printable(place)}): {rules}\n"
-        for note in dict.fromkeys(finding.fix_note for finding in findings if finding.fix_note):
-            yield f"  note: {printable(note)}\n"
-    if len(by_route) > shown:
-        yield f"and {counted(len(by_route) - shown, 'more route')}\n"
-    if not fixes.after.options.all_routes and any(
-        finding.is_assumed and finding.severity > Severity.NOTE for finding in fixes.after.findings
-    ):
-        yield styled("Routes that are only assumed to stream are left alone: declare the stream, or add --all.", DIM)
-        yield "\n"
-    total = f"{verb.capitalize()} {counted(len(fixes.fixed), 'finding')} in {counted(len(fixes.changes), 'file')}."
-    yield styled(total if fixes.fixed else "Nothing was changed.", BOLD) + "\n\n"
+        write(render(fixes, verb, verbose=values["verbose"]), err=err)

@@ -11,8 +11,7 @@ from sselint.cli.baselines import baseline_options, with_baseline
 from sselint.cli.fixing import fixing_options, judge_and_fix, takes_stdout
 from sselint.cli.options import combined, judging_options, project_from, verbose_option
 from sselint.cli.output import Finished, write
-from sselint.engine.run import judge_project
-from sselint.fix.run import Judge
+from sselint.engine.run import JudgeProject, judge_project
 from sselint.model import InputError, Options, Report
 from sselint.report import FORMATS, pieces
 from sselint.report.wording import printable, summary
@@ -32,11 +31,11 @@ lint_options = combined(
 )
 
 
-def on_platforms(*platforms: str) -> Judge:
+def on_platforms(*platforms: str) -> JudgeProject:
     return lambda project: judge_project(project, platforms)
 
 
-def run_lint(paths: Sequence[str], judge: Judge, values: dict[str, Any], **overrides: Any) -> NoReturn:
+def run_lint(paths: Sequence[str], judge: JudgeProject, values: dict[str, Any], **overrides: Any) -> NoReturn:
     """Judge, print the report and exit. `values` are those of `lint_options`; `overrides` are fields of Options."""
     # The process ends with the report, so nothing needs collecting.
     gc.disable()

@@ -1,33 +1,16 @@
-"""The rule catalogue: one YAML file a rule."""
+"""The ids of the rules, each of which is a YAML file."""
 
 import os
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
 
 from sselint.model import InputError, Span
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 
 
-class Example(NamedTuple):
-    """Files by name, and the `.sselint.yaml` under which they are judged."""
-
-    files: dict[str, str]
-    config: dict[str, Any]
-
-
-class Rule(NamedTuple):
-    id: str
-    summary: str
-    why: str
-    sources: list[str]
-    bad: Example
-    good: Example
-
-
 @cache
-def _directory() -> str:
+def rule_directory() -> str:
     """Inside the package in a wheel, and beside it in a checkout."""
     shipped = os.path.join(_PACKAGE, "_rules")
     return shipped if os.path.isdir(shipped) else os.path.join(os.path.dirname(_PACKAGE), "rules")
@@ -35,25 +18,11 @@ def _directory() -> str:
 
 @cache
 def rule_ids() -> list[str]:
-    names = os.listdir(_directory()) if os.path.isdir(_directory()) else []
+    names = os.listdir(rule_directory()) if os.path.isdir(rule_directory()) else []
     ids = sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
     if not ids:
         raise InputError("this installation of sselint holds no rules: install it again")
     return ids
-
-
-@cache
-def load_rule(rule_id: str) -> Rule:
-    import yaml
-
-    if rule_id not in rule_ids():
-        raise InputError(unknown_name("rule", rule_id, rule_ids()))
-    with open(os.path.join(_directory(), f"{rule_id}.yaml"), "rb") as file:
-        fields = yaml.load(file, yaml.CSafeLoader)
-    bad, good = (
-        Example(fields[kind], fields.get(f"{kind}_config", fields.get("config", {}))) for kind in ("bad", "good")
-    )
-    return Rule(rule_id, fields["summary"], fields["why"].strip(), fields["sources"], bad, good)
 
 
 def rules_named(name: str, where: Span | None = None) -> list[str]:

@@ -1,7 +1,7 @@
 """One run: read each platform, judge each stream, and gather the report."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -40,6 +40,7 @@ from sselint.topology.walk import is_called
 # The application's source is no proxy, but can be left out like one.
 APP = "app"
 PLATFORMS = (APP, *PACKAGES)
+JudgeProject = Callable[[Project], Report]
 _UNPLACED_NAMED = 5
 _RULE = attrgetter("rule")
 

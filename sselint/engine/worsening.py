@@ -1,14 +1,14 @@
 """Whether a fault that a baseline or a base commit accepts has got worse."""
 
-import re
 from collections.abc import Collection, Iterator
 from math import inf
 
 from sselint.model import Finding, Label, Severity
 from sselint.model.duration import format_duration
 from sselint.model.finding import Harm
+from sselint.model.regexes import lazy_regex
 
-_PARAMETER = re.compile(r"\{[^/]*\}")
+_PARAMETER = lazy_regex(r"\{[^/]*\}")
 
 
 def is_accepted(finding: Finding, severity: Severity, harms: Collection[Harm] | None, *, renamed: bool = False) -> bool:

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from sselint.engine.run import findings_by_platform, plan_fixes
 from sselint.model import Edit, Finding, Report, Severity, Snippet
-from sselint.sources.changes import BY_HAND
+from sselint.model.finding import BY_HAND
 
 # What stands before a value: its key alone, since the rest of the line may hold a secret.
 _KEY = re.compile(r"""["']?[\w./-]+["']?[ \t]*[:=][ \t]*\Z""")

@@ -2,16 +2,15 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from sselint.engine.run import collector_paused, plan_fixes
+from sselint.engine.run import JudgeProject, collector_paused, plan_fixes
 from sselint.fix.edits import apply_edits, fitting_edits, insertions
 from sselint.model import Edit, Finding, Hop, Report, Severity, Source, Verdict
 from sselint.sources.project import STDIN, Project
 
-Judge = Callable[[Project], Report]
 # One fix can uncover another, and a rejected edit costs a pass.
 _MAX_PASSES = 6
 _OFFSET = itemgetter(0)
@@ -38,7 +37,7 @@ class Fixes(NamedTuple):
         return {_location(change.source): change.text for change in self.changes}
 
 
-def preview_fixes(project: Project, judge: Judge) -> Fixes:
+def preview_fixes(project: Project, judge: JudgeProject) -> Fixes:
     """Every fix that passes a second check. Writes nothing. Raises what `judge` raises."""
     with collector_paused():
         before = report = _planned(judge(project))
@@ -79,7 +78,7 @@ def preview_fixes(project: Project, judge: Judge) -> Fixes:
     return Fixes(before, report, fixed, list(changes.values()))
 
 
-def apply_fixes(project: Project, judge: Judge) -> Fixes:
+def apply_fixes(project: Project, judge: JudgeProject) -> Fixes:
     """Write what `preview_fixes` finds. A file that cannot be written stays whole, and is a problem in `after`."""
     fixes = preview_fixes(project, judge)
     if not fixes.changes:

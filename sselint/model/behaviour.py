@@ -72,8 +72,10 @@ class Cache(NamedTuple):
     sure: bool = False
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Behaviour:
+    """Its limits, and what it does to the bytes. A part is None where the hop has no such thing."""
+
     # The response as it leaves the hop. The engine adds that it is held, where a check finds so.
     sends: Response
     idle: Limit | None = None

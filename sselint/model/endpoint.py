@@ -26,7 +26,7 @@ class Address(NamedTuple):
     method: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Endpoint:
     """`path` has `{name}` for each parameter. It is None where all we know is that the service streams."""
 

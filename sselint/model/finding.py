@@ -14,10 +14,13 @@ from sselint.model.service import Link
 from sselint.model.span import Edit, Label, Span
 from sselint.model.stream import Stream
 
+# Reasons why a finding has no edit.
+MAY_BE_RIGHT = "the value is not known, and may be right"
+BY_HAND = "this is not a matter of one value, so change it by hand"
 F_co = TypeVar("F_co", bound=Forward[Hop], covariant=True)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Step(Generic[F_co]):
     """One stream at one hop: what a check reads."""
 
@@ -65,6 +68,8 @@ class Harm(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Finding:
+    """One fault at one place."""
+
     severity: Severity
     # The worst that this finding alone does to the stream. A hop's verdict is the worst among its findings.
     effect: Verdict

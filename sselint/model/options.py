@@ -21,6 +21,8 @@ class Suppression(NamedTuple):
 
 @dataclass(frozen=True)
 class Options:
+    """Those of one config file, with the command line's applied."""
+
     # None where the user has not said; empty where the project has no stream.
     streams: Sequence[Stream] | None = None
     think_gap: float = DEFAULT_THINK_GAP

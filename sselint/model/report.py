@@ -32,8 +32,10 @@ class Judgement(NamedTuple):
     evidence: tuple[Evidence, ...] = ()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Report:
+    """What was read, what was judged, and what was found."""
+
     options: Options
     # The checkout, or the directory that was judged.
     root: str

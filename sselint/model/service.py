@@ -34,7 +34,7 @@ class ContainerLabel(NamedTuple):
     span: Span
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Service:
     """One deployed program: a container, a function, or a directory of source."""
 

@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Up to here, counting lines is quicker than indexing them.
 _SHORT_TEXT = 4096
@@ -13,7 +13,7 @@ _SHORT_TEXT = 4096
 class Source:
     """One file's text, line ends untouched. Bytes that are not valid in `encoding` survive as surrogates."""
 
-    __slots__ = ("_line_starts", "encoding", "find_uses", "is_private", "name", "path", "text", "uses")
+    __slots__ = ("_line_starts", "encoding", "find_uses", "is_private", "name", "parsed", "path", "text", "uses")
     # For text that a template printed: see `sources/rendering.py`.
     is_rendered = False
     deployment = ""
@@ -32,6 +32,8 @@ class Source:
         self.uses: dict[int, dict[Span, None]] = {}
         # Completes them, where only some of the templates were rendered.
         self.find_uses: Callable[[], object] | None = None
+        # Its YAML documents, once they are asked for.
+        self.parsed: Sequence[Any] | None = None
         self._line_starts: Sequence[int] = ()
 
     def in_file(self, start: int, end: int) -> "Span":

@@ -8,17 +8,18 @@ from sselint.checks.limits import heartbeat_within, raised_within
 from sselint.model import InputError, Stream
 from sselint.model.duration import format_duration
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 
 _HOST = r"(?:\[[0-9a-fA-F:.]+\]|[\w.-]+)"
-_UPSTREAM = re.compile(
+_UPSTREAM = lazy_regex(
     rf"(?:(?P<scheme>https?)://)?(?P<authority>unix:(?P<socket>/[\w./@+-]+):?|(?P<host>{_HOST})(?::(?P<port>[0-9]{{1,5}}))?)"
     r"(?P<uri>/[\w./~%@:+,=-]*)?",
     re.ASCII | re.IGNORECASE,
 )
-_LISTEN = re.compile(rf"(?:({_HOST}):)?([0-9]{{1,5}})", re.ASCII)
-_HOST_NAME = re.compile(r"[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*")
+_LISTEN = lazy_regex(rf"(?:({_HOST}):)?([0-9]{{1,5}})", re.ASCII)
+_HOST_NAME = lazy_regex(r"[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*")
 # What has a meaning in no proxy's syntax, and reads the same before and after a URL is decoded.
-_NOT_PLAIN = re.compile(r"[^\w./~@:+=-]|//|/\.\.?(?![^/])", re.ASCII)
+_NOT_PLAIN = lazy_regex(r"[^\w./~@:+=-]|//|/\.\.?(?![^/])", re.ASCII)
 _PORTS = range(1, 65536)
 _USUAL_LIMIT = 60
 _LONGEST_NAME = 60

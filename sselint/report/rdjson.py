@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 from sselint.engine.run import plan_fixes
 from sselint.fix.run import is_fixable
 from sselint.model import Edit, Finding, Problem, Report, Severity, Source, Span

@@ -6,7 +6,7 @@ from textwrap import fill, indent
 
 import yaml
 
-from sselint.engine.rules import Example, Rule
+from sselint.engine.rule_files import Example, Rule
 from sselint.report.terminal import BOLD, DIM, GREEN, RED, styled
 
 

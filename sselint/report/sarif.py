@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from sselint import __version__
-from sselint.engine.rules import Rule, load_rule
+from sselint.engine.rule_files import Rule, load_rule
 from sselint.model import Finding, Label, Problem, Report, Span
 from sselint.report.ci import full_message, json_text, problem_path, region, root_path
 from sselint.report.markup import fenced, plain

@@ -21,7 +21,8 @@ class OverBudgetError(SkippedInputError):
 
 
 class _Reserve:
-    steps = _RESERVE
+    def __init__(self, _: Project) -> None:
+        self.steps = _RESERVE
 
 
 class Budget:
@@ -29,7 +30,7 @@ class Budget:
 
     def __init__(self, project: Project, template: Span | str) -> None:
         self._template = template
-        self._reserve: _Reserve = project.shared.setdefault(_Reserve, _Reserve())
+        self._reserve = project.once(_Reserve)
         self._reserve.steps = max(self._reserve.steps, 0) + _SHARE
         self._steps = self._output = self._depth = 0
 

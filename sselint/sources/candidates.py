@@ -18,10 +18,6 @@ _NO_LETTERS = bytes(byte for byte in range(256) if not (bytes([byte]).isalpha() 
 _LONGEST_LOOK = 2**24
 
 
-class _Letters(dict[str, bytes]):
-    """By path."""
-
-
 def _letters(data: bytes) -> bytes:
     """Less than half of most documents. A file that holds a needle has its letters in a row too."""
     return data.translate(None, _NO_LETTERS)
@@ -49,7 +45,7 @@ def stem_in(needle: bytes, stems: Sequence[bytes]) -> bytes | None:
 
 
 def candidates(
-    project: Project, suffixes: tuple[str, ...], needles: Sequence[bytes], *, given: Sequence[bytes] = (b"",)
+    project: Project, suffixes: tuple[str, ...], needles: Sequence[bytes], *, given: Sequence[bytes] = ()
 ) -> Iterator[Source]:
     """The named files, and the found files with one of the suffixes, that hold one of the needles.
 
@@ -57,15 +53,29 @@ def candidates(
     """
     by_stem = grouped((stem_in(needle, _SHARED_PARTS) or needle[:_SHARED_START], needle) for needle in needles)
     stems = grouped((_letters(stem if own[1:] else own[0]), needle) for stem, own in by_stem.items() for needle in own)
-    known: _Letters = project.shared.setdefault(_Letters, _Letters())
-    for path in project.named + documents_with(project, suffixes):
-        try:
-            data = opening_bytes(project, path)
-            letters = known.get(path) or _letters(data)
-            if project.keeps(path):
-                known[path] = letters
-            likely = (needle for stem in stems if stem in letters for needle in stems[stem])
-            if any(word in letters for word in given) and any(needle in data for needle in likely):
-                yield project.read(path)
-        except InputError as error:
-            project.fail(error)
+    paths = project.named + documents_with(project, suffixes)
+    kept, others = _looked_into(project, paths)
+    if given:
+        kept = {path: letters for word in given for path, letters in kept.items() if word in letters}
+    likely = grouped((path, own) for stem, own in stems.items() for path, letters in kept.items() if stem in letters)
+    for path in paths:
+        if path in likely or path in others:
+            with project.reading():
+                data = opening_bytes(project, path)
+                is_given = path in likely or not given or any(word in data for word in given)
+                if is_given and any(needle in data for own in likely.get(path, [needles]) for needle in own):
+                    yield project.read(path)
+
+
+def _looked_into(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], set[str]]:
+    """The letters of the files that the project keeps in memory, and the other files."""
+    known: dict[str, bytes | None] = project.memo(_looked_into)
+    for path in paths:
+        if path not in known:
+            try:
+                data = opening_bytes(project, path)
+            except InputError:
+                data = b""
+            known[path] = _letters(data) if project.keeps(path) else None
+    kept = {path: letters for path in paths if (letters := known[path]) is not None}
+    return kept, set(paths).difference(kept)

@@ -8,9 +8,6 @@ from sselint.sources.editing import NotEditable
 from sselint.sources.uses import set_setting
 from sselint.sources.values import Value
 
-MAY_BE_RIGHT = "the value is not known, and may be right"
-BY_HAND = "this is not a matter of one value, so change it by hand"
-
 
 class Change(NamedTuple):
     # A value of a document, or the text to replace.

@@ -1,19 +1,19 @@
 """CloudFormation, SAM and CDK templates, evaluated with each parameter at its default."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
 from sselint.model import Edit, InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.documents import Node, read_documents
 from sselint.sources.editing import New, NotEditable
 from sselint.sources.resource import NESTED_STACKS, Resource, TypeFilter
 from sselint.sources.uses import Kind, Uses
 from sselint.sources.values import LazyEntries, Place, Reference, Value, document_value, either, joined, unknown
 
-_SUBSTITUTION = re.compile(r"\$\{([^}]{0,255})\}")
+_SUBSTITUTION = lazy_regex(r"\$\{([^}]{0,255})\}")
 # Where a Serverless Framework variable starts. CloudFormation's own `${AWS::Region}` and `${Table.Arn}` are none.
-FRAMEWORK_VARIABLE = re.compile(r"(?<!\\)\$\{\s*+(?=[a-z][\w.-]*+(?:\(|:(?!:)))")
+FRAMEWORK_VARIABLE = lazy_regex(r"(?<!\\)\$\{\s*+(?=[a-z][\w.-]*+(?:\(|:(?!:)))")
 
 
 def nested_stacks(source: Source) -> Iterator[tuple[str, str, Span]]:

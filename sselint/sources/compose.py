@@ -9,18 +9,20 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Service, Span
+from sselint.model.regexes import lazy_regex
 from sselint.model.service import Build, ContainerLabel, PublishedPort
 from sselint.sources.documents import Node, read_documents
 from sselint.sources.project import Project
+from sselint.sources.walk import beside
 
 if TYPE_CHECKING:
     from sselint.sources.compose_variables import Interpolation
 
-_BASE = re.compile(r"(?i)(?:docker[-_])?compose\.ya?ml")
-_OVERRIDE = re.compile(r"(?i).*[-_.]override\.ya?ml")
-_WORKING_DIRECTORY = re.compile(r"^\$(?:PWD\b|\{PWD\})")
-_VARIABLE = re.compile(r"\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?+])((?:[^{}]|\{[^{}]*\}){0,1000}))?\}")
-_SHORT_PORT = re.compile(r"(?:(?:(\[[^\]]*\]|[^:]*):)?([^:]*):)?([0-9]{1,5})(?:-([0-9]{1,5}))?(?:/tcp)?")
+_BASE = lazy_regex(r"(?i)(?:docker[-_])?compose\.ya?ml")
+_OVERRIDE = lazy_regex(r"(?i).*[-_.]override\.ya?ml")
+_WORKING_DIRECTORY = lazy_regex(r"^\$(?:PWD\b|\{PWD\})")
+_VARIABLE = lazy_regex(r"\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?+])((?:[^{}]|\{[^{}]*\}){0,1000}))?\}")
+_SHORT_PORT = lazy_regex(r"(?:(?:(\[[^\]]*\]|[^:]*):)?([^:]*):)?([0-9]{1,5})(?:-([0-9]{1,5}))?(?:/tcp)?")
 _EVERY_INTERFACE = ("", "0.0.0.0", "::", "[::]")
 _MAX_DEPTH = 10
 # What one file says of a service, the file's whole document, and the directory that its paths start from.
@@ -64,7 +66,7 @@ class ComposeFiles:
             )
             under = defined[base] if base != path and (is_partial or _OVERRIDE.fullmatch(path)) else {}
             if path not in overridden and path not in self._included:
-                env_files = [*self._env_files.get(base if under else path, ()), _beside(os.path.dirname(base), ".env")]
+                env_files = [*self._env_files.get(base if under else path, ()), beside(os.path.dirname(base), ".env")]
                 values = _Values(self._project, path, env_files)
                 yield from (_service(name, under.get(name, []) + own.get(name, []), values) for name in under | own)
 
@@ -84,11 +86,11 @@ class ComposeFiles:
             return parts
         for entry in document.items_at("include"):
             for written in _one_or_more(entry.get("path") or entry):
-                if (included := _beside(home, _text(written))) not in self._included and os.path.isfile(included):
+                if (included := beside(home, _text(written))) not in self._included and os.path.isfile(included):
                     self._included.add(included)
                     parts |= self._parts(included, depth + 1)
-                    given = [_beside(home, one.text or "") for one in _one_or_more(entry.get("env_file"))]
-                    own = given or [_beside(os.path.dirname(included), ".env")]
+                    given = [beside(home, one.text or "") for one in _one_or_more(entry.get("env_file"))]
+                    own = given or [beside(os.path.dirname(included), ".env")]
                     self._env_files.setdefault(path, []).extend([*self._env_files.get(included, ()), *own])
         services = document.get("services")
         return parts | {name: self._extended(path, name, 0) for name in (services.entries if services else ())}
@@ -100,16 +102,12 @@ class ComposeFiles:
             return []
         home, parent = os.path.dirname(path), _text(node, "extends") or _text(node, "extends", "service")
         file = _text(node, "extends", "file")
-        inherited = self._extended(_beside(home, file) if file else path, parent, depth + 1) if parent else []
+        inherited = self._extended(beside(home, file) if file else path, parent, depth + 1) if parent else []
         return [*inherited, (node, document, home)]
 
 
 def _one_or_more(node: Node | None) -> Sequence[Node]:
     return () if node is None else node.items or [node]
-
-
-def _beside(home: str, written: str) -> str:
-    return os.path.normpath(os.path.join(home, written.replace("\0", "")))
 
 
 def _text(node: Node, *keys: str) -> str:
@@ -150,7 +148,7 @@ def _service(name: str, parts: Sequence[Part], values: _Values) -> Service:
                 words[key], service.command_span = _words(written, values), values.span(written.span)
         environment.update(_variables(node.get("environment")))
         service.labels = {**service.labels, **_labels(node.get("labels")), **_labels(node.get("deploy", "labels"))}
-        mounts.update({os.path.normpath(there): _beside(home, here) for here, there in _volumes(node, document)})
+        mounts.update({os.path.normpath(there): beside(home, here) for here, there in _volumes(node, document)})
         for config in node.items_at("configs"):
             if content := document.get("configs", _text(config, "source") or _text(config), "content"):
                 service.embedded = [*service.embedded, content.span]
@@ -164,8 +162,8 @@ def _service(name: str, parts: Sequence[Part], values: _Values) -> Service:
 
 def _build(node: Node, home: str, earlier: Build | None) -> Build:
     written, name = _text(node, "build") or _text(node, "build", "context"), _text(node, "build", "dockerfile")
-    context = _beside(home, written) if written or not earlier else earlier.context
-    dockerfile = earlier.dockerfile if earlier and not (name or written) else _beside(context, name or "Dockerfile")
+    context = beside(home, written) if written or not earlier else earlier.context
+    dockerfile = earlier.dockerfile if earlier and not (name or written) else beside(context, name or "Dockerfile")
     return Build(context, dockerfile, _text(node, "build", "target") or (earlier.stage if earlier else ""))
 
 

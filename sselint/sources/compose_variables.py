@@ -1,10 +1,10 @@
 """The variables of one Compose project: those that fill in its file, and those that each container gets."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.env_files import read_env_file
 from sselint.sources.nodes import Node
@@ -13,7 +13,7 @@ from sselint.sources.rendering import note_use
 from sselint.sources.values import Value, document_value, unknown
 from sselint.sources.variables import NAME, Dialect, Substitution, assignment, configured
 
-_PLACEHOLDER = re.compile(rf"(?<!\$)\$(?:\{{({NAME})[^{{}}\n]*+\}}|({NAME}))")
+_PLACEHOLDER = lazy_regex(rf"(?<!\$)\$(?:\{{({NAME})[^{{}}\n]*+\}}|({NAME}))")
 
 
 class Interpolation:

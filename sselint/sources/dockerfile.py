@@ -26,6 +26,7 @@ _WORD = (
     r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>(?:\$\{[^}\n]*+\}|\\[^\r\n]|[^\s\\])*+))"""
 )
 _PAIR = lazy_regex(rf"(?m)^[ \t]*#.*|(?<!\S)(?P<name>[\w.-]++)(?:={_WORD})?")
+_ASSIGNED = lazy_regex(r"""(?<![\w-])([\w.-]++)(?=[= \t]\s*("[^"]*"|\S*))""")
 _OLD_PAIR = lazy_regex(r"(?P<name>[\w.-]++)[ \t]++" + _WORD.partition("(?P<bare>")[0] + r"(?P<bare>.*\S))")
 
 
@@ -149,8 +150,8 @@ class Dockerfile:
 
 def _assignment(line: Span, name: str) -> Span:
     """One variable's part of an ENV, whose others may be secrets."""
-    found = re.search(rf"""(?<![\w-]){re.escape(name)}[= \t]\s*(?:"[^"]*"|\S*)""", line.text)
-    return Span(line.source, line.start + found.start(), line.start + found.end()) if found else line
+    found = next((one for one in _ASSIGNED.finditer(line.text) if one[1] == name), None)
+    return Span(line.source, line.start + found.start(), line.start + found.end(2)) if found else line
 
 
 def command_words(span: Span) -> list[str]:

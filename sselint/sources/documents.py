@@ -1,21 +1,22 @@
 """YAML and JSON, read into nodes that know their place."""
 
-import re
 from contextlib import suppress
 
 from sselint.model import InputError, Source
-from sselint.sources.json_nodes import read_json
+from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import Node
 
 __all__ = ["Node", "read_documents"]
 
-_JSON_START = re.compile(r"\s*[{\[]")
+_JSON_START = lazy_regex(r"\s*[{\[]")
 
 
 def read_documents(source: Source) -> list[Node]:
     """Each document in a file. Raises InputError."""
     if not _JSON_START.match(source.text):
         return _read_yaml(source)
+    from sselint.sources.json_nodes import read_json
+
     try:
         return list(read_json(source))
     except InputError:

@@ -1,22 +1,21 @@
 """Edits that set one value in Terraform, YAML or JSON, in the file's own style."""
 
 import json
-import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sselint.model import Edit, Source, Span
+from sselint.model import Edit, Span
 from sselint.model.regexes import lazy_regex
 from sselint.sources.excerpts import Excerpt
 from sselint.sources.nodes import Node
+from sselint.sources.resource import is_synthesized
 from sselint.sources.values import Value
 
 New = str | int | bool | Mapping[str, Any] | Sequence[Any]
 _PLAIN_YAML = lazy_regex(r"(?!(?:true|false|yes|no|on|off|null|y|n)$)[a-z_][\w./-]*", re.IGNORECASE)
 _IDENTIFIER = lazy_regex(r"[A-Za-z_][\w-]*")
 _BLOCK_SCALAR = lazy_regex(r"(?:[!&]\S*\s+)*[|>]([0-9+-]*)")
-_CDK_MARKS = ("aws:cdk:path", "CDKMetadata", "/cdk-bootstrap/")
 
 
 class NotEditable(Exception):
@@ -82,12 +81,6 @@ def _syntax(value: Value) -> Any:
     if isinstance(value.syntax, Node) and value.syntax.is_shared:
         raise NotEditable("the value is under a YAML anchor, so an edit would reach its aliases too")
     return value.syntax
-
-
-def is_synthesized(source: Source) -> bool:
-    if {"cdk.out", "cdktf.out"} & set((source.path or "").split(os.sep)):
-        return True
-    return source.text.lstrip()[:1] == "{" and any(mark in source.text for mark in _CDK_MARKS)
 
 
 def _newline(span: Span) -> str:

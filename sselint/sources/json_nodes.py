@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import MAX_NESTING, Node, pasted_cause
 
 
@@ -19,7 +19,7 @@ class _Number(str):
 
 
 _DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=_Number, strict=False)
-_TOKEN = re.compile(r"[^\s,:]")
+_TOKEN = lazy_regex(r"[^\s,:]")
 _LITERALS = {True: "true", False: "false"}
 
 

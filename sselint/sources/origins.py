@@ -7,13 +7,14 @@ from functools import lru_cache
 
 from sselint.model import Edit, Span
 from sselint.model.duration import parse_duration
+from sselint.model.regexes import lazy_regex
 from sselint.sources.editing import NotEditable
 from sselint.sources.quoting import SCALAR
 from sselint.sources.rendering import Piece, Rendered
 from sselint.sources.uses import set_filled
 
 _QUOTES = "\"'"
-_KEY = re.compile(r"""[\w./"'-]+: +["']?""")
+_KEY = lazy_regex(r"""[\w./"'-]+: +["']?""")
 _SWITCHES = {"true": True, "false": False}
 
 

@@ -101,8 +101,9 @@ class Project:
         self.directories: list[str] = []
         # Set when one platform is asked for, so that a named file is taken to be that platform's.
         self.sole_platform: str | None = None
-        # What several platforms read alike, by its type, so that it is parsed once.
-        self.shared: dict[type, Any] = {}
+        self._found_with: dict[tuple[str, ...], list[str]] = {}
+        self._shared: dict[object, Any] = {}
+        self._memos: dict[object, dict[Any, Any]] = {}
         self._sources: dict[str, Source] = {}
         # What the same inputs read as before the overlay.
         self._earlier: dict[str, Source] = {}
@@ -125,12 +126,16 @@ class Project:
             else:
                 self.problems.append(Problem("no such file or directory", path))
 
-    def once(self, kind: type, make: Callable[[], T]) -> T:
-        """What is shared under a type, made when it is first asked for."""
-        if kind not in self.shared:
-            self.shared[kind] = make()
-        made: T = self.shared[kind]
+    def once(self, make: "Callable[[Project], T]") -> T:
+        """What several readers need alike, made when it is first asked for."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        made: T = self._shared[make]
         return made
+
+    def memo(self, owner: object) -> dict[Any, Any]:
+        """Where a function or a class keeps its results for this project."""
+        return self._memos.setdefault(owner, {})
 
     def with_overlay(self, overlay: Mapping[str, str]) -> "Project":
         """The same inputs, unread, with other text for some files."""
@@ -172,8 +177,11 @@ class Project:
 
     def found_with(self, suffixes: tuple[str, ...]) -> list[str]:
         """Those of `found` that end in one of the suffixes, in whichever case. Each suffix has a dot."""
-        places = (place for last in set(map(_extension, suffixes)) for place in self._by_extension.get(last, ()))
-        return [path for path in map(self.found.__getitem__, sorted(places)) if path.lower().endswith(suffixes)]
+        if suffixes not in self._found_with:
+            places = (place for last in set(map(_extension, suffixes)) for place in self._by_extension.get(last, ()))
+            paths = map(self.found.__getitem__, sorted(places))
+            self._found_with[suffixes] = [path for path in paths if path.lower().endswith(suffixes)]
+        return self._found_with[suffixes]
 
     @cached_property
     def _by_extension(self) -> dict[str, list[int]]:
@@ -338,6 +346,9 @@ class Project:
             real = os.path.realpath(directory + os.sep) if is_shallow else self.real_path(directory)
             self._real_directories[directory] = real.rstrip(os.sep) + os.sep
         return self._real_directories[directory] + name
+
+    def is_link(self, path: str) -> bool:
+        return path not in self._regular and os.path.islink(path)
 
     def is_claimed(self, path: str) -> bool:
         """Whether a platform has already judged this file, under this name or through a link."""

@@ -5,16 +5,16 @@ A `Rendered` is a `Source`, so every reader parses it as it would a file.
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.values import Value, literal
 
-_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_LINE = lazy_regex(r"\S(?:[^\n]*\S)?")
 
 
 class Piece(NamedTuple):

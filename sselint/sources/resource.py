@@ -1,5 +1,6 @@
 """A resource of an infrastructure description, and the links between resources."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -15,12 +16,15 @@ from sselint.sources.values import Data, Place, Reference, Value
 H = TypeVar("H", bound=Hop)
 _IDENTIFIERS = ("arn", "id", "dns_name", "domain_name", "function_url", "invoke_arn")
 _COMMENT_LINE = lazy_regex(r"^[ \t]*+(?:#|//).*", re.MULTILINE)
+_CDK_MARKS = ("aws:cdk:path", "CDKMetadata", "/cdk-bootstrap/")
 # The CloudFormation types that stand for another template, each with the property that names it.
 NESTED_STACKS = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Application": "Location"}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Resource:
+    """A block of Terraform, a resource of CloudFormation, or what an API reports of one."""
+
     # "aws_lb", "data.aws_lb", "AWS::Lambda::Url", or "module:" and the source of a module that is not local.
     type: str
     name: str
@@ -122,6 +126,12 @@ class ResourceIndex:
         found = dict.fromkeys(resource for link in sorted(value.links) for resource in self._by_link.get(link, ()))
         wanted = TypeFilter(types)
         return [resource for resource in found if not types or resource.type in wanted]
+
+
+def is_synthesized(source: Source) -> bool:
+    if {"cdk.out", "cdktf.out"} & set((source.path or "").split(os.sep)):
+        return True
+    return source.text.lstrip()[:1] == "{" and any(mark in source.text for mark in _CDK_MARKS)
 
 
 def in_deployments(hops: Iterable[tuple[Resource, H]]) -> list[H]:

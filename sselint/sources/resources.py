@@ -14,6 +14,7 @@ from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, documents_with, opening_bytes
 from sselint.sources.project import Project
 from sselint.sources.resource import NESTED_STACKS, Resource, ResourceIndex, TypeFilter
+from sselint.sources.walk import beside
 
 if TYPE_CHECKING:
     from sselint.sources.terraform.roots import Roots
@@ -41,18 +42,14 @@ def find_resources(
     A resource that a count or a condition leaves out gets a notice, unless its type is among `quiet`. A root
     module gives its resources once for each of its variable files, unless `each_deployment` is off.
     """
-    found = _inventory(project).find(TypeFilter(types, quiet, each_deployment=each_deployment))
+    found = project.once(_Inventory).find(TypeFilter(types, quiet, each_deployment=each_deployment))
     return [resource for resource in found if siblings or resource.in_input]
 
 
 def is_infrastructure(project: Project, path: str) -> bool:
     """Whether a file is in one of the formats that `find_resources` reads."""
-    inventory = _inventory(project)
+    inventory = project.once(_Inventory)
     return path in inventory.terraform or path in inventory.variables or path in inventory.documents
-
-
-def _inventory(project: Project) -> _Inventory:
-    return project.once(_Inventory, lambda: _Inventory(project))
 
 
 def _is_plan_or_state(data: bytes) -> bool:
@@ -88,7 +85,7 @@ class _Inventory:
         from sselint.sources.cloudformation import nested_stacks
 
         for name, location, span in nested_stacks(source):
-            path = os.path.join(os.path.dirname(source.path or ""), location.replace("\0", ""))
+            path = beside(os.path.dirname(source.path or ""), location)
             if not location or os.path.realpath(path) not in self._document_paths:
                 self._project.skip(f"the template of the nested stack {name} is not among the inputs", span)
 

@@ -4,21 +4,22 @@ import re
 from collections.abc import Iterator
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.values import Value, literal, unknown
 from sselint.sources.variables import NAME, Dialect, Substitution
 
-_LINE = re.compile(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
+_LINE = lazy_regex(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
 _WORD = (
     r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>(?:\$\{[^}\n]*+\}|[^\s"';&|])*+))"""
     r"(?P<rest>[^\s;&|]*+)"
 )
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = lazy_regex(
     rf"(?<![^\s;&|(])(?P<name>{NAME})={_WORD}|(?P<default>\$\{{(?P<assigned>{NAME}):?=[^}}\n]*+\}})"
 )
-_BEFORE_PLAIN = re.compile(r"""(?:export[ \t]+|:[ \t]+"?)?""")
+_BEFORE_PLAIN = lazy_regex(r"""(?:export[ \t]+|:[ \t]+"?)?""")
 _IF_EMPTY = r"""(?:if +)?\[\[? +-z +"?\$\{{?{}\}}?"? +\]\]?\s*(?:&&|;?\s*then)\s*(?:export +)?\Z"""
-_READS = re.compile(rf"\b(?:read(?: +-\w+)*|for|unset) +({NAME})")
+_READS = lazy_regex(rf"\b(?:read(?: +-\w+)*|for|unset) +({NAME})")
 
 
 def lines_of(script: Source, variables: dict[str, Value], budget: Budget) -> Iterator[Span]:

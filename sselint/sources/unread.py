@@ -32,19 +32,15 @@ _NEEDLES = (*map(str.encode, DIRECTIVES), *(needle for needles, _ in _UNREAD.val
 TEMPLATE_TAG = r"""(?m)^[^#\n]*?(?:\{%|<%|(?<!["`])\{\{)|^[ \t]*%\{"""
 
 
-class _Suspects(list[Source]):
-    pass
-
-
 def yaml_with_configs(project: Project) -> list[Source]:
     """The YAML files that name a directive of a proxy. One look serves all the proxies."""
+    return project.once(_suspects)
 
-    def find() -> _Suspects:
-        found = dict.fromkeys(candidates(project, YAML_SUFFIXES, _NEEDLES))
-        # A named or piped file may be one of these configs itself.
-        return _Suspects(one for one in found if is_yaml(one.name, one.text))
 
-    return project.once(_Suspects, find)
+def _suspects(project: Project) -> list[Source]:
+    found = dict.fromkeys(candidates(project, YAML_SUFFIXES, _NEEDLES))
+    # A named or piped file may be one of these configs itself.
+    return [one for one in found if is_yaml(one.name, one.text)]
 
 
 def place_of(sign: str, source: Source) -> Span | None:

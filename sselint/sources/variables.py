@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from enum import Enum
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.nodes import Node
 from sselint.sources.rendering import Rendering
@@ -12,7 +13,7 @@ from sselint.sources.values import Value, document_value, literal, unknown
 
 Variables = Mapping[str, Value]
 NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
-_BRACE = re.compile(r"[{}]")
+_BRACE = lazy_regex(r"[{}]")
 _NONE: Variables = {}
 
 

@@ -27,6 +27,16 @@ def ancestors(directory: str) -> Iterator[str]:
             return
 
 
+def beside(directory: str, written: str) -> str:
+    """A path that a file names. A zero byte would make every system call raise, and is left out."""
+    return os.path.normpath(os.path.join(directory, written.replace("\0", "")))
+
+
+def real_beside(directory: str, written: str) -> str:
+    """The same with links followed, so that `link/..` lies beside the link's target."""
+    return os.path.realpath(os.path.join(directory, written.replace("\0", "")))
+
+
 def checkout_of(directory: str) -> str | None:
     return next((above for above in ancestors(directory) if os.path.exists(os.path.join(above, ".git"))), None)
 

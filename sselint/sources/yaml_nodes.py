@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import yaml
@@ -22,10 +21,8 @@ class YamlNode(Node):
     size = 1
     height = 0
 
-    def __init__(self, source: Source, start: int, end: int) -> None:
-        self.source = source
-        self.start = start
-        self.end = end
+    start: int
+    end: int
 
     @property
     def span(self) -> Span:
@@ -43,20 +40,54 @@ class YamlNode(Node):
     def pairs(self) -> list[tuple[Node, Node]]:
         return list(zip(self.children[::2], self.children[1::2], strict=True)) if self.is_mapping else []
 
-    @cached_property
+    @property
     def entries(self) -> Mapping[str, Node]:
-        merged: dict[str, Node] = {}
-        own: dict[str, Node] = {}
-        for key, value in self.pairs:
-            if key.text == "<<" and not key.is_string:
-                for base in reversed(value.items or [value]):
-                    merged.update(base.entries)
-            elif key.text is not None:
-                own[key.text] = value
-        return merged | own if merged else own
+        return {}
+
+
+class _Scalar(YamlNode):
+    def __init__(self, source: Source, event: Any, is_shared: bool) -> None:
+        self.source, self.start, self.end = source, event.start_mark.index, event.end_mark.index
+        self.tag, self.is_shared, self.key = event.tag or "", is_shared or bool(event.anchor), None
+        self.is_string = bool(event.style)
+        self.is_null = not (self.is_string or self.tag) and event.value in _NULLS
+        self.text = None if self.is_null else event.value
+
+
+class _Collection(YamlNode):
+    def __init__(self, source: Source, event: Any, is_shared: bool) -> None:
+        self.source, self.start, self.end = source, event.start_mark.index, event.end_mark.index
+        self.tag, self.is_shared, self.key = event.tag or "", is_shared or bool(event.anchor), None
+        self.is_mapping = type(event) is yaml.MappingStartEvent
+        self.is_list = not self.is_mapping
+        self.is_flow = bool(event.flow_style)
+        self._entries: dict[str, Node] | None = None
+
+    @property
+    def entries(self) -> Mapping[str, Node]:
+        if self._entries is None:
+            merged: dict[str, Node] = {}
+            own: dict[str, Node] = {}
+            children = iter(self.children if self.is_mapping else ())
+            for key in children:
+                value = next(children)
+                if key.text == "<<" and not key.is_string:
+                    for base in reversed(value.items or [value]):
+                        merged.update(base.entries)
+                elif key.text is not None:
+                    own[key.text] = value
+            self._entries = merged | own if merged else own
+        return self._entries
 
 
 def read_yaml(source: Source) -> list[Node]:
+    """Each file is parsed once, however many readers look at it. Raises InputError."""
+    if source.parsed is None:
+        source.parsed = _parsed(source)
+    return list(source.parsed)
+
+
+def _parsed(source: Source) -> list[Node]:
     try:
         parser = yaml.CBaseLoader(source.text.encode("utf-8", "replace"))
         return list(_compose(source, iter(parser.get_event, None)))
@@ -75,30 +106,25 @@ def _compose(source: Source, events: Iterator[Any]) -> Iterator[YamlNode]:
     # The collections that are open, each with its anchor and the children of the one around it.
     opened: list[tuple[YamlNode, str | None, list[YamlNode]]] = []
     siblings: list[YamlNode] = []
-    aliased = 0
+    aliased, is_shared = 0, False
+    node: YamlNode
     for event in events:
         kind = type(event)
         if kind is yaml.ScalarEvent:
-            node = _node(source, event, opened)
-            node.is_string = bool(event.style)
-            if event.style or event.value not in _NULLS or node.tag:
-                node.text = event.value
-            else:
-                node.is_null = True
+            node = _Scalar(source, event, is_shared)
             if event.anchor:
                 anchors[event.anchor] = node
             siblings.append(node)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            node = _node(source, event, opened)
-            node.is_mapping = kind is yaml.MappingStartEvent
-            node.is_list = not node.is_mapping
-            node.is_flow = bool(event.flow_style)
+            node = _Collection(source, event, is_shared)
+            is_shared = node.is_shared
             opened.append((node, event.anchor, siblings))
             node.children = siblings = []
             _refuse_nesting(len(opened), node)
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             node, anchor, siblings = opened.pop()
             _close(node, event.end_mark.index)
+            is_shared = is_shared and bool(opened) and opened[-1][0].is_shared
             if anchor:
                 anchors[anchor] = node
             siblings.append(node)
@@ -120,24 +146,20 @@ def _compose(source: Source, events: Iterator[Any]) -> Iterator[YamlNode]:
             anchors = {}
 
 
-def _node(source: Source, event: Any, opened: Sequence[tuple[YamlNode, str | None, object]]) -> YamlNode:
-    node = YamlNode(source, event.start_mark.index, event.end_mark.index)
-    if event.tag:
-        node.tag = event.tag
-    if event.anchor or (opened and opened[-1][0].is_shared):
-        node.is_shared = True
-    return node
-
-
 def _close(node: YamlNode, end: int) -> None:
     children = node.children
     # libyaml ends a block where the next token starts, after any comments that belong to that token.
     node.end = end if node.is_flow else max(node.end, children[-1].end)
-    node.size += sum([child.size for child in children])
-    node.height = 1 + max([child.height for child in children], default=0)
-    if node.is_mapping:
-        for key, value in zip(children[::2], children[1::2], strict=True):
-            value.key = value.key or key
+    size, height, key = 1, 0, None
+    for child in children:
+        size += child.size
+        if child.height > height:
+            height = child.height
+        if key is None:
+            key = child if node.is_mapping else None
+        else:
+            child.key, key = child.key or key, None
+    node.size, node.height = size, height + 1
 
 
 def _refuse_nesting(depth: int, node: YamlNode) -> None:

@@ -14,7 +14,7 @@ from sselint.model.regexes import lazy_regex
 from sselint.model.service import Build
 from sselint.sources.programs import Programs, plain_name
 from sselint.sources.project import Project
-from sselint.sources.walk import ancestors, is_within
+from sselint.sources.walk import ancestors, beside, is_within
 from sselint.topology.images import carries_no_stream, known_image, repository, words_of
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Tag(NamedTuple):
 
 
 def catalogue_of(project: Project) -> "Catalogue":
-    return project.once(Catalogue, lambda: Catalogue(project))
+    return project.once(Catalogue)
 
 
 class Catalogue:
@@ -135,7 +135,7 @@ class Catalogue:
 
     def _present(self, directory: str, written: str) -> list[str]:
         """Only what is in the checkout: a volume may as well name a directory of the host."""
-        path = os.path.normpath(os.path.join(directory, written.replace("\0", "")))
+        path = beside(directory, written)
         paths = [path]
         if re.search(r"[*?[]", written):
             from glob import glob

@@ -37,7 +37,7 @@ _MAX_DEPTH = 3
 NO_LIMIT = 1e12
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Command:
     """A word is a lone $ where a variable hides it."""
 
@@ -76,7 +76,7 @@ def allowed_by(limit: Setting[float] | None) -> float:
 
 
 def commands_of(project: Project) -> "Commands":
-    return project.once(Commands, lambda: Commands(project))
+    return project.once(Commands)
 
 
 class Commands:

@@ -9,20 +9,22 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from sselint.model import InputError, Service, Source, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 from sselint.sources.signs import SETTING_WORDS
 from sselint.topology.catalogue import catalogue_of
 
 if TYPE_CHECKING:
+    from sselint.sources.ansible.plays import Playbooks
     from sselint.sources.rendering import Rendered
     from sselint.sources.variables import Variables
 
 MAX_VARIANTS = 100
-_JINJA_NAME = re.compile(r"\.(?:j2|jinja2?)(?:\.\w+)?$")
+_JINJA_NAME = lazy_regex(r"\.(?:j2|jinja2?)(?:\.\w+)?$")
 _LONGEST_LAUNCHER = 2**20
 # As a key, as a name in quotes or after `name:`, or after the -e of `docker run`.
 _GIVEN = r"""(?m)^[ \t"'-]*{0}["']?(?: *:| +=)|["']{0}["']|(?:name:|key:|-e|--env)[ ="']+{0}\b"""
-_PLAIN_WORD = re.compile(r"[\w.-]+")
+_PLAIN_WORD = lazy_regex(r"[\w.-]+")
 # `$NAME` or `${NAME}`, as a `placeholder`.
 DOLLAR = r"\$(\{)?(?P<name>[A-Za-z_]\w*+)(?(1)(?::?-(?P<default>[^{}\n\"]*+))?\})"
 # Fills a source in for a container, or with `vars` alone where no container is known.
@@ -92,13 +94,20 @@ def _deployments(
     if templates := list(filter(is_jinja, sources)):
         from sselint.sources.ansible import renderers
 
-        for name, render in renderers(project, catalogue_of(project).files, templates, is_jinja):
+        for name, render in renderers(project, project.once(_playbooks), templates, is_jinja):
             yield from (Deployment(name, one, partial(safely, render)) for one in containers or [None])  # type: ignore[list-item]
         return
     for container in containers:
         yield Deployment(_name_of(project, container), container, partial(safely, partial(fill, container)))
     if not containers:
         yield Deployment("", None, partial(safely, partial(fill, None)))
+
+
+def _playbooks(project: Project) -> "Playbooks":
+    from sselint.sources.ansible.files import Files
+    from sselint.sources.ansible.plays import Playbooks
+
+    return Playbooks(Files(project, catalogue_of(project).files))
 
 
 def _name_of(project: Project, container: Service) -> str:

@@ -107,6 +107,7 @@ IMAGES = (
     ),
 )
 
+_ANY_IMAGE = lazy_regex(f"(?:^|/)(?:{'|'.join(f'({image.names})' for image in IMAGES)})$")
 # Databases, queues, stores, dashboards and sign-in pages. None of them carries a project's own stream.
 _OTHER_PROGRAMS = frozenset(
     "postgres postgresql postgis pgvector timescaledb mysql mariadb mongo mongodb redis valkey memcached"  # noqa: SIM905
@@ -129,7 +130,8 @@ def repository(image: str) -> str:
 
 @lru_cache(maxsize=1024)
 def known_image(image: str) -> Image | None:
-    return next((known for known in IMAGES if re.search(f"(?:^|/)(?:{known.names})$", repository(image))), None)
+    found = _ANY_IMAGE.search(repository(image))
+    return IMAGES[found.lastindex - 1] if found and found.lastindex else None
 
 
 def words_of(text: str) -> set[str]:

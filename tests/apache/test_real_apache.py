@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 from sselint.model import Options, Request
 from sselint.platforms import apache as platform
 from sselint.sources.project import Project

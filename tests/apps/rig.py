@@ -8,7 +8,7 @@ import time
 
 import httpx
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 from tests.programs import listening
 from tests.rig import PATIENCE
 

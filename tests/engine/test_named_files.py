@@ -2,7 +2,7 @@
 
 import pytest
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import shlex
 import httpx
 import pytest
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 from tests.programs import each_binary, free_port, listening
 from tests.topology.projects import program
 

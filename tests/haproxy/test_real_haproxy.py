@@ -8,7 +8,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 from sselint.live.origin import Script
 from sselint.model import Options, Request
 from sselint.platforms import haproxy as platform

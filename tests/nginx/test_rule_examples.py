@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sselint.engine.rules import load_rule, rule_ids
+from sselint.engine.rule_files import load_rule
+from sselint.engine.rules import rule_ids
 from sselint.live.observation import Ending
 from sselint.live.observer import observe
 from sselint.live.origin import Script

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 from sselint.report import FORMATS
 from tests.review.branches import CUT, SITE, SITE_PATH, UNBUFFERED, Branches, suggestions
 

@@ -23,8 +23,10 @@ SERVER = """
 
 @pytest.fixture
 def opened(monkeypatch):
-    counts, original = Counter(), projects.FileIO
-    monkeypatch.setattr(projects, "FileIO", lambda path: counts.update([path.rpartition("/")[2]]) or original(path))
+    counts, original = Counter(), projects._first_bytes
+    monkeypatch.setattr(
+        projects, "_first_bytes", lambda path, limit: counts.update([path.rpartition("/")[2]]) or original(path, limit)
+    )
     return counts
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 
 HELD, CUT = {"traefik-buffering": "error"}, {"traefik-write-timeout": "error"}
 UNSURE = {"traefik-buffering": "warning"}

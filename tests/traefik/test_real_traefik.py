@@ -11,7 +11,7 @@ from functools import cache
 import pytest
 import yaml
 
-from sselint.engine.rules import load_rule
+from sselint.engine.rule_files import load_rule
 from sselint.live.origin import Script
 from sselint.model import Options, Request
 from sselint.platforms import traefik as platform

@@ -27,15 +27,16 @@ from sselint.app.languages.shapes import (
     spliced,
     text,
 )
+from sselint.model.regexes import lazy_regex
 
 _TEXT = rb'"""(?s:.){0,5000}?"""|"(?:[^"\\\n]|\\.)*+"|[^()"]'
 _ANNOTATION = rb"@[\w.]{3,}+(?:\((?:%s|\((?:%s|\((?:%s|\((?:%s)*+\))*+\))*+\))*+\))?+" % ((_TEXT,) * 4)
-_ANNOTATIONS = re.compile(
+_ANNOTATIONS = lazy_regex(
     rb"(?m)^[ \t]*((?:%s(?:\s|//[^\n]*)*+)++)((?:[a-z]+ ){0,4}?(?:class|fun|object|interface)\b)?" % _ANNOTATION
 )
 # Kotlin 2.2's `$$"..."`, which is newer than the grammar.
-_MANY_DOLLARS = re.compile(rb'(?<=[ (])\$\$+(?:"""(?s:.){0,5000}?"""|"(?:[^"\\\n]|\\.)*+")')
-_TEMPLATE = re.compile(rb"(?<!\\)\$[A-Za-z_]\w*")
+_MANY_DOLLARS = lazy_regex(rb'(?<=[ (])\$\$+(?:"""(?s:.){0,5000}?"""|"(?:[^"\\\n]|\\.)*+")')
+_TEMPLATE = lazy_regex(rb"(?<!\\)\$[A-Za-z_]\w*")
 
 
 def _mask(data: bytes) -> bytes:

@@ -25,17 +25,18 @@ from sselint.app.languages.shapes import (
     returning,
     text,
 )
+from sselint.model.regexes import lazy_regex
 
 # A macro's input is only tokens to the grammar. These take plain code, so they are masked as a call, a list or a block.
-_AS_CALL = re.compile(rb"!\((?<=\b(?:format|concat|routes)!\()")
-_AS_BRACKETS = re.compile(
+_AS_CALL = lazy_regex(rb"!\((?<=\b(?:format|concat|routes)!\()")
+_AS_BRACKETS = lazy_regex(
     rb"\b(?:\w+::){0,3}+(?:(?:vec|routes|openapi_get_routes)!(?=\s*\[)|(?:try_stream|stream|EventStream|select)!(?=\s*\{))"
 )
-_SELECT_ARM = re.compile(rb"(?m)^([ \t]*[\w(), ]{1,60} = [^\n=]{1,200}?)(?:, if [^\n]{1,100}?)?=>")
+_SELECT_ARM = lazy_regex(rb"(?m)^([ \t]*[\w(), ]{1,60} = [^\n=]{1,200}?)(?:, if [^\n]{1,100}?)?=>")
 # Those two are slow, so each is tried only on the lines that have what it ends in.
-_BRACKETS_END = re.compile(rb"!\s*[\[{]")
-_ARM_END = re.compile(rb"=>")
-_PLACEHOLDER = re.compile(rb"\{\{|\{(\w*)[^{}]*\}")
+_BRACKETS_END = lazy_regex(rb"!\s*[\[{]")
+_ARM_END = lazy_regex(rb"=>")
+_PLACEHOLDER = lazy_regex(rb"\{\{|\{(\w*)[^{}]*\}")
 
 
 def _mask(data: bytes) -> bytes:

@@ -16,6 +16,7 @@ from sselint.app.symbols import Symbols, value_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, Call, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 
 # The actions of a resource: each with its method, whether it is about one member, and what follows in its path.
 ACTIONS = {
@@ -26,7 +27,7 @@ ACTIONS = {
     "edit": ("GET", True, "edit"),
     "update": (None, True, ""),
 }
-_VERB = re.compile(r"\b(?:Method)?(GET|POST|PUT|PATCH|DELETE)\b", re.IGNORECASE)
+_VERB = lazy_regex(r"\b(?:Method)?(GET|POST|PUT|PATCH|DELETE)\b", re.IGNORECASE)
 _MAX_INCLUDES = 6
 _MAX_WAYS = 8
 _MAX_NAMES = 30

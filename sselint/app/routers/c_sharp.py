@@ -12,16 +12,17 @@ from sselint.app.routers import Route, Router, chain, chained_to, only_verb, ver
 from sselint.app.symbols import name_of
 from sselint.app.syntax import CLASSES, FUNCTIONS, Call, Node
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint, joined
+from sselint.model.regexes import lazy_regex
 
-_MAPS = re.compile(r"Map(Get|Post|Put|Patch|Delete|Methods|Mcp|)")
+_MAPS = lazy_regex(r"Map(Get|Post|Put|Patch|Delete|Methods|Mcp|)")
 _FILTER = "AddEndpointFilter"
 _BRANCHES = ("Map", "MapWhen", "UseWhen")
-_CONVENTION = re.compile(
+_CONVENTION = lazy_regex(
     rb"""MapControllerRoute\([^;]{0,200}?"([^"\n]*\{controller[^"\n]*)"|MapDefaultControllerRoute\("""
 )
-_TOKEN = re.compile(r"(?i)[\[{](controller|action|area)(?:=\w+)?[\]}]")
-_CONFIG = re.compile(r"(?:\.conf(?:\.template)?|Caddyfile)$")
-_CAPITALISED = re.compile(r"(?:/[a-z0-9_-]++){0,6}/[A-Z][\w/-]*")
+_TOKEN = lazy_regex(r"(?i)[\[{](controller|action|area)(?:=\w+)?[\]}]")
+_CONFIG = lazy_regex(r"(?:\.conf(?:\.template)?|Caddyfile)$")
+_CAPITALISED = lazy_regex(r"(?:/[a-z0-9_-]++){0,6}/[A-Z][\w/-]*")
 _MAX_BASES = 10
 
 

@@ -9,10 +9,11 @@ from sselint.app.options import calls_in
 from sselint.app.routers import ACTIONS, Entry, Nesting, Route, Router, block_of, class_path, spelt, verb
 from sselint.app.syntax import CLASSES, FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.model.endpoint import Address, Endpoint, joined
+from sselint.model.regexes import lazy_regex
 
 _ROUTES = VERBS | {"match", "forward", "resources"}
-_ALIASES = re.compile(rb"\balias \w+\.([\w.]*(?:\{[^}]*)?)")
-_ROUTER = re.compile(rb"\buse [^\n]*(?:Router|:router)\b")
+_ALIASES = lazy_regex(rb"\balias \w+\.([\w.]*(?:\{[^}]*)?)")
+_ROUTER = lazy_regex(rb"\buse [^\n]*(?:Router|:router)\b")
 
 
 class Elixir(Router):

@@ -12,13 +12,14 @@ from sselint.app.routers import ACTIONS, Entry, Nesting, Route, Router, chain, c
 from sselint.app.routers.symfony import Symfony
 from sselint.app.syntax import CLASSES, FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint, joined
+from sselint.model.regexes import lazy_regex
 
 _RESOURCES = ("resource", "apiResource")
 _ROUTES = VERBS | {"any", "match", "map", *_RESOURCES}
-_ROUTERS = re.compile(r"\\?(?:[\w\\]+\\)?Route|(?:this->)?(?:router|app|group|routes|api)")
-_TABLE = re.compile(rb"Route::|\$(?:router|app|group|routes|api)->")
+_ROUTERS = lazy_regex(r"\\?(?:[\w\\]+\\)?Route|(?:this->)?(?:router|app|group|routes|api)")
+_TABLE = lazy_regex(rb"Route::|\$(?:router|app|group|routes|api)->")
 _ACTION_NAMES = {"create": "store", "new": "create"}
-_WEB_ROOT = re.compile(r".*/(?:public|public_html|www|html|htdocs|web|webroot)(/.*)")
+_WEB_ROOT = lazy_regex(r".*/(?:public|public_html|www|html|htdocs|web|webroot)(/.*)")
 
 
 class Php(Router):

@@ -13,12 +13,13 @@ from sselint.app.options import calls_in
 from sselint.app.routers import ACTIONS, Entry, Nesting, Route, Router, only_verb, spelt, verb
 from sselint.app.syntax import CLASSES, FUNCTIONS, NAMES, STRINGS, Call, Node, syntax_of
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint, joined
+from sselint.model.regexes import lazy_regex
 
 _RESOURCES = ("resources", "resource")
 _FILTERS = ("before_action", "prepend_before_action", "append_before_action", "around_action", "before_filter")
 # The blocks of Sinatra, Grape and Rack that add to a path.
 _GROUPS = ("namespace", "map", "group", *_RESOURCES)
-_TABLE = re.compile(r"/config/routes(?:\.rb|/.*)$")
+_TABLE = lazy_regex(r"/config/routes(?:\.rb|/.*)$")
 _MAX_BASES = 5
 
 

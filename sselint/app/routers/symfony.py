@@ -10,10 +10,11 @@ from sselint.app.routers import Route, Router, class_path, only_verb, spelt
 from sselint.app.syntax import CLASSES, Node, syntax_of
 from sselint.model import InputError
 from sselint.model.endpoint import UNKNOWN, Address, Endpoint, joined
+from sselint.model.regexes import lazy_regex
 from sselint.sources import documents
 
-_IN_COMMENT = re.compile(rb"""@Route\(\s*(?:path\s*=\s*)?"([^"\n]*)"([^\n]*)""")
-_TABLE = re.compile(r"config/routes(?:/[\w-]+)?\.ya?ml")
+_IN_COMMENT = lazy_regex(rb"""@Route\(\s*(?:path\s*=\s*)?"([^"\n]*)"([^\n]*)""")
+_TABLE = lazy_regex(r"config/routes(?:/[\w-]+)?\.ya?ml")
 _MAX_COMMENT = 4000
 
 

@@ -6,8 +6,7 @@ import click
 
 from sselint.cli.linting import lint_options, on_platforms, run_lint
 from sselint.cli.options import PATH
-from sselint.engine.run import judge_platforms
-from sselint.fix.run import Judge
+from sselint.engine.run import JudgeProject, judge_platforms
 from sselint.model import Report
 from sselint.sources.project import Project
 
@@ -38,7 +37,7 @@ def command(
     run_lint(paths, _scanning(profile, region, names) if live else on_platforms("alb"), values)
 
 
-def _scanning(profile: str | None, region: str | None, names: Sequence[str]) -> Judge:
+def _scanning(profile: str | None, region: str | None, names: Sequence[str]) -> JudgeProject:
     def judge(project: Project) -> Report:
         from sselint.platforms.aws.elb.live import Scan, connect
 

@@ -2,7 +2,8 @@ import click
 
 from sselint.cli.options import complete_rule
 from sselint.cli.output import write
-from sselint.engine.rules import load_rule, rule_ids
+from sselint.engine.rule_files import load_rule
+from sselint.engine.rules import rule_ids
 from sselint.report.rule_page import render_list, render_reference, render_rule
 
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from urllib.parse import quote
 
+from sselint.engine.run import JudgeProject
 from sselint.fix.interrupts import deferred_interrupts
-from sselint.fix.run import Fixes, Judge, preview_fixes
+from sselint.fix.run import Fixes, preview_fixes
 from sselint.live.diagnosis import Diagnosis, Outcome, diagnose, inconclusive
 from sselint.live.observation import Ending, Observation
 from sselint.live.observer import Call, observe
@@ -58,7 +59,7 @@ class Verification:
         return 2 if self.problems else max(statuses, default=2)
 
 
-def verify(project: Project, judge: Judge, nginx: Nginx, *, fix: bool = False) -> Verification:
+def verify(project: Project, judge: JudgeProject, nginx: Nginx, *, fix: bool = False) -> Verification:
     """Writes nothing outside temporary directories. Raises InputError, and KeyboardInterrupt once all is removed."""
     stdin = project.read_bytes(STDIN) if STDIN in project.named else None
     options = project.options

@@ -10,6 +10,7 @@ from itertools import islice
 
 from sselint.model import Service, Source
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 from sselint.sources.walk import ancestors, is_within
 from sselint.topology.catalogue import catalogue_of
@@ -17,12 +18,12 @@ from sselint.topology.deployments import containers_of, filled_settings, variant
 
 PROGRAM = r"httpd|apache2?"
 OWN_TIMEOUT, DEBIAN_TIMEOUT = 60, 300
-_MAIN = re.compile(r"(?im)^[ \t]*+(?:ServerRoot\s|PidFile\s|LoadModule\s++mpm_)")
-_MAIN_PLACE = re.compile(r"/(?:conf/httpd|apache2/(?:apache2|httpd))\.conf$")
-_CONFIG_PLACE = re.compile(r"/etc/(?:apache2|httpd)/|.*/(?:apache2?|httpd)/conf")
-_DROP_IN = re.compile(r"/(?:(?:sites|conf|mods)-(?:available|enabled)|(?:conf|vhosts)\.d)/[^/]+$")
-_OWN_PLACE = re.compile(r"/usr/local/apache2/|/etc/httpd/|/etc/apache2/conf\.d/")
-_DEBIAN_PLACE = re.compile(r"/etc/apache2/(?:sites|conf|mods)-")
+_MAIN = lazy_regex(r"(?im)^[ \t]*+(?:ServerRoot\s|PidFile\s|LoadModule\s++mpm_)")
+_MAIN_PLACE = lazy_regex(r"/(?:conf/httpd|apache2/(?:apache2|httpd))\.conf$")
+_CONFIG_PLACE = lazy_regex(r"/etc/(?:apache2|httpd)/|.*/(?:apache2?|httpd)/conf")
+_DROP_IN = lazy_regex(r"/(?:(?:sites|conf|mods)-(?:available|enabled)|(?:conf|vhosts)\.d)/[^/]+$")
+_OWN_PLACE = lazy_regex(r"/usr/local/apache2/|/etc/httpd/|/etc/apache2/conf\.d/")
+_DEBIAN_PLACE = lazy_regex(r"/etc/apache2/(?:sites|conf|mods)-")
 _VARIABLE = r"\$\{(?P<name>\w+)\}"
 _ROOTS = ("/usr/local/apache2", "/etc/apache2", "/etc/httpd")
 

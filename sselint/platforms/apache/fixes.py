@@ -4,12 +4,13 @@ import re
 
 from sselint.checks.limits import raised_limit
 from sselint.model import Finding, Span, Verdict
+from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
 from sselint.platforms.apache.deployment import DEBIAN_TIMEOUT
 from sselint.platforms.apache.forward import BUFFERING_RULE, ApacheForward
 from sselint.platforms.apache.reading import UNREAD
 from sselint.platforms.apache.syntax import Word
 from sselint.platforms.apache.workers import split_url
-from sselint.sources.changes import BY_HAND, MAY_BE_RIGHT, Change
+from sselint.sources.changes import Change
 from sselint.sources.editing import NotEditable
 
 

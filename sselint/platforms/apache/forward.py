@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sselint.model import Behaviour, Buffering, Forward, Label, Limit, Origin, Request, Response, Setting, Span, Target
 from sselint.model.behaviour import Cause
 from sselint.model.http import ACCEL
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apache.deployment import DEBIAN_TIMEOUT, OWN_TIMEOUT, Deployment
 from sselint.platforms.apache.reading import UNREAD
 from sselint.platforms.apache.routes import Route, applies
@@ -15,7 +16,7 @@ from sselint.platforms.apache.syntax import UNKNOWN, Directive, Word
 from sselint.platforms.apache.workers import Worker, longest, split_url
 
 TIMEOUT_RULE, BUFFERING_RULE = "apache-proxy-timeout", "apache-fcgi-buffering"
-_ORIGIN = re.compile(r"(?:(\w*)://)?(\[[^\]]*\]|[^:]*)(?::([0-9]{1,5}))?")
+_ORIGIN = lazy_regex(r"(?:(\w*)://)?(\[[^\]]*\]|[^:]*)(?::([0-9]{1,5}))?")
 _SET_PROXY_TIMEOUT = "set ProxyTimeout {seconds}"
 
 

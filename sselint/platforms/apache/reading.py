@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apache.deployment import Deployment
 from sselint.platforms.apache.syntax import PLACEHOLDER, UNKNOWN, Directive, Word, parse
 
@@ -14,15 +15,15 @@ MAX_DEPTH = 128
 MAX_WORD = 8192
 # The name of the directive that stands for config that could not be read.
 UNREAD = UNKNOWN
-_VARIABLE = re.compile(rf"\$\{{([^${{}}:]++)(?::-[^${{}}]*+)?\}}|{PLACEHOLDER}")
+_VARIABLE = lazy_regex(rf"\$\{{([^${{}}:]++)(?::-[^${{}}]*+)?\}}|{PLACEHOLDER}")
 # What distributions and certbot install. None of it proxies or sets a timeout.
-_STOCK = re.compile(
+_STOCK = lazy_regex(
     r"mods-enabled/|conf\.modules\.d/|(?:conf\.d|conf-enabled|sites-enabled)/\*|(?:^|/)ports\.conf|options-ssl-apache"
     r"|extra/(?:proxy-html|httpd-(?!default|vhosts))"
 )
 # A site that asks for these is of no use without them.
-_NEEDED_MODULE = re.compile(r"proxy\w*|rewrite|ssl|headers|macro")
-_BUILT_IN_MODULE = re.compile(
+_NEEDED_MODULE = lazy_regex(r"proxy\w*|rewrite|ssl|headers|macro")
+_BUILT_IN_MODULE = lazy_regex(
     r"core|so|http_core|unixd|version|log_config|logio|watchdog|(?:mpm_)?(?:event|worker|prefork)"
 )
 _CONDITIONS = ("<ifmodule", "<ifdefine", "<ifversion", "<iffile", "<ifdirective", "<ifsection")

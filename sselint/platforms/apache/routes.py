@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from sselint.model import Hop, Request, Span
 from sselint.model.logic import all_of, any_of
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apache.syntax import UNKNOWN, Directive
 from sselint.sources.patterns import literal_prefixes, search
 
 LOCATIONS, FILES = ("<location", "<locationmatch"), ("<files", "<filesmatch")
-WILDCARD = re.compile(r"[*?]|\[.*\]")
+WILDCARD = lazy_regex(r"[*?]|\[.*\]")
 _LONG_FLAGS = {"proxy": "p", "last": "l", "end": "l", "nocase": "nc", "passthrough": "pt", "ornext": "or"} | {
     "redirect": "r",
     "forbidden": "f",

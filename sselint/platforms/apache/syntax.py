@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import MAX_NESTING
 from sselint.sources.unread import unrendered
 
 # Stands on both sides of the name of a variable whose value no file gives.
 UNKNOWN = "\0"
 PLACEHOLDER = r"\{\{[^{}\n]*+\}\}|<%=[^%<\n]*+%>"
-_LINE = re.compile(r"\S(?:[^\n\\]++|\\\r?\n|\\)*+")
-_WORD = re.compile(
+_LINE = lazy_regex(r"\S(?:[^\n\\]++|\\\r?\n|\\)*+")
+_WORD = lazy_regex(
     r"""\\\r?\n|"((?:[^"\\]++|\\.)*+)"?|'((?:[^'\\]++|\\.)*+)'?|""" + rf"((?:{PLACEHOLDER}|\\ (?=\S)|(?!\\\r?\n)\S)++)",
     re.DOTALL,
 )
-_TEMPLATE_LOGIC = re.compile(r"\{%[-+ ]|<%(?!=)|\{\{-?\s*(?:if|range|with|end|#)|%\{\s*~?\s*(?:if|for) ")
+_TEMPLATE_LOGIC = lazy_regex(r"\{%[-+ ]|<%(?!=)|\{\{-?\s*(?:if|range|with|end|#)|%\{\s*~?\s*(?:if|for) ")
 
 
 class Word(NamedTuple):

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apache.syntax import UNKNOWN, Directive, Word
 from sselint.sources.patterns import glob_matches
 
 T = TypeVar("T")
-_URL = re.compile(r"(?:unix:[^|]*\|)?([^:/]*://)?(?:[^/@]*@)?([^/?]*)(.*)", re.DOTALL | re.IGNORECASE)
+_URL = lazy_regex(r"(?:unix:[^|]*\|)?([^:/]*://)?(?:[^/@]*@)?([^/?]*)(.*)", re.DOTALL | re.IGNORECASE)
 _USUAL_PORTS = {"http://": ":80", "https://": ":443"}
 
 
@@ -40,7 +41,7 @@ class ByPrefix(Generic[T]):
         return [item for _, item in sorted(found)]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Worker:
     name: str
     # ProxyPassMatch made it, so $1 in its name stands for any text.

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeVar
 
-from sselint.app.files import SourceFile
+from sselint.app.files import SourceFile, searched_in
 from sselint.app.handlers import Code
 from sselint.app.lookup import answering
-from sselint.app.search import searched_in
 from sselint.app.served import servers_of
 from sselint.app.syntax import Node
 from sselint.model import Arrival, Endpoint, Service, Span
@@ -29,7 +28,7 @@ class App:
         # As it arrives at the program, after the hops that it has `passed`.
         self.request, self.passed = arrival.request, arrival.passed
         self.codebase = searched_in(project)
-        servers = servers_of(self.codebase)
+        servers = servers_of(project)
         self.symbols, self.routes, self.constants = servers.symbols, servers.routes, servers.constants
         self.traits, self.middleware = servers.traits, servers.traits.middleware
         self.endpoint = self._served(arrival.endpoint)
@@ -82,7 +81,7 @@ class App:
 
     def shared(self, make: "Callable[[App], T]") -> T:
         """What is the same for all the streams of a program and its service, worked out once."""
-        known = self.project.shared.setdefault(App, {})
+        known = self.project.memo(App)
         if (key := (make, self.root, self.service)) not in known:
             known[key] = make(self)
         made: T = known[key]

@@ -8,16 +8,17 @@ from contextlib import suppress
 from sselint.app.files import ELIXIR
 from sselint.app.packages import HEX, packages_of
 from sselint.model import InputError, Limit, Origin, Setting, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 
 # doc/src/manual/cowboy_http.asciidoc: the default, the first release with the limit, and the first that can reset it.
 _DEFAULT, _FIRST, _RESETS = 60, "2.0", "2.11"
 _NAME = "Cowboy's idle_timeout"
-_TIMEOUT = re.compile(r"\bidle_timeout: *((?::timer\.(\w+)\()?([\w:@.]+)\)?( *\*)?)")
+_TIMEOUT = lazy_regex(r"\bidle_timeout: *((?::timer\.(\w+)\()?([\w:@.]+)\)?( *\*)?)")
 _UNITS = {None: 0.001, "seconds": 1, "minutes": 60, "hours": 3600}
-_OPTIONS = re.compile(r"protocol_options|set_options|:cowboy\.start_")
-_LISTENER = re.compile(r"\bhttps?:(?= *\[)|\bPlug\.Cowboy\b")
+_OPTIONS = lazy_regex(r"protocol_options|set_options|:cowboy\.start_")
+_LISTENER = lazy_regex(r"\bhttps?:(?= *\[)|\bPlug\.Cowboy\b")
 
 
 def _sources(app: App) -> list[Source]:

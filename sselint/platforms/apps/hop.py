@@ -19,7 +19,7 @@ from sselint.model import (
 )
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class AppHop(Hop, Proxy):
     """A server, a middleware or a handler, as it treats one stream. Reports show those of one name and place as one."""
 

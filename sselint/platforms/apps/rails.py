@@ -9,6 +9,7 @@ from sselint.app.packages import release_of
 from sselint.app.syntax import FUNCTIONS
 from sselint.model import Buffering, Origin, Setting
 from sselint.model.logic import all_of, negated
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 
@@ -18,8 +19,8 @@ _FIRST, _MENDED = "2.2", "3.0"
 _RAILS_ON_RACK_2, _RAILS_ON_RACK_3 = "5.0", "7.1"
 _SPARES = rb"""(?i)["'](?:last-modified|etag)["']|\.(?:last_modified|\w*etag) =|\bfresh_when\b|hijack"""
 _REMOVES = rb"""\b(?:delete!?|swap)[ (]+["':]*Rack::ETag|Rack::ETag\.(?:prepend|class_eval)|class ETag\b"""
-_STREAMS = re.compile(r"stream\.write|SSE\.new")
-_SHARED = re.compile(r"/concerns/|/(?:application|base|api)_controller\.rb")
+_STREAMS = lazy_regex(r"stream\.write|SSE\.new")
+_SHARED = lazy_regex(r"/concerns/|/(?:application|base|api)_controller\.rb")
 _CHANGE = 'set response.headers["Last-Modified"] = Time.now.httpdate before the first write'
 
 

@@ -15,7 +15,7 @@ from sselint.platforms.relays.relayed import ORIGIN, Relayed, target_of
 from sselint.topology.graph import LOOPBACK
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, repr=False)
 class _Relay(AppHop):
     relayed: Relayed
     own_heartbeat: float | None
@@ -25,7 +25,7 @@ class _Relay(AppHop):
         return self.relayed.behaviour(sent, self.own_heartbeat)
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, repr=False)
 class _Upstream(AppHop):
     """The stream as the relay receives it. The relay's own heartbeat is not in it yet."""
 

@@ -9,10 +9,8 @@ from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.cdk.apps import app_directories, exported_by, read_app
 from sselint.sources import resources as declared
 from sselint.sources.candidates import DOCUMENT_SUFFIXES
-from sselint.sources.documents import read_documents
-from sselint.sources.editing import is_synthesized
 from sselint.sources.project import Project
-from sselint.sources.resource import Resource, TypeFilter
+from sselint.sources.resource import Resource, TypeFilter, is_synthesized
 from sselint.sources.values import document_value
 from sselint.sources.walk import ancestors
 
@@ -30,7 +28,7 @@ def find_resources(
     project: Project, types: Iterable[str], *, siblings: bool = False, quiet: Iterable[str] = ()
 ) -> list[Resource]:
     """As `sources.resources.find_resources`."""
-    apps = project.once(_Apps, lambda: _Apps(project))
+    apps = project.once(_Apps)
     wanted = TypeFilter(types)
     found = declared.find_resources(project, types, siblings=siblings, quiet=quiet)
     own = (one for one in apps.resources if one.type in wanted and (siblings or one.in_input))
@@ -69,6 +67,7 @@ class _Apps:
         if not _PROVIDER.search(source.text):
             return
         from sselint.platforms.aws.framework.services import read_service
+        from sselint.sources.documents import read_documents
 
         configs = [] if path.endswith(DOCUMENT_SUFFIXES) else [exported_by(project, path)]
         try:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.values import Value, joined, literal, unknown
 
-_SPACE = re.compile(r"(?:\s++|//[^\n]*+|/\*.*?(?:\*/|\Z)|#[^\n]*+)*+", re.DOTALL)
-_TOKEN = re.compile(r"'''.*?(?:'''|\Z)|-?[0-9]+|\w+|\S|\Z", re.DOTALL)
-_TEXT = re.compile(r"(?:[^'\\$]++|\\.|''|\$(?!\{))*+", re.DOTALL)
+_SPACE = lazy_regex(r"(?:\s++|//[^\n]*+|/\*.*?(?:\*/|\Z)|#[^\n]*+)*+", re.DOTALL)
+_TOKEN = lazy_regex(r"'''.*?(?:'''|\Z)|-?[0-9]+|\w+|\S|\Z", re.DOTALL)
+_TEXT = lazy_regex(r"(?:[^'\\$]++|\\.|''|\$(?!\{))*+", re.DOTALL)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPERATORS = frozenset("?=!<>&|+-*/%")
 _WORKED_OUT = "it is worked out when the template is deployed"

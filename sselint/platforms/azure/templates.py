@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.azure import GATEWAY
 from sselint.platforms.azure.expressions import Expression
 from sselint.sources.budget import Budget
@@ -17,8 +18,8 @@ from sselint.sources.unread import place_of
 from sselint.sources.values import UNKNOWN_PART, Value, document_value, unknown
 
 _TYPE = "microsoft.network/applicationgateways"
-_GATEWAY = re.compile(rf"(?im)^[ \t]*resource +(\w+) +'{_TYPE}@[^']*'\s*=")
-_DECLARATION = re.compile(r"(?m)^[ \t]*(param|var) +(\w+)[^=\n]*+(=)?")
+_GATEWAY = lazy_regex(rf"(?im)^[ \t]*resource +(\w+) +'{_TYPE}@[^']*'\s*=")
+_DECLARATION = lazy_regex(r"(?m)^[ \t]*(param|var) +(\w+)[^=\n]*+(=)?")
 _UNREAD = {
     "a Front Door in Bicep or an ARM template is not read": (
         r"""(?im)(?:^[ \t]*resource +\w+ +'|"type"\s*:\s*")"""
@@ -28,8 +29,8 @@ _UNREAD = {
         r"(?m)^[ \t]*module +\w+ +'br[/:][^']*/(?:application-gateway|front-door|cdn/profile):"
     ),
 }
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
-_GIVEN = re.compile(r"""(?m)^[ \t]*(?:param +)?["']?(\w+)["']?[ \t]*[:=]""")
+_STRING_OR_COMMENT = lazy_regex(r'"(?:[^"\\]++|\\.)*+"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
+_GIVEN = lazy_regex(r"""(?m)^[ \t]*(?:param +)?["']?(\w+)["']?[ \t]*[:=]""")
 _TO = {"backend_http_settings_name": "backendHttpSettings", "backend_address_pool_name": "backendAddressPool"}
 _TO |= {"rewrite_rule_set_name": "rewriteRuleSet"}
 # From Terraform's name to ARM's, which for a block comes with the block's own fields.

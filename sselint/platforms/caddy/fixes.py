@@ -2,8 +2,9 @@
 
 from sselint.checks.limits import raised_limit
 from sselint.model import Finding, Span, Verdict
+from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
 from sselint.platforms.caddy.routes import BUFFERING_RULE, READ_RULE, WRITE_RULE, CaddyForward
-from sselint.sources.changes import BY_HAND, MAY_BE_RIGHT, Change
+from sselint.sources.changes import Change
 from sselint.sources.editing import NotEditable
 
 

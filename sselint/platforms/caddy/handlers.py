@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sselint.model import InputError, Request
 from sselint.model.index import ByStart
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.caddy.matchers import Matcher
 from sselint.platforms.caddy.syntax import UNKNOWN, Directive, Token
 from sselint.sources.patterns import search
@@ -26,10 +27,10 @@ _MODIFIERS = ("header", "rewrite", "uri", "encode")
 _EXCLUSIVE = ("rewrite", "handle")
 _MAX_DEPTH = 50
 MAX_INVOKED = 100_000
-_WHOLE_PATH = re.compile(r"\{(?:http\.request\.)?(?:uri|uri\.path|path)\}")
+_WHOLE_PATH = lazy_regex(r"\{(?:http\.request\.)?(?:uri|uri\.path|path)\}")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Handler:
     name: str
     directive: Directive

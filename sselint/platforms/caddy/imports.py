@@ -1,20 +1,20 @@
 """A Caddyfile with its snippets and imported files pasted in."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from glob import glob
 
 from sselint.model import InputError, Source
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.caddy.syntax import UNKNOWN, Directive, Environment, Token, parse
 from sselint.sources.nodes import MAX_NESTING
 from sselint.sources.project import Project
 from sselint.sources.walk import is_within
 
 MAX_PASTED = 1_000_000
-_ARGUMENT = re.compile(r"\{args(?:\.|\[)([0-9]{1,4})\]?\}")
-_ARGUMENTS = re.compile(r"\{args\[([0-9]{0,4}):([0-9]{0,4})\]\}")
+_ARGUMENT = lazy_regex(r"\{args(?:\.|\[)([0-9]{1,4})\]?\}")
+_ARGUMENTS = lazy_regex(r"\{args\[([0-9]{0,4}):([0-9]{0,4})\]\}")
 
 
 class Caddyfile:

@@ -7,11 +7,12 @@ from urllib.parse import parse_qsl
 
 from sselint.model import Request
 from sselint.model.logic import all_of, any_of, negated
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.caddy.syntax import UNKNOWN, Directive
 from sselint.sources.patterns import glob_matches, literal_prefixes, search
 
 # Those of a WebSocket and of gRPC, which a stream's client does not send.
-_OTHER_PROTOCOL = re.compile(r"(?i)upgrade|websocket|grpc")
+_OTHER_PROTOCOL = lazy_regex(r"(?i)upgrade|websocket|grpc")
 
 
 class Matcher:

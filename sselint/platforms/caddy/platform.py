@@ -1,6 +1,5 @@
 """Caddy as the engine sees it."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign,
 from sselint.model.hop import shown_once
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.caddy.checks import checks, refusals
 from sselint.platforms.caddy.fixes import change_for
 from sselint.platforms.caddy.imports import Caddyfile
@@ -21,7 +21,7 @@ from sselint.sources.unread import unless_template
 from sselint.topology.catalogue import catalogue_of
 from sselint.topology.deployments import proxy_variants
 
-_VERSION_1 = re.compile(r"(?m)^[ \t]*proxy[ \t]+/")
+_VERSION_1 = lazy_regex(r"(?m)^[ \t]*proxy[ \t]+/")
 
 
 class Caddy(Platform):

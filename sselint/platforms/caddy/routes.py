@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from sselint.model import Behaviour, Buffering, Forward, Hop, Limit, Origin, Request, Response, Setting, Span, Target
 from sselint.model.duration import parse_go_duration
 from sselint.model.http import ACCEL
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.caddy.handlers import Nesting, Passed
 from sselint.platforms.caddy.syntax import UNKNOWN, Directive
 from sselint.topology.catalogue import Tag
 
 READ_RULE, WRITE_RULE, BUFFERING_RULE = "caddy-read-timeout", "caddy-write-timeout", "caddy-buffering"
-_ADDRESS = re.compile(r"(?:([\w+]+)://)?(\[[^\]]*\]|[^:/]*)(?::([0-9]{1,5}))?")
+_ADDRESS = lazy_regex(r"(?:([\w+]+)://)?(\[[^\]]*\]|[^:/]*)(?::([0-9]{1,5}))?")
 _MAX_PREFIXES = 32
 
 

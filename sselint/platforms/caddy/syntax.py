@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import MAX_NESTING, pasted_cause
 
 # Stands for a variable whose value no file gives.
 UNKNOWN = "\0"
-VARIABLE = re.compile(r"\{\$(?P<name>[^:{}\n]+)(?::(?P<default>[^}\n]*))?\}")
-_TOKEN = re.compile(
+VARIABLE = lazy_regex(r"\{\$(?P<name>[^:{}\n]+)(?::(?P<default>[^}\n]*))?\}")
+_TOKEN = lazy_regex(
     r"""(?P<end>\n)|\#[^\n]*|\\[ \t\r]*\n|"(?P<quoted>(?:[^"\\]|\\.)*+)"|`(?P<raw>[^`]*+)`"""
     r"""|<<(?P<marker>[\w-]+)\r?\n|(?P<word>(?:\{\$[^{}\n]*+\}|\S)++)""",
     re.DOTALL,

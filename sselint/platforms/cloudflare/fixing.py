@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sselint.model import Finding, Snippet, Step
+from sselint.model.finding import MAY_BE_RIGHT
 from sselint.platforms.cloudflare import snippets as texts
 from sselint.platforms.cloudflare.checks.access import challenges
 from sselint.platforms.cloudflare.checks.timeouts import wanted_timeout
@@ -19,7 +20,7 @@ from sselint.platforms.cloudflare.zone import (
     SETTINGS,
     Topic,
 )
-from sselint.sources.changes import MAY_BE_RIGHT, Change
+from sselint.sources.changes import Change
 from sselint.sources.editing import NotEditable
 from sselint.sources.values import Value
 

@@ -10,7 +10,7 @@ from sselint.platforms.cloudflare.rulings import Rulings
 from sselint.platforms.cloudflare.zone import Zone
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True, repr=False)
 class _Ruled(Behaviour):
     rulings: Rulings
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from sselint.model import InputError, Problem, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.api import Api, Refused
 from sselint.platforms.cloudflare.platform import Cloudflare
 from sselint.platforms.cloudflare.reading.drafts import Draft
@@ -32,8 +33,8 @@ _UNDEFINED_SETTING = "1003"
 _ACCOUNT_TOKEN = "1011"
 _PAGE_RULES = "page rules"
 # An id goes into a URL's path.
-_SAFE_ID = re.compile(r"[\w-]+", re.ASCII)
-_ZONE_NAME = re.compile(r"(?:https?://)?([\w.-]+?)\.?/?")
+_SAFE_ID = lazy_regex(r"[\w-]+", re.ASCII)
+_ZONE_NAME = lazy_regex(r"(?:https?://)?([\w.-]+?)\.?/?")
 
 
 def read_live(project: Project, names: Sequence[str], progress: Callable[[str], None]) -> Cloudflare:

@@ -1,11 +1,11 @@
 """Cloudflare as the engine sees it."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from sselint.model import Finding, Platform, Proxy, Request, Snippet, Step, Stream, Target, Tier
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.checks import check
 from sselint.platforms.cloudflare.expressions.patterns import RegexRunner
 from sselint.platforms.cloudflare.forward import ZoneForward, rulings_at
@@ -19,7 +19,7 @@ TYPICAL_STREAMS = (
     *("GET /mcp", "POST /mcp", "GET /sse", "GET /events", "GET /stream", "GET /api/events", "GET /api/stream"),
     *("POST /api/chat", "POST /v1/chat/completions"),
 )
-_SERVICE_HOST = re.compile(r"(?:[\w+]+://)?(?:[^/@]*@)?([\w.-]+)(?::([0-9]{1,5}))?")
+_SERVICE_HOST = lazy_regex(r"(?:[\w+]+://)?(?:[^/@]*@)?([\w.-]+)(?::([0-9]{1,5}))?")
 _ANY_RESPONSE = Stream().response
 
 

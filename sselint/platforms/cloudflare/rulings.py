@@ -1,12 +1,12 @@
 """One stream at one zone: the requests that it may be, and what the zone's rules decide for them."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from sselint.model import Origin, Response, Setting, http
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.defaults import LEAST_RULE_TIMEOUT
 from sselint.platforms.cloudflare.expressions.evaluation import value_of
 from sselint.platforms.cloudflare.expressions.fields import Request, header_table
@@ -30,7 +30,7 @@ from sselint.sources.values import Value
 
 # A path that no rule names, so that only the rules for every path reach a stream whose own is not known.
 _SOME_PATH = "/\x01"
-_CACHED_EXTENSION = re.compile(
+_CACHED_EXTENSION = lazy_regex(
     r"\.(?:7z|apk|avif?|bin|bmp|bz2|class|css|csv|dmg|docx?|ejs|eot|eps|exe|flac|gif|gz|ico|iso|jar|jpe?g|js|midi?"
     r"|mkv|mp[34]|ogg|otf|pdf|pict|pls|png|pptx?|ps|rar|svgz?|swf|tar|tiff?|ttf|web[mp]|woff2?|xlsx?|zip|zst)$"
 )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sselint.checks.limits import heartbeat_within, raised_within
 from sselint.model import Certainty, Snippet, Stream
 from sselint.model.duration import format_duration
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare import defaults
 from sselint.platforms.cloudflare.zone import (
     CACHE_RULES,
@@ -20,7 +21,7 @@ from sselint.platforms.cloudflare.zone import (
 )
 from sselint.sources.signs import names_a_stream
 
-CLOUDFLARE_ID = re.compile(r"[0-9a-f]{32}")
+CLOUDFLARE_ID = lazy_regex(r"[0-9a-f]{32}")
 _LONGEST_EXPRESSION = 4096
 
 

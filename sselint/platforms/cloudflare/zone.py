@@ -99,7 +99,7 @@ class Dialect(Enum):
     TERRAFORM_V5 = "terraform"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Rule:
     # How a message names it: 'cache rule "Cache all"'.
     title: str

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from sselint.model import Origin, Setting
 from sselint.model.duration import parse_go_duration
+from sselint.model.regexes import lazy_regex
 from sselint.sources.values import Value
 
-_DURATION = re.compile(r"(?:[0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+)s")
+_DURATION = lazy_regex(r"(?:[0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+)s")
 NOT_A_DURATION = "not a duration that Envoy reads"
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from sselint.checks.limits import raised_limit
 from sselint.model import Edit, Finding, Verdict
+from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
 from sselint.platforms.envoy.limits import TIMEOUT_RULE
 from sselint.platforms.envoy.routes import Route
-from sselint.sources.changes import BY_HAND, MAY_BE_RIGHT, Change, plan_changes
+from sselint.sources.changes import Change, plan_changes
 from sselint.sources.editing import NotEditable
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from urllib.parse import parse_qsl
 
 from sselint.model import Request
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.envoy.fields import camel, field
 from sselint.sources.patterns import anchored_start, literal_prefixes, search
 from sselint.sources.values import Value
@@ -14,9 +15,9 @@ _PATH_KINDS = ("prefix", "path", "path_separated_prefix", "safe_regex", "regex",
 _EVALUATED = {camel(name) for name in (*_PATH_KINDS, "case_sensitive", "headers", "query_parameters")}
 _TEXT_KINDS = ("exact", "prefix", "suffix", "contains", "safe_regex")
 # A stream is no WebSocket and no gRPC call.
-_NEVER_SENT = re.compile("upgrade|sec-websocket-.*|grpc-.*|x-grpc-web|:protocol")
-_OTHER_PROTOCOL = re.compile("(?i)upgrade|grpc")
-_TEMPLATE_PART = re.compile(r"\{(\w+)(?:=([^{}]*))?\}|\*\*?|[^{*]+|.")
+_NEVER_SENT = lazy_regex("upgrade|sec-websocket-.*|grpc-.*|x-grpc-web|:protocol")
+_OTHER_PROTOCOL = lazy_regex("(?i)upgrade|grpc")
+_TEMPLATE_PART = lazy_regex(r"\{(\w+)(?:=([^{}]*))?\}|\*\*?|[^{*]+|.")
 
 
 class Match:

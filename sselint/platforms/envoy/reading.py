@@ -1,10 +1,10 @@
 """The bootstrap configs in a file: the file itself, a ConfigMap's data, or the content of a Compose config."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from sselint.model import Source, Span
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.envoy.fields import field
 from sselint.platforms.kubernetes.templates import is_chart_template, is_templated, manifest_value
 from sselint.sources.documents import Node, read_documents
@@ -15,12 +15,12 @@ from sselint.sources.values import Value, document_value
 from sselint.topology.catalogue import catalogue_of
 
 PROGRAM = "envoy"
-_ROOT_KEY = re.compile(r"""(?m)(?:^[ \t]*|[{,"'] ?|\\n)["']?(?:static|dynamic)(?:_r|R)esources\\?["']?[ \t]*:""")
-_ENVOY_WORD = re.compile(r"envoy\.filters|filter(?:_c|C)hain|lds(?:_c|C)onfig")
+_ROOT_KEY = lazy_regex(r"""(?m)(?:^[ \t]*|[{,"'] ?|\\n)["']?(?:static|dynamic)(?:_r|R)esources\\?["']?[ \t]*:""")
+_ENVOY_WORD = lazy_regex(r"envoy\.filters|filter(?:_c|C)hain|lds(?:_c|C)onfig")
 # A file that the user names may have any suffix, but prose and programs only quote configs.
-_CONFIG_NAME = re.compile(r"(?i)\.(?:ya?ml|json|j2|jinja|tpl|tmpl|template|tftpl|erb|conf|cfg)\b|(?:^|/)[^./]*$")
+_CONFIG_NAME = lazy_regex(r"(?i)\.(?:ya?ml|json|j2|jinja|tpl|tmpl|template|tftpl|erb|conf|cfg)\b|(?:^|/)[^./]*$")
 _TAG = rf"{TEMPLATE_TAG}|^[^#\n]*?(?:[$%]\{{|: +[@%]{{1,2}}[A-Z_]+[@%])|^[ \t]*\$[A-Z_]"
-_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+_VARIABLE = lazy_regex(r"\$\{(\w+)\}|\$(\w+)")
 
 
 def bootstraps_in(project: Project, source: Source) -> list[Value]:

@@ -1,11 +1,11 @@
 """Backend services: how long each lets a response last, and what stands behind it."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sselint.model import Limit, Origin, Service, Setting, Target
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.google.cloud_run import CloudRun
 from sselint.platforms.google.defaults import BACKEND_TIMEOUT, SERVERLESS_TIMEOUT
 from sselint.sources.resource import Resource, ResourceIndex
@@ -13,7 +13,7 @@ from sselint.sources.values import Value
 
 RULE = "google-backend-timeout"
 ENDPOINT_GROUP = "google_compute_region_network_endpoint_group"
-_MACHINES = re.compile(r"instance_group|/instanceGroups/|zones/|google_compute_(?:global_)?network_endpoint_group")
+_MACHINES = lazy_regex(r"instance_group|/instanceGroups/|zones/|google_compute_(?:global_)?network_endpoint_group")
 
 
 class Backend(NamedTuple):

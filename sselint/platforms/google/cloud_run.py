@@ -1,11 +1,11 @@
 """Cloud Run services, from Terraform or from a Knative Service."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from sselint.model import Limit, Service, Setting, Severity, Source, Span, Target
 from sselint.model.duration import parse_go_duration
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.spelling import block, heading
 from sselint.platforms.google.defaults import RUN_TIMEOUT, RUN_TIMEOUT_CEILING
 from sselint.platforms.hosted.routing import Route, Router, Rule, Site
@@ -14,7 +14,7 @@ from sselint.sources.resource import Resource
 from sselint.sources.values import UNKNOWN_PART, Value, document_value
 
 RULE = "cloud-run-timeout"
-_GOOGLE = re.compile(
+_GOOGLE = lazy_regex(
     r"(?:run|cloud)\.googleapis\.com/|gcr\.io/|\.pkg\.dev/|gserviceaccount\.com|gcloud run|[Cc]loud.?[Rr]un"
 )
 

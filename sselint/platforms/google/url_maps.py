@@ -6,6 +6,7 @@ from functools import cache
 from math import inf
 
 from sselint.model import Limit, Span, Target
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.spelling import block, heading
 from sselint.platforms.google import BACKENDS
 from sselint.platforms.google.backends import RULE, Backend, speaks_http
@@ -13,7 +14,7 @@ from sselint.platforms.hosted.routing import Route, Router, Rule, Site, longest_
 from sselint.sources.resource import Resource, ResourceIndex
 from sselint.sources.values import UNKNOWN_PART, Value, unknown
 
-_VARIABLE = re.compile(r"\{\w+(?:=([^{}]*))?\}")
+_VARIABLE = lazy_regex(r"\{\w+(?:=([^{}]*))?\}")
 _WILDCARDS = {"**": ".*", "*": "[^/]+"}
 
 

@@ -3,12 +3,12 @@
 import ast
 import operator
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from sselint.model import InputError, Origin, Setting, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.origins import written_at
 from sselint.sources.project import Project
 from sselint.sources.variables import Variables
@@ -33,7 +33,7 @@ _SYNC = ("sync", "gunicorn.workers.sync.SyncWorker", "egg:gunicorn#sync")
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 # Whoever gives each core a thread means more than one.
 _CORES = "2"
-_NUMBER = re.compile("[0-9]{1,9}")
+_NUMBER = lazy_regex("[0-9]{1,9}")
 
 
 class Given(NamedTuple):

@@ -7,14 +7,15 @@ from urllib.parse import parse_qsl
 
 from sselint.model import InputError, Request, Response, Span
 from sselint.model.logic import all_of, any_of, negated
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.syntax import UNKNOWN, Line
 from sselint.sources.patterns import literal_prefixes, search
 
-_FETCH = re.compile(r"([\w.]+?)(?:_(beg|end|sub|reg|dir|dom))?(?:\(([^(),]*)\))?((?:,lower|,(?:field|word)\(1,:\))*)")
+_FETCH = lazy_regex(r"([\w.]+?)(?:_(beg|end|sub|reg|dir|dom))?(?:\(([^(),]*)\))?((?:,lower|,(?:field|word)\(1,:\))*)")
 _REQUEST_HEADER = ("hdr", "req.hdr", "req.fhdr")
 _SERVER_NAME = ("ssl_fc_sni", "req.ssl_sni", "req_ssl_sni")
 # Those of a WebSocket and of gRPC, which a stream's client does not send.
-_OTHER_PROTOCOL = re.compile(r"(?i)upgrade|websocket|grpc")
+_OTHER_PROTOCOL = lazy_regex(r"(?i)upgrade|websocket|grpc")
 _DELIMITERS = {"dir": "/?", "dom": "/?.:"}
 
 

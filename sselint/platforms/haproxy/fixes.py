@@ -1,17 +1,17 @@
 """The edit that each HAProxy finding wants."""
 
-import re
-
 from sselint.checks.limits import raised_within
 from sselint.model import Finding, Verdict
+from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.routes import WAIT_RULE, HAProxyForward
 from sselint.platforms.haproxy.timeouts import LONGEST
-from sselint.sources.changes import BY_HAND, MAY_BE_RIGHT, Change
+from sselint.sources.changes import Change
 from sselint.sources.editing import NotEditable
 
 _UNLESS_STREAM = f" unless {{ res.hdr(content-type) -m beg {EVENT_STREAM} }}"
-_LINE_END = re.compile(r"(?m)[ \t\r]*(?:#|$)")
+_LINE_END = lazy_regex(r"(?m)[ \t\r]*(?:#|$)")
 
 
 def change_for(finding: Finding) -> Change:

@@ -6,6 +6,7 @@ from functools import cache
 
 from sselint.model import InputError, Proxy, Request, Span, Target
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.conditions import Exchange
 from sselint.platforms.haproxy.requests import Passed, origins, through
 from sselint.platforms.haproxy.routes import HAProxyForward, Route
@@ -18,7 +19,7 @@ from sselint.topology.graph import LOOPBACK
 
 PROGRAM = "haproxy"
 MAX_CHOICES = 200_000
-_COMPUTED = re.compile(rf"%\[.*|{UNKNOWN}")
+_COMPUTED = lazy_regex(rf"%\[.*|{UNKNOWN}")
 _OTHER_CHECKS = [f"option {name}" for name in ("mysql-check", "pgsql-check", "redis-check", "smtpchk", "ldap-check")]
 # Mail, SSH, DNS, directories, databases, brokers, remote desktops and the control planes of clusters.
 _OTHER_PORTS = frozenset(

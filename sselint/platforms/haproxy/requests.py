@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sselint.model import Request
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.conditions import Exchange
 from sselint.platforms.haproxy.sections import Rule, Section
 from sselint.platforms.haproxy.syntax import UNKNOWN
@@ -12,7 +13,7 @@ from sselint.sources.patterns import literal_prefixes, search
 
 _ANSWERS = ("deny", "redirect", "reject", "return", "silent-drop", "tarpit", "use-service")
 _REWRITES = ("set-path", "set-pathq", "set-uri", "replace-path", "replace-pathq", "replace-uri")
-_PATH = re.compile(r"%\[(?:path|url|pathq)(?:,regsub\(([^(),]*),([^(),]*),?(i?)\))?\]")
+_PATH = lazy_regex(r"%\[(?:path|url|pathq)(?:,regsub\(([^(),]*),([^(),]*),?(i?)\))?\]")
 _LONGEST_PATH = 16_384
 _MAX_UNDONE = 16
 

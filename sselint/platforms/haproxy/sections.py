@@ -1,6 +1,5 @@
 """The proxy sections of a config, with what each takes from its `defaults`."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -9,12 +8,13 @@ from sselint.model import InputError, Request, Span
 from sselint.model.http import ACCEL
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.conditions import Condition, Test
 from sselint.platforms.haproxy.syntax import UNKNOWN, Line
 from sselint.sources.nodes import MAX_NESTING
 
 _PROXIES = ("defaults", "frontend", "backend", "listen")
-_OTHER_SECTION = re.compile(
+_OTHER_SECTION = lazy_regex(
     "global|userlist|peers|resolvers|mailers|cache|program|ring|http-errors|fcgi-app|log-forward|log-profile"
     "|crt-store|traces|acme|healthcheck"
 )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sselint.model import InputError, Source, Span
 from sselint.model.logic import all_of, any_of, negated
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import MAX_NESTING
 
 # Stands for a value that no file gives.
@@ -15,15 +16,15 @@ MAX_WORD = 100_000
 _PLACEHOLDER = r"\{\{[^{}\n]*+\}\}|<%=[^%\n]*+%>"
 _VARIABLE = r"\$\{(?P<name>[\w.]++)(?P<rest>[^{}\n\"]*+)\}|\$(?P<bare>[A-Za-z_]\w*)"
 _STRING = r"""'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\""""
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     rf"""(?P<end>\n|\Z)|\#.*|(?P<word>(?:{_PLACEHOLDER}|{_STRING}|\\[^\r\n]?|[^\s"'\#\\])++)|(?P<open>["'])"""
 )
 _ESCAPE = r"""\\(?P<escaped>[ \#\\'"$])|\\x(?P<code>[0-9a-fA-F]{2})"""
-_WEAKLY_QUOTED = re.compile(f"{_PLACEHOLDER}|{_ESCAPE}|{_VARIABLE}")
-_PIECE = re.compile(f"{_WEAKLY_QUOTED.pattern}|(?P<string>{_STRING})")
-_SPECIAL = re.compile(r"""["'\\$]|\{\{|<%""")
-_TEMPLATE = re.compile(r"\{[%#]|\{\{|<%|%\{ *(?:if|for|end|else|~)|\$\{")
-_PREDICATE = re.compile(r"(!?)(?:(\w+)\(([^(),]*),?([^(),]*)\)|([0-9]+))")
+_WEAKLY_QUOTED = lazy_regex(f"{_PLACEHOLDER}|{_ESCAPE}|{_VARIABLE}")
+_PIECE = lazy_regex(f"{_WEAKLY_QUOTED.pattern}|(?P<string>{_STRING})")
+_SPECIAL = lazy_regex(r"""["'\\$]|\{\{|<%""")
+_TEMPLATE = lazy_regex(r"\{[%#]|\{\{|<%|%\{ *(?:if|for|end|else|~)|\$\{")
+_PREDICATE = lazy_regex(r"(!?)(?:(\w+)\(([^(),]*),?([^(),]*)\)|([0-9]+))")
 
 
 class Line(NamedTuple):

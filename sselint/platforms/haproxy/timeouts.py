@@ -1,17 +1,17 @@
 """HAProxy's idle limits, as written and as they apply to one request."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from sselint.model import Limit, Origin, Setting, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.sections import Rule, Section
 from sselint.platforms.haproxy.syntax import Line
 
 SERVER_RULE, TCP_RULE = "haproxy-server-timeout", "haproxy-tcp-timeout"
 LONGEST = (2**31 - 1) / 1000
 # HAProxy reads no further than the first unit: 1h30m is an hour, and 5sec is 5s.
-_TIME = re.compile(r"([0-9]{1,20})(?:(us|ms|[smhd]).*)?")
+_TIME = lazy_regex(r"([0-9]{1,20})(?:(us|ms|[smhd]).*)?")
 _UNITS = {"us": 1e-6, "ms": 1e-3, None: 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 

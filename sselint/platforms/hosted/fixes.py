@@ -2,8 +2,9 @@
 
 from sselint.checks.limits import raised_within
 from sselint.model import Finding, Kind, Verdict
+from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
 from sselint.platforms.hosted.routing import Route
-from sselint.sources.changes import BY_HAND, MAY_BE_RIGHT, Change
+from sselint.sources.changes import Change
 from sselint.sources.editing import NotEditable
 
 

@@ -10,7 +10,7 @@ from sselint.sources.patterns import glob_matches, literal_prefixes, search
 from sselint.sources.values import UNKNOWN_PART, Value
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Route(Hop):
     platform: str = field()
     name: str

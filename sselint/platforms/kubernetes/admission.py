@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from sselint.model import Finding, Severity, Span, Verdict
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.changes import Remedy
 from sselint.platforms.kubernetes.controllers import ALLOW_SNIPPETS, F5, RISK_LEVEL, STRICT_PATHS, go_boolean
 from sselint.platforms.kubernetes.hops import refusal
@@ -17,7 +18,7 @@ from sselint.platforms.kubernetes.manifests import Manifest, entry_span, first_l
 from sselint.platforms.kubernetes.startup import PASSTHROUGH_FLAG, SNIPPETS_FLAG, WEBHOOK_FLAG, Release
 from sselint.sources.values import Value
 
-_PLAIN_PATH = re.compile(r"/[A-Za-z0-9._/-]*")
+_PLAIN_PATH = lazy_regex(r"/[A-Za-z0-9._/-]*")
 # From 1.9.1, to be exact.
 _SNIPPETS_OFF_FROM = (1, 9)
 _STRICT_FROM = (1, 12)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from sselint.model import Finding, Origin, Setting
 from sselint.model.duration import parse_duration
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.elb.model import Bounds
 from sselint.platforms.kubernetes.changes import UNCLEAR, Change, Remedy
 from sselint.platforms.kubernetes.hops import refusal
 from sselint.platforms.kubernetes.manifests import Manifest, entry_span
 from sselint.sources.values import UNKNOWN_PART, Value
 
-_ITEM = re.compile(r"(?:[^,\\]|\\.)+", re.DOTALL)
+_ITEM = lazy_regex(r"(?:[^,\\]|\\.)+", re.DOTALL)
 NOT_APPLIED = "the controller fails to reconcile the load balancer, so no change to it goes live"
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
-from sselint.model import Finding, Label, Request, Setting, Severity, Span, Verdict
+from sselint.model import Finding, Label, Request, Setting, Severity, Span, Tier, Verdict
 from sselint.model.duration import parse_duration
+from sselint.model.finding import MAY_BE_RIGHT
 from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.checks import CHECKS
 from sselint.platforms.aws.elb.forward import (
@@ -30,7 +31,6 @@ from sselint.platforms.kubernetes.hops import KubernetesHop, Match, Rule
 from sselint.platforms.kubernetes.installations import Served
 from sselint.platforms.kubernetes.listeners import has_tcp_udp_gate, listener_protocols
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest, entry_span
-from sselint.sources.changes import MAY_BE_RIGHT
 from sselint.sources.values import Value
 
 _ATTRIBUTES = f"{ALB_PREFIX}load-balancer-attributes"
@@ -47,6 +47,8 @@ _WEB_PORTS = (80, 443, 3000, 5000, 8000, 8080, 8443, 11434)
 
 
 class Balancer(KubernetesHop, LoadBalancer):
+    tier = Tier.BALANCER
+
     def __init__(self, manifest: Manifest, kind: str, idle: Setting[float] | None, cluster: Cluster) -> None:
         super().__init__(manifest.title, manifest.span, kind, idle)
         self.manifest = manifest
@@ -169,7 +171,10 @@ class Balancers:
         self._members: dict[str, list[Manifest]] = {}
         self._groups: dict[Manifest, _Group] = {}
         self._auto_mode: set[Manifest] = set()
-        self._has_tcp_udp_gate = has_tcp_udp_gate(cluster)
+
+    @cached_property
+    def _has_tcp_udp_gate(self) -> bool:
+        return has_tcp_udp_gate(self._cluster)
 
     def join(self, ingress: Manifest, served: Served) -> None:
         """Every ALB Ingress joins before the first is asked for."""
@@ -238,11 +243,11 @@ class Balancers:
         balancer.idle_change = f"set {IDLE_KEY} to {{seconds}} in {where}"
         return balancer
 
-    def service_rules(self) -> Iterator[Rule]:
-        for service in self._cluster.all("Service"):
+    def service_rules(self, services: Iterable[Manifest]) -> Iterator[Rule]:
+        """For Services of the type LoadBalancer."""
+        for service in services:
             ports = [port for port in (service.spec["ports"] or service.spec["port"]).items if _is_web(port)]
-            is_balanced = service.in_input and service.spec["type"].text == "LoadBalancer" and ports
-            if is_balanced and (balancer := self._of_service(service, ports)):
+            if ports and (balancer := self._of_service(service, ports)):
                 yield Rule(
                     balancer, balancer.table, "", "/", Match.START, service.span, service.body["metadata"]["name"]
                 )

@@ -19,7 +19,6 @@ from sselint.sources.helm.engine import Deployment, Output
 from sselint.sources.helm.releases import Release
 from sselint.sources.helm.templates import PROXY, ROUTE
 from sselint.sources.helm.values import texts_in
-from sselint.sources.origins import written_at
 from sselint.sources.project import Project
 from sselint.sources.rendering import Rendered
 from sselint.sources.values import Value, document_value, unknown
@@ -83,7 +82,9 @@ class HelmObjects:
             return True
         images = (text for one in self._deployments.all for text in texts_in(one.top.values) if "/" in text[:100])
         has_source = any(not path.endswith(_NO_SOURCE) and "." in os.path.basename(path)[1:] for path in project.found)
-        return bool(has_source or _STREAM_WORD.search(routes) or any(map(known_image, images)))
+        # Charts repeat most of their lines.
+        lines = "\n".join(set(routes.split("\n")))
+        return bool(has_source or _STREAM_WORD.search(lines) or any(map(known_image, images)))
 
     def _unrouted(self) -> list[Deployment]:
         """One for each chart that has no route. It may hold a Gateway, a policy or a controller."""
@@ -181,6 +182,8 @@ class HelmObjects:
 
     def in_values(self, change: Change, manifest: Manifest, *, is_for_all: bool) -> Change:
         """A change to an annotation as one to the values that its object reads, where that is not a plain edit."""
+        from sselint.sources.origins import written_at
+
         deployment, old = self._printed_by.get(manifest), change.mapping[change.key]
         written = written_at(old.span) if old else None
         if not deployment or change.mapping is not manifest.annotations or (old and not written):

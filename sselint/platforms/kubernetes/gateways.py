@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from sselint.checks.limits import raised_limit
 from sselint.model import Behaviour, Finding, Forward, Hop, Kind, Limit, Origin, Response, Setting, Span, Step
 from sselint.model.duration import format_duration, parse_duration, parse_go_duration
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.ai_gateway import AI_ROUTE, destination
-from sselint.platforms.kubernetes.balancers import Balancers
 from sselint.platforms.kubernetes.changes import UNCLEAR, Change, Remedy
 from sselint.platforms.kubernetes.controllers import (
     ALB_GATEWAY,
@@ -25,7 +25,7 @@ from sselint.platforms.kubernetes.timers import default
 from sselint.sources.values import Value
 
 # github.com/kubernetes-sigs/gateway-api at 4564255: apis/v1/httproute_types.go. "0s" turns a timeout off.
-_DURATION = re.compile(r"(?:[0-9]{1,5}(?:h|ms|m|s)){1,4}")
+_DURATION = lazy_regex(r"(?:[0-9]{1,5}(?:h|ms|m|s)){1,4}")
 _LONGEST_IN_SECONDS = 99_999
 _TIMEOUTS = ("request", "backendRequest")
 _MATCHES = {"Exact": Match.EXACT, "RegularExpression": Match.REGEX}
@@ -161,9 +161,8 @@ def _timeout(name: str, value: Value) -> Setting[float]:
 
 
 class Gateways:
-    def __init__(self, cluster: Cluster, balancers: Balancers) -> None:
+    def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._balancers = balancers
         self._backend = Policies(cluster, "BackendTrafficPolicy")
         self._client = Policies(cluster, "ClientTrafficPolicy")
 
@@ -181,7 +180,11 @@ class Gateways:
         table = ("gateway", parent["name"].partial, parent["sectionName"].partial, route.overlay)
         hosts = [host_of(name) for name in route.spec["hostnames"].items] or [""]
         implementation = _implementation(identifier, class_name.text or "")
-        balancer = self._balancers.of_route(route, gateway, gateway_class) if identifier == ALB_GATEWAY else None
+        balancer = None
+        if identifier == ALB_GATEWAY:
+            from sselint.platforms.kubernetes.balancers import Balancers
+
+            balancer = Balancers(self._cluster).of_route(route, gateway, gateway_class)
         for rule in route.spec["rules"].items:
             if not rule["backendRefs"]:
                 continue

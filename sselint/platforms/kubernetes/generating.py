@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 from sselint.model import InputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.elb.model import IDLE
 from sselint.platforms.generating import Upstream
 from sselint.platforms.kubernetes.controllers import ALB_PREFIX, BUFFERING, F5, INGRESS_NGINX, READ_TIMEOUT
 
 CEILINGS = {"alb": IDLE.most}
 _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
-_SERVICE = re.compile(rf"(?=[a-z])({_LABEL})(?:\.({_LABEL})\.svc(?:\.[a-z.]+)?)?")
+_SERVICE = lazy_regex(rf"(?=[a-z])({_LABEL})(?:\.({_LABEL})\.svc(?:\.[a-z.]+)?)?")
 _PARENTS = {"alb": "alb", "httproute": "gateway"}
 
 

@@ -6,7 +6,20 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from sselint.model import Behaviour, Certainty, Finding, Forward, Hop, Request, Response, Severity, Span, Step, Verdict
+from sselint.model import (
+    Behaviour,
+    Certainty,
+    Finding,
+    Forward,
+    Hop,
+    Request,
+    Response,
+    Severity,
+    Span,
+    Step,
+    Tier,
+    Verdict,
+)
 from sselint.platforms.kubernetes.changes import Remedy
 from sselint.platforms.kubernetes.manifests import Manifest
 from sselint.sources.patterns import glob_matches, literal_prefixes, search
@@ -20,8 +33,12 @@ class KubernetesHop(Hop):
     manifest: Manifest
     # The text that is its own.
     region: Span
+    tier = Tier.INGRESS
     # Whether a request that no rule of its host takes goes on to the rules for any host.
     falls_through = True
+    # Whether one of the two nginx controllers serves it, and what they paste into its location.
+    is_nginx = False
+    location_snippets: Sequence[Any] = ()
     # Faults that keep it from serving at all, whatever streams, each with its remedy.
     refusals: Sequence[tuple[Finding, Remedy]] = ()
 
@@ -94,8 +111,10 @@ class Match(Enum):
     REGEX_ANY_CASE = auto()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Rule:
+    """A host and a path that lead to a Service."""
+
     hop: KubernetesHop
     # Rules compete only within one table: a controller's class, a load balancer, a gateway.
     table: tuple[object, ...]

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.manifests import Manifest
 from sselint.platforms.kubernetes.templates import manifest_value
 from sselint.sources.gotemplate.data import Table, Unknown, origin_of
 from sselint.sources.nodes import Node
 from sselint.sources.values import LazyEntries, Value, unknown
 
-_BLOCK = re.compile(r"\w*[iI]ngress(?:es)?")
+_BLOCK = lazy_regex(r"\w*[iI]ngress(?:es)?")
 _CLASS_KEYS = ("className", "ingressClassName", "class", "ingressClass")
 _HOST_KEYS = ("host", "hostname", "name")
 _INGRESS_KEYS = frozenset({*_CLASS_KEYS, "annotations", "hosts", "host", "hostname", "rules"})

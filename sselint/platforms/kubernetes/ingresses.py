@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from sselint.model import InputError, Span
 from sselint.platforms.kubernetes.admission import Admission
-from sselint.platforms.kubernetes.balancers import Balancers
-from sselint.platforms.kubernetes.contour import contour_hop
 from sselint.platforms.kubernetes.controllers import (
     ALB_IDENTIFIERS,
     ALB_PREFIX,
@@ -22,17 +21,18 @@ from sselint.platforms.kubernetes.controllers import (
     OtherController,
     go_boolean,
 )
-from sselint.platforms.kubernetes.gke import GkeIngress
 from sselint.platforms.kubernetes.hops import KubernetesHop, Match, Rule, UnknownIngress
 from sselint.platforms.kubernetes.installations import Installations, Served
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest, Places, entry_span
-from sselint.platforms.kubernetes.openshift import REWRITE, openshift_hop
 from sselint.platforms.kubernetes.proxies import NginxRoute, PassthroughRoute
 from sselint.platforms.kubernetes.proxy_settings import Slot
 from sselint.platforms.kubernetes.routing import host_matches, host_of
-from sselint.platforms.kubernetes.traefik import Traefik
 from sselint.sources.project import Project
 from sselint.sources.values import Value
+
+if TYPE_CHECKING:
+    from sselint.platforms.kubernetes.balancers import Balancers
+    from sselint.platforms.kubernetes.traefik import Traefik
 
 _MERGEABLE = f"{F5.prefix}mergeable-ingress-type"
 _F5_PATH_REGEX = {"case_sensitive": Match.REGEX, "case_insensitive": Match.REGEX_ANY_CASE, "exact": Match.EXACT}
@@ -50,21 +50,29 @@ class _Path(NamedTuple):
 
 
 class Ingresses:
-    def __init__(
-        self, project: Project, cluster: Cluster, installations: Installations, balancers: Balancers, traefik: Traefik
-    ) -> None:
+    def __init__(self, project: Project, cluster: Cluster, installations: Installations) -> None:
         self._cluster = cluster
-        self._traefik = traefik
         self._project = project
         self._installations = installations
-        self._balancers = balancers
         self._served = {ingress: installations.serving(ingress) for ingress in cluster.all("Ingress")}
         self._masters: dict[str | None, list[Manifest]] = {}
         for ingress, served in self._served.items():
             if served.identifier in ALB_IDENTIFIERS:
-                balancers.join(ingress, served)
+                self._balancers.join(ingress, served)
             elif ingress.annotations[_MERGEABLE].text == "master":
                 self._masters.setdefault(host_of(ingress.field(ingress.spec, "rules", "host")), []).append(ingress)
+
+    @cached_property
+    def _balancers(self) -> "Balancers":
+        from sselint.platforms.kubernetes.balancers import Balancers
+
+        return Balancers(self._cluster)
+
+    @cached_property
+    def _traefik(self) -> "Traefik":
+        from sselint.platforms.kubernetes.traefik import Traefik
+
+        return Traefik(self._project, self._cluster)
 
     def rules(self) -> list[Rule]:
         rules: list[Rule] = []
@@ -103,19 +111,27 @@ class Ingresses:
     ) -> list[Rule]:
         controller = _other_controller(ingress, served)
         hop: KubernetesHop = UnknownIngress(ingress, served.class_name)
+        rewrite = None
         if controller is TRAEFIK:
             return list(self._traefik.ingress_rules(ingress, [_rule(hop, table, path, Match.START) for path in paths]))
         if controller is GKE:
+            from sselint.platforms.kubernetes.gke import GkeIngress
+
             hop = GkeIngress(self._cluster, ingress)
             return [_gke_rule(hop, table, path) for path in paths]
         if controller is CONTOUR:
+            from sselint.platforms.kubernetes.contour import contour_hop
+
             hop = contour_hop(ingress)
         elif controller is OPENSHIFT:
+            from sselint.platforms.kubernetes.openshift import REWRITE, openshift_hop
+
             hop = openshift_hop(self._cluster, ingress, ingress.annotations["route.openshift.io/termination"])
+            rewrite = ingress.annotations[REWRITE]
         # Their pattern languages are not read.
         rules = [_rule(hop, table, path, Match.START) for path in map(_up_to_pattern, paths)]
-        for rule in rules if controller is OPENSHIFT else ():
-            rule.rewrite = ingress.annotations[REWRITE]
+        for rule in rules:
+            rule.rewrite = rewrite
         return rules
 
     def _route(self, controller: NginxController, served: Served, owners: Sequence[Manifest]) -> KubernetesHop:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from sselint.model import InputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.installations import is_controller_config, sets_admission
 from sselint.platforms.kubernetes.manifests import Manifest
 from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
@@ -16,10 +17,11 @@ from sselint.sources.documents import read_documents
 from sselint.sources.patterns import search
 from sselint.sources.project import LEADS_OUT, Project
 from sselint.sources.values import Value
+from sselint.sources.walk import real_beside
 
 MAX_DEPTH = 30
 MAX_INCLUSIONS = 100_000
-_REMOTE = re.compile(r"://|^git@|^(?:github\.com|gitlab\.com|bitbucket\.org)/|\?ref=")
+_REMOTE = lazy_regex(r"://|^git@|^(?:github\.com|gitlab\.com|bitbucket\.org)/|\?ref=")
 # These run a chart or a plugin.
 _NOT_RUN = ("helmCharts", "helmChartInflationGenerator", "generators", "transformers")
 # A patch on these alone gives the routes no context of their own, which would change their fingerprints.
@@ -92,7 +94,7 @@ class _Overlays:
 
     def _path(self, directory: str, name: Value) -> str | None:
         """What a kustomization names. None, and listed as skipped, where that cannot be read."""
-        path = _beside(directory, name.text or "")
+        path = real_beside(directory, name.text or "")
         if name.text is None:
             reason = "a template fills in this path" if name else ""
         elif _REMOTE.search(name.text):
@@ -192,16 +194,12 @@ def _generated(kustomization: Value, directory: str, overlay: str) -> Iterator[M
         pairs = [(literal, *(literal.text or "").partition("=")[::2]) for literal in generator["literals"].items]
         data = Value({key: Value(text.strip("\"'"), literal.place) for literal, key, text in pairs}, generator.place)
         named = (text.rpartition("=")[::2] for text in generator["files"].texts)
-        files = [(key or os.path.basename(path), _beside(directory, path)) for key, path in named]
+        files = [(key or os.path.basename(path), real_beside(directory, path)) for key, path in named]
         has_variables = generator["envs"] or generator["env"] or any(map(str.isupper, data.entries))
         if files or has_variables or is_controller_config(data) or sets_admission(data):
             body = Value({"metadata": generator, "data": data}, generator.place)
             span, merges = generator.span, generator["behavior"].text == "merge"
             yield Manifest("ConfigMap", body, span, span, overlay=overlay, files=files, is_partial=merges)
-
-
-def _beside(directory: str, name: str) -> str:
-    return os.path.realpath(os.path.join(directory, name.replace("\0", "")))
 
 
 def _nested(value: Value, *path: str) -> Value:

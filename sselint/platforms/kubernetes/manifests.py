@@ -18,8 +18,10 @@ _TERRAFORM_BLOCKS = {"rules": "rule", "paths": "path"}
 Labels = frozenset[tuple[str, str | None]]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Manifest:
+    """One object, as one overlay or release deploys it."""
+
     kind: str
     body: Value
     # The line that names it, and its whole text.

@@ -1,10 +1,10 @@
 """OpenShift's Routes. github.com/openshift/router at 4b401a86d: images/router/haproxy/conf/haproxy-config.template."""
 
-import re
 from collections.abc import Iterator
 
 from sselint.model import Kind, Limit, Origin
 from sselint.model.duration import parse_go_duration
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.hops import Match, Rule
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest, entry_span
 from sselint.platforms.kubernetes.routing import host_of
@@ -14,7 +14,7 @@ from sselint.sources.values import Value
 _PREFIX = "haproxy.router.openshift.io/"
 _TIMEOUT, _TUNNEL, REWRITE = (_PREFIX + name for name in ("timeout", "timeout-tunnel", "rewrite-target"))
 # The router passes no other spelling on to HAProxy.
-_TIME = re.compile(r"[1-9][0-9]*(?:us|ms|[smhd])?")
+_TIME = lazy_regex(r"[1-9][0-9]*(?:us|ms|[smhd])?")
 
 
 def openshift_rules(cluster: Cluster) -> Iterator[Rule]:

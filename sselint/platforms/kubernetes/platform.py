@@ -1,28 +1,17 @@
 """Kubernetes as the engine sees it."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign, Snippet, Step, Target
+from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign, Snippet, Step, Target, Tier
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.ai_gateway import model_signs
-from sselint.platforms.kubernetes.balancers import Balancer, Balancers
-from sselint.platforms.kubernetes.changes import Remedy, plan_edits
-from sselint.platforms.kubernetes.contour import contour_rules
-from sselint.platforms.kubernetes.gateways import Gateways
+from sselint.platforms.kubernetes.changes import Remedy
 from sselint.platforms.kubernetes.hops import Rule
-from sselint.platforms.kubernetes.ingresses import Ingresses
-from sselint.platforms.kubernetes.installations import Installations
-from sselint.platforms.kubernetes.istio import istio_rules
-from sselint.platforms.kubernetes.losses import without_loss
 from sselint.platforms.kubernetes.manifests import Cluster
-from sselint.platforms.kubernetes.nesting import refuse_nested_locations
-from sselint.platforms.kubernetes.openshift import openshift_rules
-from sselint.platforms.kubernetes.proxies import NginxRoute
 from sselint.platforms.kubernetes.routing import Router
-from sselint.platforms.kubernetes.traefik import Traefik
-from sselint.platforms.kubernetes.virtual_servers import virtual_server_rules
+from sselint.platforms.kubernetes.rules import rules_in
 from sselint.platforms.kubernetes.workloads import Workloads
 from sselint.sources.helm import ROUTES
 from sselint.sources.project import Project
@@ -32,12 +21,7 @@ from sselint.topology.catalogue import catalogue_of
 if TYPE_CHECKING:
     from sselint.platforms.kubernetes.charts import HelmObjects
 
-_CONTROLLER_SERVICE = re.compile("ingress-nginx|nginx-ingress")
-
-
-def _skip_unread(project: Project, cluster: Cluster) -> None:
-    for route in cluster.all("MCPRoute"):
-        project.skip(f"the limits of {route.title} are not read", route.span)
+_CONTROLLER_SERVICE = lazy_regex("ingress-nginx|nginx-ingress")
 
 
 class Kubernetes(Platform):
@@ -46,18 +30,7 @@ class Kubernetes(Platform):
     ) -> None:
         self._project, self._cluster, self._helm = project, cluster, helm
         self.complete = bool(helm and helm.has_disabled)
-        installations, balancers = Installations(cluster), Balancers(cluster)
-        traefik = Traefik(project, cluster)
-        rules = [
-            *Ingresses(project, cluster, installations, balancers, traefik).rules(),
-            *virtual_server_rules(project, cluster, installations),
-            *Gateways(cluster, balancers).rules(),
-            *balancers.service_rules(),
-        ]
-        rules += [*openshift_rules(cluster), *contour_rules(project, cluster), *traefik.rules()]
-        rules += istio_rules(project, cluster, has_other_routes=bool(rules))
-        _skip_unread(project, cluster)
-        refuse_nested_locations(rules)
+        rules = rules_in(project, cluster)
         for rule in rules if is_disabled else ():
             # Whoever enables a route also names its host.
             rule.site, rule.host = rule.host or "", None
@@ -74,7 +47,7 @@ class Kubernetes(Platform):
         catalogue_of(project).add(self._workloads.services)
         self._router = Router(rules, self._targets)
         self.proxies = hosts = self._router.hosts
-        self._controlled = frozenset[Proxy](host for host in hosts if isinstance(host.rules[0].hop, NginxRoute))
+        self._controlled = frozenset[Proxy](host for host in hosts if host.rules[0].hop.is_nginx)
         # Many hops can share one fault: that of a ConfigMap, of a group, or of a base under several overlays.
         faults = {
             (fault.rule, fault.span, fault.message): (fault, remedy) for hop in by_hop for fault, remedy in hop.refusals
@@ -89,7 +62,7 @@ class Kubernetes(Platform):
         return Kubernetes(self._project, Cluster(manifests), self._helm, is_disabled=True)
 
     def _targets(self, rule: Rule) -> Sequence[Target]:
-        if isinstance(rule.hop, Balancer) and self._controlled and _CONTROLLER_SERVICE.search(rule.service.partial):
+        if rule.hop.tier is Tier.BALANCER and self._controlled and _CONTROLLER_SERVICE.search(rule.service.partial):
             return [Target(proxies=self._controlled)]
         return [self._workloads.target(rule.service, rule.port, rule.hop.manifest)]
 
@@ -108,10 +81,14 @@ class Kubernetes(Platform):
         return "no rule of an Ingress or an HTTPRoute takes this host and path" if self.hops else ""
 
     def _remedy(self, finding: Finding) -> Remedy:
+        from sselint.platforms.kubernetes.losses import without_loss
+
         step = finding.step
         return without_loss(finding, step.forward.hop.remedy(finding, step)) if step else self._remedies[finding]
 
     def plan_fixes(self, findings: Sequence[Finding], paths: Sequence[Sequence[Step[Any]]]) -> None:
+        from sselint.platforms.kubernetes.editing import plan_edits
+
         plan_edits({finding: self._in_values(finding, self._remedy(finding)) for finding in findings})
 
     def _in_values(self, finding: Finding, remedy: Remedy) -> Remedy:
@@ -124,6 +101,8 @@ class Kubernetes(Platform):
 
     def emit(self, findings: Sequence[Finding]) -> Iterator[Snippet]:
         """The annotations of each object, which also serve where there is no file to edit."""
+        from sselint.platforms.kubernetes.editing import plan_edits
+
         annotations: dict[str, dict[str, str]] = {}
         for finding in findings:
             remedy = self._remedy(finding)

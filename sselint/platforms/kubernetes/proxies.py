@@ -1,7 +1,7 @@
 """A route that one of the two nginx controllers serves."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sselint.checks.findings import unknown
 from sselint.checks.limits import raised_limit
@@ -24,6 +24,7 @@ from sselint.model import (
     Step,
 )
 from sselint.model.duration import parse_duration
+from sselint.model.finding import MAY_BE_RIGHT
 from sselint.model.http import ACCEL
 from sselint.platforms.kubernetes.admission import Admission
 from sselint.platforms.kubernetes.changes import Change, Remedy
@@ -52,7 +53,6 @@ from sselint.platforms.kubernetes.proxy_settings import (
     resolve,
     strength,
 )
-from sselint.platforms.kubernetes.snippets import PastedSnippet
 from sselint.platforms.nginx.buffering import (
     COMPRESSED,
     OVER_HTTP_1_0,
@@ -62,8 +62,10 @@ from sselint.platforms.nginx.buffering import (
     is_buffered,
     passed_on,
 )
-from sselint.platforms.nginx.reading.syntax import Directive
-from sselint.sources.changes import MAY_BE_RIGHT
+
+if TYPE_CHECKING:
+    from sselint.platforms.kubernetes.snippets import PastedSnippet
+    from sselint.platforms.nginx.reading.syntax import Directive
 
 _FROM_CONFIG = "inherited from the controller's config"
 _LISTED = "matches the stream's type"
@@ -71,14 +73,16 @@ _BEST = {BUFFERING: 0.0, HTTP_VERSION: 1.1}
 
 
 class Pasted(NamedTuple):
-    directive: Directive
-    snippet: PastedSnippet
+    directive: "Directive"
+    snippet: "PastedSnippet"
 
 
 class NginxRoute(KubernetesHop):
     """`own_slots` gives, for a setting, the route's own place for it, then those of objects that it inherits from."""
 
     falls_through = False
+    is_nginx = True
+    location_snippets: "Sequence[PastedSnippet]"
 
     def __init__(
         self,
@@ -109,7 +113,7 @@ class NginxRoute(KubernetesHop):
             *(found for snippet in location if (found := snippet.duplicates(controller, self._is_repeat))),
         ]
 
-    def _is_repeat(self, directive: Directive) -> bool:
+    def _is_repeat(self, directive: "Directive") -> bool:
         if directive.name not in self.controller.writes:
             return False
         if (key := WRITTEN_OFF.get(directive.name)) is None or directive.value == "off":
@@ -117,11 +121,15 @@ class NginxRoute(KubernetesHop):
         given = [slot.value for slot in self.own_slots(key) + self._config_slots(key) if slot.value]
         return not given or given[0].text == "off"
 
-    def _snippets(self, own: Sequence[Slot], shared: Sequence[Slot]) -> list[PastedSnippet]:
+    def _snippets(self, own: Sequence[Slot], shared: Sequence[Slot]) -> "list[PastedSnippet]":
         slots = [slot for slot in own if slot.value and not self._admission.drops_snippets][:1]
         # ingress-nginx pastes both; F5 lets the annotation replace the ConfigMap's.
         if not (slots and self.controller.rejects):
             slots += shared[:1]
+        if not slots:
+            return []
+        from sselint.platforms.kubernetes.snippets import PastedSnippet
+
         return [PastedSnippet(slot) for slot in slots if slot.value.known or slot.value.template]
 
     def _config_slots(self, key: str) -> list[Slot]:

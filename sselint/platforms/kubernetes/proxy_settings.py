@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sselint.model import Finding, Origin, Setting
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.changes import UNCLEAR, Change, Remedy
 from sselint.platforms.kubernetes.controllers import BUFFERING, NGINX_CONTROLLERS, NginxController, meaning
 from sselint.platforms.kubernetes.hops import refusal
@@ -13,7 +14,7 @@ from sselint.sources.nodes import Node
 from sselint.sources.values import Value
 
 # What kubectl's YAML 1.1 reads as a number or a boolean.
-_NOT_A_STRING = re.compile(r"[-+]?[0-9][0-9_]*(?:\.[0-9]*)?|[yn]|yes|no|on|off|true|false", re.IGNORECASE)
+_NOT_A_STRING = lazy_regex(r"[-+]?[0-9][0-9_]*(?:\.[0-9]*)?|[yn]|yes|no|on|off|true|false", re.IGNORECASE)
 
 
 class Slot(NamedTuple):

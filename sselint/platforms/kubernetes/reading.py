@@ -15,7 +15,7 @@ from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
 from sselint.platforms.kubernetes.templates import is_chart_template, is_templated, leave_out, manifest_value
 from sselint.platforms.kubernetes.workloads import KINDS as WORKLOAD_KINDS
 from sselint.sources.documents import read_documents
-from sselint.sources.helm import BESIDE_ROUTES, ROUTES, chart_homes, is_rendered
+from sselint.sources.helm import BESIDE_ROUTES, ROUTES, chart_prefixes, is_rendered
 from sselint.sources.project import Project
 from sselint.sources.resources import Resource, is_infrastructure
 from sselint.sources.values import Value
@@ -90,7 +90,7 @@ def _may_hold_manifests(project: Project, source: Source) -> bool:
         return False
     if is_infrastructure(project, source.path or "-"):
         return False
-    if (source.path or "").removesuffix("values.yaml") in chart_homes(project).prefixes:
+    if (source.path or "").removesuffix("values.yaml") in chart_prefixes(project):
         return _says(source, _CONTROLLER_VALUES)
     return any(_says(source, pattern) for pattern in (_ROUTE_KIND, _OTHER_KIND, _CONTROLLER_VALUES))
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
-from sselint.model import Forward, Hop, Proxy, Request, Target, Tier
+from sselint.model import Forward, Hop, Proxy, Request, Target
 from sselint.model.index import ByStart, grouped
-from sselint.platforms.aws.elb.model import LoadBalancer
 from sselint.platforms.kubernetes.hops import Match, Rule
 from sselint.sources.values import Value
 
@@ -35,7 +34,7 @@ class VirtualHost(Proxy):
         self.rules = rules
         self._targets = targets
         hop = rules[0].hop
-        self.tier = Tier.BALANCER if isinstance(hop, LoadBalancer) else Tier.INGRESS
+        self.tier = hop.tier
         self.config, self.names = hop.span, [*hop.aliases, rules[0].host or ""]
 
     @property

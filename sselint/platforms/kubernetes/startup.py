@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.kubernetes.controllers import F5, INGRESS_NGINX, NginxController
 from sselint.platforms.kubernetes.manifests import Manifest
 from sselint.platforms.kubernetes.workloads import containers_of
@@ -16,7 +17,7 @@ _IMAGES = (
     (INGRESS_NGINX, re.compile(r"(?:^|/)ingress-nginx/controller(?:-chroot)?(?:[:@]|$)")),
     (F5, re.compile(r"(?:^|/)nginx(?:-plus)?-ingress(?:[:@]|$)")),
 )
-_RELEASE = re.compile(r"[v~]?([0-9]{1,4})\.([0-9]{1,4})")
+_RELEASE = lazy_regex(r"[v~]?([0-9]{1,4})\.([0-9]{1,4})")
 # A release that a template or a variable hides. It sorts before all others, whose defaults refuse more.
 _HIDDEN = (0, 0)
 

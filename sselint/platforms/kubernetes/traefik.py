@@ -63,7 +63,7 @@ class TraefikRoute(ObjectRoute):
         return Remedy(note="the route's other requests may need the Middleware, so change it by hand")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class _Router(Rule):
     hop: TraefikRoute
     matcher: rules.Rule = rules.UNKNOWN

@@ -7,7 +7,6 @@ from functools import cache, partial
 from sselint.model import Service, Target
 from sselint.model.index import grouped
 from sselint.platforms.kubernetes.manifests import Cluster, Manifest, Places, label_set
-from sselint.platforms.kubernetes.variables import variables_of
 from sselint.sources.project import Project
 from sselint.sources.values import Value
 
@@ -76,6 +75,8 @@ class Workloads:
 
 def every_container(project: Project, cluster: Cluster) -> list[Service]:
     """With their variables, whether or not a Service selects them. An init container may fill in a template too."""
+    from sselint.platforms.kubernetes.variables import variables_of
+
     services = []
     for workload in cluster.all(*KINDS):
         for container in (*pod_of(workload)["spec"]["initContainers"].items, *containers_of(workload)):

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from sselint.app.compressible import is_compressible, opts_out
 from sselint.app.evaluation import Evaluator, Variables
-from sselint.app.files import SCRIPT, SourceFile
+from sselint.app.files import SCRIPT, SourceFile, searched_in
 from sselint.app.imports import DEFAULT
 from sselint.app.script_values import OPAQUE, Closure, Object, Value, text
-from sselint.app.search import searched_in
 from sselint.app.served import servers_of
 from sselint.model import Compression, Limit, Origin, Request, Response, Setting, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nextjs import CONFIG
 from sselint.platforms.vercel.rewrites import PathRewrite
 from sselint.platforms.vercel.roots import VERCEL_SIGNS
@@ -22,7 +22,7 @@ from sselint.topology.catalogue import catalogue_of
 PROXY_TIMEOUT = 30.0
 _PHASES = Object(PHASE_PRODUCTION_SERVER="server", PHASE_PRODUCTION_BUILD="server", PHASE_DEVELOPMENT_SERVER="dev")
 # These hosts replace its server with their own.
-_HOSTED = re.compile(r"netlify\.toml|amplify\.ya?ml|wrangler\.\w+|(?:open-next|sst)\.config\.\w+")
+_HOSTED = lazy_regex(r"netlify\.toml|amplify\.ya?ml|wrangler\.\w+|(?:open-next|sst)\.config\.\w+")
 _NO_TRANSFORM = 'send "Cache-Control: no-cache, no-transform" with the stream, or set compress: false in next.config'
 
 
@@ -34,7 +34,7 @@ class Plugins(Evaluator):
 
 
 def next_app(project: Project, root: str) -> "NextApp":
-    known: dict[str, NextApp] = project.shared.setdefault(NextApp, {})
+    known: dict[str, NextApp] = project.memo(NextApp)
     return known.get(root) or known.setdefault(root, NextApp(project, root))
 
 
@@ -57,7 +57,7 @@ class NextApp:
         each = map(self._catalogue.environment, self._catalogue.running_source(self.root))
         variables = Variables({name: value for own in each for name, value in own.items()}, is_set)
         phases = {"next/constants": _PHASES, "next/constants.js": _PHASES}
-        return Plugins(servers_of(self.codebase).symbols, variables, **phases, **{"next/server": server})
+        return Plugins(servers_of(self.codebase.project).symbols, variables, **phases, **{"next/server": server})
 
     def settings_for(self, evaluator: Evaluator) -> Object:
         exported = evaluator.exports(self.file)[DEFAULT] if self.file else Object()

@@ -8,14 +8,15 @@ from sselint.app.imports import DEFAULT
 from sselint.app.script_values import Closure, Object, Url, Value, flat, text
 from sselint.model import Behaviour, Forward, Hop, Request, Response, Span
 from sselint.model.endpoint import UNKNOWN
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nextjs.config import NextApp
 from sselint.platforms.vercel.rewrites import PathRewrite
 
 PHASES = ("beforeFiles", "afterFiles", "fallback")
 _OWN_ORIGIN = "http://next.invalid"
-_ADDRESS_VARIABLE = re.compile("URL|URI|HOST|ORIGIN|BACKEND|API|UPSTREAM")
-_HEADER = re.compile(rb"""(?i)(cache-control|content-encoding|x-accel-buffering)["']\s*[:,]\s*["']([\w =,-]{1,200})""")
-_PATH_LITERAL = re.compile(rb"""["'`^]\\?(/[\w/.-]{1,100})""")
+_ADDRESS_VARIABLE = lazy_regex("URL|URI|HOST|ORIGIN|BACKEND|API|UPSTREAM")
+_HEADER = lazy_regex(rb"""(?i)(cache-control|content-encoding|x-accel-buffering)["']\s*[:,]\s*["']([\w =,-]{1,200})""")
+_PATH_LITERAL = lazy_regex(rb"""["'`^]\\?(/[\w/.-]{1,100})""")
 
 
 class Rewrite(PathRewrite):

@@ -12,40 +12,22 @@ from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.builder import MAIN_BLOCKS, Builder
 from sselint.platforms.nginx.generated import generated_hosts
 from sselint.platforms.nginx.reading.checkout import Checkout
-from sselint.platforms.nginx.reading.documents import BEFORE_BRACE, Library, is_site
+from sselint.platforms.nginx.reading.documents import Library, is_site
 from sselint.platforms.nginx.reading.dump import split_dump
 from sselint.platforms.nginx.reading.includes import DiskIncludes, DumpIncludes, Includes, is_host_config
 from sselint.platforms.nginx.reading.mounts import PROGRAM
 from sselint.platforms.nginx.reading.partials import Partials
 from sselint.platforms.nginx.reading.syntax import Document
 from sselint.platforms.nginx.reading.version import version_of
+from sselint.platforms.nginx.search import CONFIG_PATH, has_sign, is_named_as_site, is_of_other_kind
 from sselint.platforms.nginx.surroundings import narrow_to
 from sselint.platforms.nginx.tree import Tree
 from sselint.sources.helm import is_rendered, rendered_configs
 from sselint.sources.project import STDIN, Project
-from sselint.sources.walk import INERT_SUFFIXES, is_within
+from sselint.sources.walk import is_within
 from sselint.topology.catalogue import catalogue_of
 
-# In a directory, files of these kinds are not searched for configs. Naming one still reads it.
-_OTHER_KINDS = INERT_SUFFIXES | frozenset(
-    ".py .pyi .js .jsx .mjs .cjs .ts .tsx .vue .svelte .go .rs .java .kt .scala .c .h .cc .cpp .hpp .cs .rb .php"  # noqa: SIM905
-    " .pl .pm .t .lua .swift .dart .ex .exs .html .htm .xml .json .jsonl .ipynb .tfstate .rbi .rbs".split()
-)
-# A site's file is often named after its host, whose last label can look like one of those kinds.
-_COMMON_DOMAINS = (".pl", ".rs", ".pm", ".cc")
-_DOMAINS = (*_COMMON_DOMAINS, ".py", ".md", ".sh", ".so", ".java", ".map", ".zip")
-_SITE_DIRECTORY = lazy_regex(r"nginx|sites|vhost|servers|\.d$")
 _LEFTOVER = lazy_regex(r"(?:~|\.(?:bak|backup|old|orig|save|disabled|off|rpmnew|rpmsave|dpkg-\w+|conf\.default))$")
-# Each starts with a literal, which makes the search of a large file many times faster. All but one have a brace.
-_SIGNS = (
-    rb"_pass(?:(?<=proxy_pass)|(?<=[cs]gi_pass)|(?<=grpc_pass))\s",
-    rb"location [^;\n]{0,500}(?:\n\s*+)?\{\s",
-    *(rf"{name}{BEFORE_BRACE}\{{(?!\{{)".encode() for name in ("http", "server", "events")),
-)
-# A file is searched this far for a first sign of nginx, unless its name or a long table suggests a config.
-_SEARCH_BYTES = 2**20
-_CONFIG_PATH = lazy_regex(r"nginx|\.conf\b|/sites-")
-_TABLE = rb"(?m)^[ \t]*+(?:(?:map|geo|split_clients)\s[^;{]{1,200}\{|(?:allow|deny|rewrite) [^;\n]{1,500};)"
 
 
 class Forest:
@@ -109,7 +91,7 @@ class Forest:
     def _named(self, path: str) -> list[Document]:
         project = self._project
         insist = project.sole_platform == "nginx" or (path.endswith(".conf") and not project.sole_platform)
-        if not insist and not self._has_sign(path):
+        if not insist and not has_sign(project, path):
             return []
         source = project.read(path)
         if files := split_dump(source):
@@ -123,7 +105,7 @@ class Forest:
             return self.library.any_in(source, insist=insist)
         except InputError as error:
             # Other proxies name their files .conf too.
-            if project.sole_platform or self._has_sign(path):
+            if project.sole_platform or has_sign(project, path):
                 raise
             project.claimed.pop(source.path or "", None)
             project.unrecognised[source] = error.problem
@@ -133,22 +115,22 @@ class Forest:
         project = self._project
         documents = []
         for path in paths:
-            is_other_kind, may_be_site = path[path.rfind(".") :].lower() in _OTHER_KINDS, _is_named_as_site(path)
+            is_other_kind, may_be_site = is_of_other_kind(path), is_named_as_site(path)
             if (is_other_kind and not may_be_site) or project.is_claimed(path):
                 continue
-            if os.path.islink(path) and self._leads_to_host(path):
+            if project.is_link(path) and self._leads_to_host(path):
                 project.skip("this link leads to the host's own config; name it to have it read", project.name_of(path))
                 continue
             try:
-                if self._is_printed(path) or not self._has_sign(path):
+                if self._is_printed(path) or not has_sign(project, path):
                     continue
                 source = project.read(path)
             except InputError as error:
                 if self._is_host and not path.endswith("nginx.conf"):
                     continue
-                if _CONFIG_PATH.search(path) and not is_other_kind:
+                if CONFIG_PATH.search(path) and not is_other_kind:
                     project.fail(error)
-                elif not is_other_kind or _CONFIG_PATH.search(path):
+                elif not is_other_kind or CONFIG_PATH.search(path):
                     project.skip_for(error)
                 continue
             may_be_site = may_be_site and is_site(source.text)
@@ -169,13 +151,6 @@ class Forest:
         if self._is_host or not is_rendered(project, path):
             return False
         return "/templates/" in path or not catalogue_of(project).running(Span(project.read(path)), PROGRAM)
-
-    def _has_sign(self, path: str) -> bool:
-        start = self._project.read_bytes(path, _SEARCH_BYTES)
-        if _shows_nginx(start):
-            return True
-        goes_on = len(start) == _SEARCH_BYTES and (path.endswith(".conf") or re.search(_TABLE, _as_ascii(start)))
-        return bool(goes_on) and _shows_nginx(self._project.read_bytes(path))
 
     def _configs_in(self, source: Source) -> list[Document]:
         documents = self.library.any_in(source, insist=False)
@@ -298,24 +273,6 @@ class Forest:
 def _written(document: Document) -> tuple[Source, int]:
     """The same for a template and for what it is rendered to."""
     return Span(document.source, document.start, document.start).in_file[:2]
-
-
-def _as_ascii(data: bytes) -> bytes:
-    """Without its zero bytes, UTF-16 reads as ASCII."""
-    return data.replace(b"\0", b"")
-
-
-def _shows_nginx(data: bytes) -> bool:
-    data = _as_ascii(data)
-    return any(re.search(sign, data) for sign in (_SIGNS if b"{" in data else _SIGNS[:1]))
-
-
-def _is_named_as_site(path: str) -> bool:
-    if not path.endswith(_DOMAINS):
-        return False
-    directory, name = os.path.split(path)
-    among_sites = _SITE_DIRECTORY.search(os.path.basename(directory)) and not name.lower().startswith("readme.")
-    return bool(among_sites) or name.endswith(_COMMON_DOMAINS)
 
 
 def _holds_links(directory: str) -> bool:

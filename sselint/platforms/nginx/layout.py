@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 from sys import intern
 
 from sselint.model import Edit, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.reading.syntax import HOLE, Directive
 from sselint.platforms.nginx.route import Route
 
 # Makes the edit that adds a statement at one place.
 Inserter = Callable[[str], Edit]
-_MARGIN = re.compile(r"[ \t]*")
-_REST_OF_LINE = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?=(\r?\n|\Z))")
+_MARGIN = lazy_regex(r"[ \t]*")
+_REST_OF_LINE = lazy_regex(r"[ \t]*(?:#[^\r\n]*)?(?=(\r?\n|\Z))")
 
 
 def written_in(block: Block, route: Route) -> Sequence[Directive]:

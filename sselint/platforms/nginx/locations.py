@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.patterns import search
 from sselint.platforms.nginx.reading.syntax import Directive, arguments
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 REGEX_MODIFIERS = ("~", "~*")
 MODIFIERS = ("=", "^~", *REGEX_MODIFIERS)
-_REGEX_SIGN = re.compile(r"[\^*(\[\\]|\.\+|\$\Z")
+_REGEX_SIGN = lazy_regex(r"[\^*(\[\\]|\.\+|\$\Z")
 
 
 class Selector(NamedTuple):

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from sselint.model import Request
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.locations import index_of, normalised, select
 from sselint.platforms.nginx.maps import mapped
@@ -21,7 +22,7 @@ _MAX_URI_CHANGES = 10
 _MAX_MAP_DEPTH = 20
 # Variables that are built from each other can double in length at each step.
 _MAX_VALUE = 8192
-_VARIABLE = re.compile(r"\$(?:([0-9])|\{(\w+)\}|(\w+))")
+_VARIABLE = lazy_regex(r"\$(?:([0-9])|\{(\w+)\}|(\w+))")
 _SCRIPT = frozenset({"rewrite", "return", "break", "if", "set"})
 
 

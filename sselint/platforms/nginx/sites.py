@@ -7,6 +7,7 @@ from functools import cached_property
 
 from sselint.model import Proxy, Request, Span, Target
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.forward import NginxForward
 from sselint.platforms.nginx.listens import ANY_ADDRESS, split_address
@@ -21,8 +22,8 @@ from sselint.platforms.nginx.tree import Tree
 from sselint.sources.patterns import literal_prefixes
 from sselint.topology.graph import LOOPBACK
 
-_HOST_NAME = re.compile(r"\.?((?:[A-Za-z0-9-]+\.)+[A-Za-z0-9]+)")
-_SITES_DIRECTORY = re.compile(r"sites-.*|.*\.d|vhosts?")
+_HOST_NAME = lazy_regex(r"\.?((?:[A-Za-z0-9-]+\.)+[A-Za-z0-9]+)")
+_SITES_DIRECTORY = lazy_regex(r"sites-.*|.*\.d|vhosts?")
 _NONE: frozenset[Proxy] = frozenset()
 
 

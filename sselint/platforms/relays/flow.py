@@ -1,12 +1,12 @@
 """Follows an upstream's body through a handler, along the branches that a stream takes. Nothing is run."""
 
-import re
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, NAMES, WRAPPERS, Node, syntax_of
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.relays.bodies import Fault, Form, Harm, Value, strongest
 from sselint.platforms.relays.clients import may_ask_upstream
 from sselint.platforms.relays.entries import function_of
@@ -15,7 +15,7 @@ from sselint.platforms.relays.guards import Guards
 _LOOPS = ("while_statement", "for_statement", "do_statement", "for_in_statement")
 _BLOCKS = ("statement_block", "else_clause", "finally_clause", "switch_case", "switch_default")
 _METADATA = ("headers", "status", "statusText", "ok", "url", "done")
-_MAY_ASK = re.compile(r"(?i)stream|fetch|request|relay|proxy|forward|chat|complet|generat|send|call|ask|handle|post")
+_MAY_ASK = lazy_regex(r"(?i)stream|fetch|request|relay|proxy|forward|chat|complet|generat|send|call|ask|handle|post")
 MAX_STEPS = 50_000
 _MAX_DEPTH = 150
 _MAX_CALLS = 6
@@ -34,7 +34,7 @@ class Flow:
         self._variables: ChainMap[str, Value | None] = ChainMap()
         self._running: list[Node] = []
         self._returned: list[Value | None] = []
-        self._named: dict[Node, Node | None] = symbols.codebase.project.shared.setdefault(Flow, {})
+        self._named: dict[Node, Node | None] = symbols.codebase.project.memo(Flow)
         self._results: dict[object, list[Value | None]] = {}
         self._steps = self._depth = 0
         # The response is not returned until this code has run.

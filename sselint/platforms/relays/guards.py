@@ -7,13 +7,14 @@ from sselint.app.symbols import Symbols
 from sselint.app.syntax import NAMES, STRINGS, Node
 from sselint.model import Request
 from sselint.model.logic import COMPARISONS, all_of, any_of, negated
+from sselint.model.regexes import lazy_regex
 
-_STREAMING = re.compile(r"stream|(?<![a-z])sse(?![a-z])|Stream|STREAM|SSE|Sse")
-_NOT_STREAMING = re.compile(r"(?i)non?[-_]?stream")
-_MEDIA_TYPE = re.compile(r"(?i)(?:application|text|image)/[\w.+-]*|json|html")
+_STREAMING = lazy_regex(r"stream|(?<![a-z])sse(?![a-z])|Stream|STREAM|SSE|Sse")
+_NOT_STREAMING = lazy_regex(r"(?i)non?[-_]?stream")
+_MEDIA_TYPE = lazy_regex(r"(?i)(?:application|text|image)/[\w.+-]*|json|html")
 _PATH_TESTS = {"startsWith": str.startswith, "endsWith": str.endswith, "includes": str.__contains__}
 # Where a stream's path is not known, a branch for one path is the stream's only if that path is named like one.
-_STREAM_PATH = re.compile(r"(?i)stream|sse|event|chat|completion|mcp|messages|responses|generate|/(?:api|v\d+)/?$")
+_STREAM_PATH = lazy_regex(r"(?i)stream|sse|event|chat|completion|mcp|messages|responses|generate|/(?:api|v\d+)/?$")
 _MAX_DEPTH = 20
 
 

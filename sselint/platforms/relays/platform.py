@@ -19,7 +19,7 @@ from sselint.platforms.relays.bodies import Form, Harm, Value
 from sselint.platforms.relays.checks import CHECKS, EDGE_CHECKS, PASS_THROUGH, RelayForward
 from sselint.platforms.relays.clients import asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import Entry, deployed_on, entries_in, is_deployed_for, runs_on_cloudflare
-from sselint.platforms.relays.relayed import target_of
+from sselint.platforms.relays.relayed import Relayed, target_of
 from sselint.platforms.relays.streams_api import outcome_of
 from sselint.sources.project import Project
 
@@ -103,7 +103,7 @@ class Relays(Platform):
         for fault in faults:
             self._project.claim(fault.node.span.source)
             relayed.add(fault, PASS_THROUGH)
-        self._project.shared.setdefault(Relay, set()).add(relayed.call)
+        self._project.memo(Relayed)[relayed.call] = relay
         targets = list(dict.fromkeys(filter(None, map(target_of, relayed.urls)))) or [Target()]
         forward = RelayForward(relay, request, targets, [(relay.entry.path or "/").partition("{")[0]])
         forward.faults, forward.relayed = faults, relayed

@@ -1,18 +1,20 @@
 """What a relay does with its upstream's response, in any language."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sselint.model import Behaviour, Buffering, Compression, Limit, Origin, Response, Setting, Span, Target
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.relays.bodies import Fault, Harm
 
-ORIGIN = re.compile(r"https?://([\w.-]+)(?::([0-9]{1,5}))?")
+ORIGIN = lazy_regex(r"https?://([\w.-]+)(?::([0-9]{1,5}))?")
 _KEEP_BEATING = "pass the upstream's bytes on as they are, or send a heartbeat from the relay"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Relayed:
+    """One call of an upstream, with the limits and the buffering on the way back."""
+
     # The call that asks the upstream, and each URL that it can ask for, with UNKNOWN for what is not known.
     call: Span
     urls: Sequence[str] = ()

@@ -1,10 +1,9 @@
 """What HTTP clients, SDKs, Response, Node's `res` and the two kinds of streams do to a body."""
 
-import re
-
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, Call, Node
 from sselint.model import Request, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.relays.bodies import Body, Fault, Form, Harm, Value, strongest
 from sselint.platforms.relays.clients import Client, asks_for_stream, client_of, forwards_request
 from sselint.platforms.relays.flow import MAX_STEPS, Flow, TooComplex, one_of
@@ -18,7 +17,7 @@ _SINK_NAMES = frozenset({"res", "resp", "response", "reply"})
 # Hono's helpers, whose callback is given the response to write to.
 _HONO_STREAMS = frozenset({"streamSSE", "streamText", "stream"})
 _PIPES = frozenset({"TransformStream", "IdentityTransformStream", "FixedLengthStream"})
-_SETS_ENCODING = re.compile(r"""(?i)["']content-encoding["']\s*[,:]\s*["'](?:gzip|br)["']""")
+_SETS_ENCODING = lazy_regex(r"""(?i)["']content-encoding["']\s*[,:]\s*["'](?:gzip|br)["']""")
 
 Outcome = tuple[list[Value], list[Fault]]
 
@@ -26,7 +25,7 @@ Outcome = tuple[list[Value], list[Fault]]
 def outcome_of(symbols: Symbols, handler: Node, request: Request, place: Span) -> Outcome:
     """A handler is followed again only for a request that would take another branch of it."""
     project, guards = symbols.codebase.project, Guards(symbols, request)
-    known: list[tuple[Guards, Outcome]] = project.shared.setdefault(HandlerRun, {}).setdefault((symbols, handler), [])
+    known: list[tuple[Guards, Outcome]] = project.memo(HandlerRun).setdefault((symbols, handler), [])
     if outcome := next((outcome for earlier, outcome in known if guards.agrees_with(earlier)), None):
         return outcome
     try:

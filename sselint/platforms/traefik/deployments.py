@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from sselint.model import Service, Source, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.traefik.files import SUFFIXES, read_options
 from sselint.platforms.traefik.options import Option, from_pairs
 from sselint.sources.budget import Budget
@@ -20,12 +21,12 @@ from sselint.sources.walk import ancestors, is_within
 from sselint.topology.catalogue import Tag, catalogue_of
 
 PROGRAM = "traefik"
-_IMAGE = re.compile(rf"(?:\S*/)?({PROGRAM})(?::([^@]*))?(@.*)?")
+_IMAGE = lazy_regex(rf"(?:\S*/)?({PROGRAM})(?::([^@]*))?(@.*)?")
 _STATIC_PATHS = [f"{home}/traefik{suffix}" for home in ("/etc/traefik", "/root/.config", "") for suffix in SUFFIXES]
-_VERSION_1_LABEL = re.compile(r"traefik\.(?:[\w-]+\.)?frontend\.")
+_VERSION_1_LABEL = lazy_regex(r"traefik\.(?:[\w-]+\.)?frontend\.")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Deployment:
     place: Span
     # Not set where the files do not hold it.

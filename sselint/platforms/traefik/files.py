@@ -4,6 +4,7 @@ import re
 from zlib import crc32
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.traefik.options import VARIABLE, Option, from_node
 from sselint.platforms.traefik.toml import read_toml
 from sselint.sources.candidates import YAML_SUFFIXES
@@ -11,9 +12,9 @@ from sselint.sources.documents import read_documents
 from sselint.sources.unread import place_of, unrendered
 
 SUFFIXES = (".toml", *YAML_SUFFIXES)
-ACTION = re.compile(r"\{\{[^{}\n]{1,500}\}\}")
+ACTION = lazy_regex(r"\{\{[^{}\n]{1,500}\}\}")
 _CONTROL = r"(?m)^[ \t]*(?:\{\{(?![^\n]*:)|\{%|<%|%\{)|^(?!.*defaultRule)[^#\n]*\{\{-? *(?:if|range|with)\b"
-_TEMPLATE_NAME = re.compile(r".*\.(?:j2|tmpl|tpl|template)")
+_TEMPLATE_NAME = lazy_regex(r".*\.(?:j2|tmpl|tpl|template)")
 
 
 def read_options(source: Source) -> Option:

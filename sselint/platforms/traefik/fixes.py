@@ -4,10 +4,11 @@ import re
 
 from sselint.checks.limits import raised_limit
 from sselint.model import Finding, Span, Verdict
+from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
 from sselint.platforms.traefik.checks import COMPRESS_RULE, compressors
 from sselint.platforms.traefik.options import Option
 from sselint.platforms.traefik.routers import BUFFERING_RULE, WRITE_RULE
-from sselint.sources.changes import BY_HAND, MAY_BE_RIGHT, Change
+from sselint.sources.changes import Change
 from sselint.sources.editing import NotEditable, append_item, set_value
 from sselint.sources.values import document_value
 

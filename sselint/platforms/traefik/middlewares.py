@@ -1,15 +1,15 @@
 """What middlewares do to a request's path."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.traefik.options import VARIABLE, Option
 from sselint.sources.patterns import literal_prefixes, search
 
 _LONGEST_PATH = 8192
-_CAPTURE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
+_CAPTURE = lazy_regex(r"\$(?:\{(\w+)\}|(\w+))")
 
 
 class Middleware(NamedTuple):

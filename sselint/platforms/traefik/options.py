@@ -1,13 +1,13 @@
 """One tree of options, whether a file, flags, variables or labels spell it. Keys ignore case."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import Node
 
 # A part of a value that these files do not give.
-VARIABLE = re.compile(r"\$\{[A-Za-z_][^{}]*\}")
+VARIABLE = lazy_regex(r"\$\{[A-Za-z_][^{}]*\}")
 
 
 class Option:

@@ -1,12 +1,12 @@
 """Traefik as the engine sees it."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from sselint.model import Finding, Forward, Hop, InputError, Platform, Proxy, Request, Sign, Source, Span, Step
 from sselint.model.hop import shown_once
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.traefik.checks import checks, refusals
 from sselint.platforms.traefik.deployments import Deployment, Finder
 from sselint.platforms.traefik.fixes import change_for
@@ -18,7 +18,7 @@ from sselint.sources.signs import shown_by_routes
 from sselint.topology.catalogue import catalogue_of
 from sselint.topology.deployments import is_jinja, variants_of
 
-_ROUTER_LABEL = re.compile(r"""(?im)^[ \t"'-]*traefik\.http\.routers\.""")
+_ROUTER_LABEL = lazy_regex(r"""(?im)^[ \t"'-]*traefik\.http\.routers\.""")
 
 
 class Traefik(Platform):

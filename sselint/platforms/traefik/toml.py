@@ -4,14 +4,15 @@ import re
 import tomllib
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.traefik.options import Option
 from sselint.sources.nodes import MAX_NESTING, pasted_cause
 
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r'''\#.*|"""(?:\\[\s\S]|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"'''
     r"""|'''[\s\S]*?'{3,5}|'[^']*'|[][{}=,.\n]|[^][{}=,.\s#]+"""
 )
-_LONG_KEY = re.compile(rf"(?:\.[\w-]+){{{MAX_NESTING}}}")
+_LONG_KEY = lazy_regex(rf"(?:\.[\w-]+){{{MAX_NESTING}}}")
 _TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 
 

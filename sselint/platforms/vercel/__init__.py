@@ -1,13 +1,13 @@
 """Vercel: how long a function may run, and how long a rewrite waits for another host."""
 
 import os
-import re
 
 from sselint.model import Platform
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
 
 # The files that can show that a project is deployed on Vercel.
-_TELLING = re.compile(
+_TELLING = lazy_regex(
     r"(?:^|/)(?:vercel\.json|(?:route|page|layout|app/root|\+server|[\w-]+\.config|(?:pages/api|app/routes)/.*)"
     r"\.m?[jt]sx?)$"
 )

@@ -8,11 +8,10 @@ from functools import cached_property
 from sselint.model import InputError, Source, Span
 from sselint.model.index import grouped
 from sselint.platforms.vercel.globs import Glob
+from sselint.platforms.vercel.patterns import CONFIG
 from sselint.sources.json_nodes import read_json
 from sselint.sources.project import Project
 from sselint.sources.values import Value, document_value
-
-CONFIG = "vercel.json"
 
 
 def read_config(project: Project, root: str) -> Value:

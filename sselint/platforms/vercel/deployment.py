@@ -1,21 +1,28 @@
 """One Vercel project: its functions and rewrites, and which of them answers a path."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from sselint.model import Evidence, Origin, Request
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.vercel.config import Entries, Entry, read_config
 from sselint.platforms.vercel.conventions import Handler
-from sselint.platforms.vercel.frameworks import ADAPTER_CONFIG, Framework
+from sselint.platforms.vercel.frameworks import Framework
 from sselint.platforms.vercel.functions import Function, Functions
-from sselint.platforms.vercel.patterns import files_for, is_server, route_rank, route_takes, runtime_convention
+from sselint.platforms.vercel.patterns import (
+    ADAPTER_CONFIG,
+    files_for,
+    is_server,
+    route_rank,
+    route_takes,
+    runtime_convention,
+)
 from sselint.platforms.vercel.rewrites import Rewrite, Rewrites
 from sselint.sources.project import Project
 
 # A Python file without one of these names is a helper.
-_PYTHON_ENTRY = re.compile(r"\b(?:app|application|handler)\b")
+_PYTHON_ENTRY = lazy_regex(r"\b(?:app|application|handler)\b")
 # The values of "framework" under which a glob must match a file in api/. None leaves it to Vercel to detect.
 _STRICT_FRAMEWORKS = (None, "sveltekit", "sveltekit-1", "astro", "nuxtjs", "remix", "react-router")
 

@@ -3,14 +3,15 @@
 import re
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.values import Value, unknown
 
-_STRING_OR_COMMENT = re.compile(
+_STRING_OR_COMMENT = lazy_regex(
     r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\\.)|`(?:[^`\\]|\\.)*+`|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL
 )
 _EXPORT = r"\bexport\s+(?:const|let|var)\s+{}\s*(?::[^=;\n]{{0,200}})?=\s*"
 _OBJECT = r"\{(?:[^{}]|\{[^{}]*+\})*+\}"
-_LITERAL = re.compile(r"""(?:([0-9][0-9_]*)|["']([\w./-]+)["'])(?=[ \t]*(?:[;,}\r\n]|$|(?:as|satisfies)\b))""")
+_LITERAL = lazy_regex(r"""(?:([0-9][0-9_]*)|["']([\w./-]+)["'])(?=[ \t]*(?:[;,}\r\n]|$|(?:as|satisfies)\b))""")
 
 
 class Module:

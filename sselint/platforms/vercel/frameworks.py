@@ -11,7 +11,6 @@ from sselint.platforms.vercel.patterns import SCRIPT, handler_named
 from sselint.sources.project import Project
 from sselint.sources.values import Value
 
-ADAPTER_CONFIG = lazy_regex(r"(?:svelte|astro|nuxt|nitro)\.config\.m?[jt]s")
 _REMIX_PACKAGE = lazy_regex(r'"@(?:remix-run/(?:dev|node|react)"|react-router/|vercel/(?:remix|react-router)")')
 _REMIX_ROOT = lazy_regex(rf"app/root{SCRIPT}")
 _LAYOUT = lazy_regex(rf"layout{SCRIPT}")

@@ -5,6 +5,8 @@ from sselint.platforms.vercel import conventions
 from sselint.platforms.vercel.conventions import Convention, Handler
 
 SCRIPT = r"\.(?:m?[jt]s|[jt]sx|cjs)"
+ADAPTER_CONFIG = lazy_regex(r"(?:svelte|astro|nuxt|nitro)\.config\.m?[jt]s")
+CONFIG = "vercel.json"
 _OTHER_LANGUAGES = (".py", ".go", ".rb", ".rs")
 # A page in a slot, or one that intercepts a route, is shown under another page's address.
 _NEXT_PAGE = lazy_regex(rf"(?:src/)?app((?:/(?![_@]|\(\.)[^/]+)*)/page{SCRIPT}")

@@ -9,15 +9,16 @@ from sselint.app.files import SCRIPT as JAVASCRIPT
 from sselint.app.files import SourceFile, codebase_of
 from sselint.app.symbols import Symbols, is_default_export, value_of
 from sselint.app.syntax import MAX_NESTING, STRINGS, Node, syntax_of
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.vercel.conventions import REMIX, REMIX_WITHOUT_PRESET, Handler
 from sselint.platforms.vercel.exports import Module
 from sselint.platforms.vercel.patterns import SCRIPT
 from sselint.sources.project import Project
 
-_BUILD_CONFIG = re.compile(rf"(?:vite|react-router|remix)\.config{SCRIPT}")
-_ROUTE_FILE = re.compile(rf"routes/(?:([^/]+)/(?:route|index)|(.+)){SCRIPT}")
-_SEGMENT = re.compile(r"(?:\[[^\[\]]*\]|[^./])+")
-_SERVER_CODE = re.compile(r"\b(?:loader|action)\b")
+_BUILD_CONFIG = lazy_regex(rf"(?:vite|react-router|remix)\.config{SCRIPT}")
+_ROUTE_FILE = lazy_regex(rf"routes/(?:([^/]+)/(?:route|index)|(.+)){SCRIPT}")
+_SEGMENT = lazy_regex(r"(?:\[[^\[\]]*\]|[^./])+")
+_SERVER_CODE = lazy_regex(r"\b(?:loader|action)\b")
 # What the leading arguments of each helper of `@react-router/dev/routes` are. Any others hold its children.
 _HELPERS = {"route": ("path", "file"), "index": ("file",), "layout": ("file",), "prefix": ("path",)}
 

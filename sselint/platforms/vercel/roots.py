@@ -4,9 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from sselint.model.regexes import lazy_regex
-from sselint.platforms.vercel.config import CONFIG
-from sselint.platforms.vercel.frameworks import ADAPTER_CONFIG
-from sselint.platforms.vercel.patterns import SCRIPT, handler_named
+from sselint.platforms.vercel.patterns import ADAPTER_CONFIG, CONFIG, SCRIPT, handler_named
 from sselint.sources.candidates import opening_bytes
 from sselint.sources.project import Project
 from sselint.sources.walk import ancestors, is_within

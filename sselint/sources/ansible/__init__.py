@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from sselint.model import Source, Span
-from sselint.sources.ansible.files import Files, Layer
+from sselint.sources.ansible.files import Layer
 from sselint.sources.ansible.plays import Playbooks, Use
 from sselint.sources.budget import Budget
 from sselint.sources.jinja.templates import Renderer
@@ -18,10 +18,9 @@ _COMPARED = 20
 
 
 def renderers(
-    project: Project, paths: Sequence[str], templates: Sequence[Source], is_template: Callable[[Source], bool]
+    project: Project, playbooks: Playbooks, templates: Sequence[Source], is_template: Callable[[Source], bool]
 ) -> Iterator[tuple[str, Callable[[Source], Source]]]:
     """For templates that make one config: each deployment's name, and what renders a template in it."""
-    playbooks = project.once(Playbooks, lambda: Playbooks(Files(project, paths)))
     # Most hosts agree in all that a template asks for. Each rendering is kept with the values that went into it.
     made: dict[Source, list[tuple[dict[str, object], Source]]] = {}
 
@@ -63,7 +62,7 @@ def renderers(
 
 
 def _identity(value: Value) -> object:
-    return value.syntax or (value.unknown, value.missing, value.data if isinstance(value.data, str) else id(value.data))
+    return value.syntax or (value.unknown, value.missing, value if value.is_list or value.is_mapping else value.data)
 
 
 def _variable(layers: Sequence[Layer], given: Mapping[str, Value], name: str, place: Span) -> Value:

@@ -7,16 +7,17 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.ansible.files import YAML, Files, Layer, unsure
 from sselint.sources.values import Value, literal
 
-_HOMES = re.compile(r"(?i)inventor(?:y|ies)|environments?|envs?|hosts")
-_NAME = re.compile(r"(?i)hosts|inventory")
+_HOMES = lazy_regex(r"(?i)inventor(?:y|ies)|environments?|envs?|hosts")
+_NAME = lazy_regex(r"(?i)hosts|inventory")
 _ENDINGS = ("", ".ini", *YAML, ".example", ".sample", ".dist")
-_SECTION = re.compile(r"\[([\w.-]+)(?::(vars|children))?\]")
-_LINE = re.compile(r"(?<![^\r\n])[ \t]*+(?![#;])(\S[^\r\n]*)")
-_PAIR = re.compile(r"""(?<!\S)(\w++)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))""")
-_HOST_LINE = re.compile(r"[\w.:\[\]-]+(?:\s+\w+=.*|\s+#.*|\s*)")
+_SECTION = lazy_regex(r"\[([\w.-]+)(?::(vars|children))?\]")
+_LINE = lazy_regex(r"(?<![^\r\n])[ \t]*+(?![#;])(\S[^\r\n]*)")
+_PAIR = lazy_regex(r"""(?<!\S)(\w++)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))""")
+_HOST_LINE = lazy_regex(r"[\w.:\[\]-]+(?:\s+\w+=.*|\s+#.*|\s*)")
 _CONSTANTS = {"True": True, "False": False}
 
 

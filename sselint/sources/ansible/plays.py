@@ -10,20 +10,21 @@ from typing import NamedTuple
 
 from sselint.model import InputError, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.ansible.files import YAML, Files, Layer, unsure
 from sselint.sources.ansible.inventories import Inventory, inventories_in
 from sselint.sources.budget import Budget
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value, unknown
 
-_PLAY = re.compile(rb"(?m)^[ \t-]+hosts[ \t]*:")
+_PLAY = lazy_regex(rb"(?m)^[ \t-]+hosts[ \t]*:")
 _SECTIONS = ("pre_tasks", "tasks", "post_tasks")
 _ROLE_KEYWORDS = frozenset({"role", "name", "vars", "tags", "when", "become", "become_user"})
-_HERE = re.compile(r"\{\{\s*(?:playbook_dir|role_path)\s*\}\}/")
-_NAME = re.compile(r"[\w.-]+")
+_HERE = lazy_regex(r"\{\{\s*(?:playbook_dir|role_path)\s*\}\}/")
+_NAME = lazy_regex(r"[\w.-]+")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Use:
     """A template on one host."""
 

@@ -114,6 +114,11 @@ class Template:
         return self._constants[start]
 
 
+def _regex_functions(_: Project) -> strings.Functions:
+    """Those of one run share their time limit."""
+    return Regexes().functions()
+
+
 class _Jump(Exception):
     """`break` or `continue`."""
 
@@ -134,7 +139,7 @@ class Evaluator:
         self.skips_after: re.Pattern[str] | None = None
         # The last switch that was found to be off: a mapping and its key.
         self.last_switch: tuple[dict[str, Any], str] | None = None
-        self._functions = FUNCTIONS | project.shared.setdefault(Regexes, Regexes()).functions()
+        self._functions = FUNCTIONS | project.once(_regex_functions)
         self._functions |= {"include": self._include, "tpl": self._tpl, "set": self._set, "unset": self._unset}
 
     def render(self, template: Template, dot: Any) -> str:

@@ -4,11 +4,12 @@ import re
 from time import process_time
 from typing import Any
 
+from sselint.model.regexes import lazy_regex
 from sselint.sources.gotemplate.data import spliced
 from sselint.sources.gotemplate.strings import Functions, sized
 from sselint.sources.patterns import MAX_REGEX_SECONDS, compiled
 
-_GROUP = re.compile(r"\$(?:\$|\{(\w+)\}|(\w+))")
+_GROUP = lazy_regex(r"\$(?:\$|\{(\w+)\}|(\w+))")
 
 
 class Regexes:

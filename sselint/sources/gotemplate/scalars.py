@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.gotemplate.data import Run, Table, Text, Unknown, placed, text_of
 from sselint.sources.nodes import Node
 from sselint.sources.values import UNKNOWN_WORD, document_value
@@ -15,8 +16,8 @@ _FLAGS = {
     for word in words
     for spelling in (word, word.title(), word.upper())
 }
-_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]{1,3})?")
-_INTEGER = re.compile(r"[-+]?0(?:([0-7]{1,21})|[xX][0-9a-fA-F]{1,16}|[oO][0-7]{1,21}|b[01]{1,64})")
+_FLOAT = lazy_regex(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]{1,3})?")
+_INTEGER = lazy_regex(r"[-+]?0(?:([0-7]{1,21})|[xX][0-9a-fA-F]{1,16}|[oO][0-7]{1,21}|b[01]{1,64})")
 
 
 def resolved(plain: str) -> str | bool | float:

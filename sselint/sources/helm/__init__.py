@@ -1,7 +1,6 @@
 """Helm charts and their values, rendered without the `helm` program."""
 
 import os
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import Source
@@ -24,31 +23,32 @@ BESIDE_ROUTES = frozenset(
 CHART_FILE = lazy_regex(r"Chart(?:[-._](?:template|tmpl|tpl))?\.yaml(?:\.(?:in|template|tmpl|tpl))?")
 
 
-class _Homes(list[str]):
-    deployments: "Deployments | None" = None
-
-    @cached_property
-    def prefixes(self) -> tuple[str, ...]:
-        return tuple(home + os.sep for home in self)
-
-
-def chart_homes(project: Project) -> _Homes:
+def chart_homes(project: Project) -> list[str]:
     """The directories of the charts that lie in the inputs, or that an input lies in."""
+    return project.once(_homes)
 
-    def find() -> _Homes:
-        files = (os.path.dirname(project.real_path(path)) for path in project.named if path != STDIN)
-        above = {home for start in (*project.directories, *files) for home in project.upwards(start)}
-        homes = {home for home in above if os.path.isfile(os.path.join(home, "Chart.yaml"))}
-        found = (os.path.split(path) for path in project.found if "/Chart" in path)
-        homes.update(home for home, name in found if CHART_FILE.fullmatch(name))
-        return _Homes(sorted(homes))
 
-    return project.once(_Homes, find)
+def _homes(project: Project) -> list[str]:
+    files = (os.path.dirname(project.real_path(path)) for path in project.named if path != STDIN)
+    above = {home for start in (*project.directories, *files) for home in project.upwards(start)}
+    homes = {home for home in above if os.path.isfile(os.path.join(home, "Chart.yaml"))}
+    found = (os.path.split(path) for path in project.found if "/Chart" in path)
+    homes.update(home for home, name in found if CHART_FILE.fullmatch(name))
+    return sorted(homes)
+
+
+def chart_prefixes(project: Project) -> tuple[str, ...]:
+    """What the paths in those charts begin with."""
+    return project.once(_prefixes)
+
+
+def _prefixes(project: Project) -> tuple[str, ...]:
+    return tuple(home + os.sep for home in chart_homes(project))
 
 
 def is_rendered(project: Project, path: str | None, *, templates_only: bool = False) -> bool:
     """Whether a file is judged as its chart prints it, and so is not to be read by itself."""
-    if not (path and path.startswith(chart_homes(project).prefixes)):
+    if not (path and path.startswith(chart_prefixes(project))):
         return False
     deployments = deployments_of(project)
     return deployments.is_template(path) if templates_only else deployments.speaks_for(path)
@@ -61,9 +61,10 @@ def rendered_configs(project: Project, *needles: str) -> list[Source]:
 
 
 def deployments_of(project: Project) -> "Deployments":
-    homes = chart_homes(project)
-    if not homes.deployments:
-        from sselint.sources.helm.deployments import Deployments
+    return project.once(_deployments)
 
-        homes.deployments = Deployments(project, homes)
-    return homes.deployments
+
+def _deployments(project: Project) -> "Deployments":
+    from sselint.sources.helm.deployments import Deployments
+
+    return Deployments(project, chart_homes(project))

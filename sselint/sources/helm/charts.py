@@ -17,7 +17,7 @@ from sselint.sources.gotemplate.data import Table
 from sselint.sources.helm import CHART_FILE
 from sselint.sources.helm.values import table_in
 from sselint.sources.project import Project, decode
-from sselint.sources.walk import ancestors
+from sselint.sources.walk import ancestors, real_beside
 
 MAX_ARCHIVE_BYTES = 2**25
 # By each file's path within the chart.
@@ -139,7 +139,7 @@ class Loader:
 
     def load(self, directory: str) -> Chart | None:
         project = self.project
-        home = directory if directory in self._listed else os.path.realpath(directory.replace("\0", ""))
+        home = directory if directory in self._listed else real_beside("", directory)
         if home not in self._charts:
             paths = self._listed.get(home)
             if paths is not None:

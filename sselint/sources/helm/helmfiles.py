@@ -1,11 +1,11 @@
 """The Go templates outside charts: a helmfile and its `.gotmpl` values for each environment, and an ApplicationSet."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.gotemplate.data import Unknown, copy_of, print_to
 from sselint.sources.gotemplate.evaluation import Evaluator, Template
@@ -16,7 +16,7 @@ from sselint.sources.rendering import Rendering
 from sselint.sources.yaml_nodes import read_yaml
 
 Objects = dict[str, Any] | None
-_ENVIRONMENTS = re.compile(r"(?m)^(?:environments|bases):.*\n(?:(?:(?:[ #]|- ).*|\r)?\n)*")
+_ENVIRONMENTS = lazy_regex(r"(?m)^(?:environments|bases):.*\n(?:(?:(?:[ #]|- ).*|\r)?\n)*")
 
 
 def environments_in(

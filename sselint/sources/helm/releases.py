@@ -21,6 +21,7 @@ from sselint.sources.helm.values import as_table, left_open, over, table_in, tex
 from sselint.sources.nodes import Node
 from sselint.sources.rendering import Rendering
 from sselint.sources.values import UNKNOWN_WORD, document_value
+from sselint.sources.walk import beside
 from sselint.sources.yaml_nodes import read_yaml
 
 NEEDLES = (b"helm.toolkit.fluxcd.io", b"argoproj.io", b"helm.cattle.io")
@@ -31,8 +32,10 @@ _PICKS_CHART = lazy_regex(r"(?m)^[ -]*(?:chart|path):.*\{\{[^/\n]*$")
 _KIND = lazy_regex(r"""kind["']?: *["']?(?:HelmRelease|Application|ApplicationSet|HelmChart|HelmChartConfig)\b""")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Release:
+    """One chart with one set of values."""
+
     # What findings call it, and the file that deploys it.
     title: str
     file: str
@@ -97,7 +100,7 @@ class Releases:
 
     def _read(self, path: str, named_at: Node) -> Source | None:
         """Raises InputError."""
-        project, path = self._project, os.path.normpath(path.replace("\0", ""))
+        project, path = self._project, beside("", path)
         is_here = project.holds(path) and self._loader.is_listed(path)
         return project.read(path, origin=named_at.source.path) if is_here else None
 

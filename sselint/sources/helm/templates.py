@@ -7,6 +7,7 @@ from functools import cache
 
 from sselint.model import InputError, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.sources.gotemplate.data import copy_of
 from sselint.sources.gotemplate.evaluation import Template
 from sselint.sources.helm import ROUTES
@@ -16,12 +17,12 @@ from sselint.sources.unread import DIRECTIVES
 # In place of a kind: one that an action prints, any route, a proxy's config, and a Service with a load balancer.
 ANY_KIND, ROUTE, PROXY, BALANCER = "{{", "route", "proxy", "balancer"
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
-_KIND = re.compile(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
-_NAME = re.compile(r'"([^"\s]{1,200})"')
+_KIND = lazy_regex(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
+_NAME = lazy_regex(r'"([^"\s]{1,200})"')
 _NGINX_WORDS = ("proxy_pass ", "gi_pass ", "grpc_pass ", "proxy_read_timeout ", "proxy_buffering ")
 _PROXY_WORDS = (*_NGINX_WORDS, "worker_connections ", "static_resources", *DIRECTIVES)
 # One search for an underscore is many times faster than one for each word that has one.
-_UNDERSCORED = re.compile("_(?:" + "|".join(f"{w.partition('_')[2]}(?<={w})" for w in _PROXY_WORDS if "_" in w) + ")")
+_UNDERSCORED = lazy_regex("_(?:" + "|".join(f"{w.partition('_')[2]}(?<={w})" for w in _PROXY_WORDS if "_" in w) + ")")
 
 
 def words_in(text: str) -> set[str]:

@@ -1,11 +1,11 @@
 """Values files, and how Helm lays one over another: maps merge, lists replace, and null deletes."""
 
-import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from sselint.model import InputError, Source
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.sources.gotemplate.data import Table, Unknown
 from sselint.sources.gotemplate.functions import deep_copy
 from sselint.sources.gotemplate.scalars import data_of
@@ -13,7 +13,7 @@ from sselint.sources.nodes import Node
 from sselint.sources.yaml_nodes import YamlNode, read_yaml
 
 MAX_ALIASED_VALUES = 20_000
-_STEP = re.compile(r"\[([0-9]{1,3})\]|((?:\\.|[^.\[\\])+)")
+_STEP = lazy_regex(r"\[([0-9]{1,3})\]|((?:\\.|[^.\[\\])+)")
 
 
 def table_in(source: Source) -> Table:

@@ -13,15 +13,16 @@ from typing import Any
 from jinja2 import TemplateError, nodes
 
 from sselint.model import Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.jinja.syntax import SANDBOX
 from sselint.sources.rendering import Rendering
 from sselint.sources.values import Value, literal, unknown
 
-_FILTERS = re.compile(
+_FILTERS = lazy_regex(
     "abs|capitalize|count|first|float|int|join|last|length|list|lower|max|min|replace|sort|string|trim|unique|upper"
 )
-_TESTS = re.compile("boolean|eq|equalto|even|false|in|integer|iterable|mapping|ne|none|number|odd|sequence|string|true")
+_TESTS = lazy_regex("boolean|eq|equalto|even|false|in|integer|iterable|mapping|ne|none|number|odd|sequence|string|true")
 _METHODS = frozenset({"endswith", "lower", "lstrip", "rstrip", "split", "startswith", "strip", "upper"})
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": operator.add,

@@ -10,23 +10,24 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from sselint.model import Span
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import MAX_DEPTH, Budget
 
 SANDBOX = ImmutableSandboxedEnvironment(extensions=["jinja2.ext.do"])
 _LONGEST_TAG = 5000
-_OPENING = re.compile(r"\{[{%#]")
+_OPENING = lazy_regex(r"\{[{%#]")
 _INSIDE = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^"'])*?"""
-_TAG = re.compile(
+_TAG = lazy_regex(
     rf"\{{\{{[-+]?(?P<expression>{_INSIDE})[-+]?\}}\}}(?!\}})|\{{%[-+]?\s*(?P<statement>(?P<word>\w+){_INSIDE})[-+]?%\}}",
     re.DOTALL,
 )
-_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
-_END_OF_RAW = re.compile(r"\{%[-+]?\s*endraw\s*[-+]?%\}")
+_COMMENT = lazy_regex(r"\{#.*?#\}", re.DOTALL)
+_END_OF_RAW = lazy_regex(r"\{%[-+]?\s*endraw\s*[-+]?%\}")
 _SPACE, _LINE_BREAK = re.compile(r"\s*"), re.compile(r"(?:\r?\n)?")
 _BLOCKS = ("if", "for", "macro", "block", "call", "filter", "with", "autoescape")
 
 
-@dataclass
+@dataclass(repr=False)
 class Tag:
     """`word` is "" for an expression and "#" for a comment. `body` follows it, up to the next tag of its block."""
 

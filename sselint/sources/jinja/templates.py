@@ -10,6 +10,7 @@ from jinja2 import nodes
 
 from sselint.model import Source, Span
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.jinja.expressions import Expression, printed, truth
 from sselint.sources.jinja.syntax import Part, Tag, parse, tree_of
@@ -20,8 +21,8 @@ from sselint.sources.values import LazyEntries, Value, unknown
 
 Scope = ChainMap[str, Value]
 # A plain YAML scalar that may be a number or a switch.
-_TYPED = re.compile(r"[-+]?[0-9][0-9_.:]{0,20}|(?i:yes|no|true|false|on|off)")
-_CHANGES_IN_PLACE = re.compile(
+_TYPED = lazy_regex(r"[-+]?[0-9][0-9_.:]{0,20}|(?i:yes|no|true|false|on|off)")
+_CHANGES_IN_PLACE = lazy_regex(
     r"(\w+)(?:\.\w+|\[[^\]]*\])*\.(?:append|extend|insert|update|pop|remove|setdefault|clear)\("
 )
 

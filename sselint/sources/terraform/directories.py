@@ -9,15 +9,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.project import LEADS_OUT, Project
 from sselint.sources.resource import TypeFilter
-from sselint.sources.walk import is_within
+from sselint.sources.walk import is_within, real_beside
 
 if TYPE_CHECKING:
     from sselint.sources.terraform.syntax import Block, Expression
 
-_LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?(?:/[^"\n]*)?)"')
-_REPOSITORY = re.compile(r"[/:]([\w-]+)/terraform-([a-z0-9]+)-([\w-]+)(?:\.git)?(//[^?]*)?(?:\?.*)?$")
+_LOCAL_SOURCE = lazy_regex(r'source"?\s*[=:]\s*"(\.\.?(?:/[^"\n]*)?)"')
+_REPOSITORY = lazy_regex(r"[/:]([\w-]+)/terraform-([a-z0-9]+)-([\w-]+)(?:\.git)?(//[^?]*)?(?:\?.*)?$")
 _UNKNOWN = "; what this file defines is unknown"
 
 
@@ -139,13 +140,13 @@ class Directories:
 
     def _at(self, caller: Directory, source: str) -> Directory | None:
         if (caller.path, source) not in self._calls:
-            path = _beside(caller.path, source)
+            path = real_beside(caller.path, source)
             usable = os.path.isabs(caller.path) and self._may_enter(caller, source) and os.path.isdir(path)
             self._calls[caller.path, source] = self._load(path, _file_in(caller.path)) if usable else None
         return self._calls[caller.path, source]
 
     def _may_enter(self, caller: Directory, source: str) -> bool:
-        return self._project.may_read(_beside(caller.path, source), _file_in(caller.path))
+        return self._project.may_read(real_beside(caller.path, source), _file_in(caller.path))
 
     def list_unread_calls(self, caller: Directory) -> None:
         """A module that cannot be read may hold any resource, so its call counts even where nothing else does."""
@@ -191,7 +192,7 @@ class Directories:
 
     def read_beside(self, directory: str, path: str) -> Source:
         """A file that an expression names. Raises InputError."""
-        project, real = self._project, _beside(directory, path)
+        project, real = self._project, real_beside(directory, path)
         if not (is_within(real, project.root) and project.may_read(real, _file_in(directory))):
             error = InputError("lies outside the project, so it is not read", path)
             project.skip_for(error)
@@ -200,10 +201,6 @@ class Directories:
 
     def notice(self, place: Span, text: str) -> None:
         self._project.notices.append(f"{place.place}: {text}")
-
-
-def _beside(directory: str, name: str) -> str:
-    return os.path.realpath(os.path.join(directory, name.replace("\0", "")))
 
 
 def _file_in(directory: str) -> str:

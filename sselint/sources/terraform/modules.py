@@ -25,7 +25,7 @@ MAX_STEPS = 500_000
 _STEPS_AN_INSTANCE = 10
 
 
-@dataclass
+@dataclass(repr=False)
 class Root:
     """What the modules under one root module share."""
 

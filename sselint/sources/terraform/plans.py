@@ -9,14 +9,15 @@ from functools import cached_property
 from typing import Any
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.excerpts import excerpt
 from sselint.sources.json_nodes import JsonNode, read_json
 from sselint.sources.resource import Resource, TypeFilter
 from sselint.sources.values import LazyEntries, Reference, Value, unknown
 
 _INDEX = r'\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]'
-_MODULE_STEP = re.compile(rf"module\.([\w-]+)(?:{_INDEX})?\.")
-_TRAVERSAL = re.compile(rf"((?:data\.)?[\w-]+)\.([\w-]+)({_INDEX})?(?:\.([\w-]+))?")
+_MODULE_STEP = lazy_regex(rf"module\.([\w-]+)(?:{_INDEX})?\.")
+_TRAVERSAL = lazy_regex(rf"((?:data\.)?[\w-]+)\.([\w-]+)({_INDEX})?(?:\.([\w-]+))?")
 
 
 def _at(data: Any, *path: str) -> Any:

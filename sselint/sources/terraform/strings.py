@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from textwrap import dedent
 
+from sselint.model.regexes import lazy_regex
 from sselint.sources.terraform.syntax import Syntax
 from sselint.sources.values import Value, joined, unknown
 
 Evaluate = Callable[[Syntax], Value]
-_ESCAPE = re.compile(r'\\([nrt"\\])|\\u([0-9a-fA-F]{4})|([$%])\3(?=\{)')
-_FILE_TAG = re.compile(r"(?<!\$)\$\{([^{}]*+)\}|%\{[^{}]*+\}")
+_ESCAPE = lazy_regex(r'\\([nrt"\\])|\\u([0-9a-fA-F]{4})|([$%])\3(?=\{)')
+_FILE_TAG = lazy_regex(r"(?<!\$)\$\{([^{}]*+)\}|%\{[^{}]*+\}")
 
 
 def unescaped(text: str) -> str:

@@ -11,18 +11,19 @@ import tree_sitter
 import tree_sitter_hcl
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.json_nodes import read_json
 from sselint.sources.nodes import Node, pasted_cause
 
 MAX_HCL_BYTES = 16 * 2**20
 _LABELS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
 # Typographic spaces and quotes, which must not pass for letters of a name.
-_TYPOGRAPHIC = re.compile("[\u00a0\u2000-\u201f]")
-_NOT_ASCII = re.compile(r"[^\x01-\x7f]")
+_TYPOGRAPHIC = lazy_regex("[\u00a0\u2000-\u201f]")
+_NOT_ASCII = lazy_regex(r"[^\x01-\x7f]")
 # The grammar knows an exponent only after a fraction, so 1e2 is shown to it as digits alone.
-_WHOLE_WITH_EXPONENT = re.compile(r"(?<![\w.])[0-9]++[eE][-+]?[0-9]++(?!\w)")
-_UNIT = re.compile(r"=[ \t]*+([0-9]++)[a-zA-Z]")
-_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
+_WHOLE_WITH_EXPONENT = lazy_regex(r"(?<![\w.])[0-9]++[eE][-+]?[0-9]++(?!\w)")
+_UNIT = lazy_regex(r"=[ \t]*+([0-9]++)[a-zA-Z]")
+_CONFLICT = lazy_regex(r"^<{7} ", re.MULTILINE)
 _TYPOS = {
     r"^[ \t]*+[\w-]++[ \t]*+=\s*+$": "a value is missing",
     r"^[ \t]*+[\w-]++[ \t]*+=\s*+'": "text takes double quotes",

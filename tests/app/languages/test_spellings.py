@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from sselint.app.files import TRANSLATED
-from sselint.app.search import endpoints_of, searched_in
+from sselint.app.files import TRANSLATED, searched_in
+from sselint.app.search import endpoints_of
 from sselint.model import Options
 from sselint.sources.project import Project
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.go.names import Names, assigned, elements, selected
 
 
@@ -31,7 +32,7 @@ class At(NamedTuple):
 
 _BLOCKS = frozenset({"block", "expression_case", "default_case", "communication_case", "type_case"})
 _SAME_VALUE = ("parenthesized_expression", "type_assertion_expression", "variadic_argument", "literal_element")
-_ROUTE = re.compile(rb'Path\b|RequestURI|\.Method\b|"Accept"|Accept\)|Upgrade|[tT]imeout|\b(?:d|dur|limit) [<>=]')
+_ROUTE = lazy_regex(rb'Path\b|RequestURI|\.Method\b|"Accept"|Accept\)|Upgrade|[tT]imeout|\b(?:d|dur|limit) [<>=]')
 _MAX_FRAMES = 8
 _MAX_VALUES = 10_000
 _MAX_IMPLEMENTATIONS = 3

@@ -8,6 +8,7 @@ from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Origin, Setting
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.middleware import time_left
@@ -16,13 +17,13 @@ from sselint.platforms.apps.go.stream import GoStream, takes_request
 
 LOOPS = frozenset({"for_statement"})
 _WRITES = ("Write", "WriteString", "SSEvent", "Data", "Blob")
-_WRITES_TO = re.compile(r"fmt\.Fprint|io\.(?:WriteString|Copy)")
+_WRITES_TO = lazy_regex(r"fmt\.Fprint|io\.(?:WriteString|Copy)")
 _CONTROLLER = "net/http.NewResponseController"
-_NEVER_FLUSHES = re.compile(rf"net/http\.(?:Error|NotFound|SetCookie|MaxBytesReader)|encoding/json\.|{_CONTROLLER}")
-_FLUSHES = re.compile(r"Flush|Stream$|Hijack")
-_WAITS = re.compile(r"<-|\bSleep\(|\.(?:Recv|Scan|Read\w*)\(")
-_LOGS = re.compile(r"(?i)\b\w*(?:log|zap|trace|span)\w*\.|\.Value$")
-_IS_SOCKET = re.compile(r"(?i)conn$|^ws$|socket")
+_NEVER_FLUSHES = lazy_regex(rf"net/http\.(?:Error|NotFound|SetCookie|MaxBytesReader)|encoding/json\.|{_CONTROLLER}")
+_FLUSHES = lazy_regex(r"Flush|Stream$|Hijack")
+_WAITS = lazy_regex(r"<-|\bSleep\(|\.(?:Recv|Scan|Read\w*)\(")
+_LOGS = lazy_regex(r"(?i)\b\w*(?:log|zap|trace|span)\w*\.|\.Value$")
+_IS_SOCKET = lazy_regex(r"(?i)conn$|^ws$|socket")
 _MAX_CALLS = 4
 
 

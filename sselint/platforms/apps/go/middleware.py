@@ -1,6 +1,5 @@
 """What one piece of Go middleware does to a stream: a library's by a table, and a project's own by its code."""
 
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from sselint.app.packages import release_of
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model.logic import all_of, negated
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.go.flow import At, Frame, Stack
 from sselint.platforms.apps.go.names import assigned, calls_in, found_in, keyed, taker_of
 from sselint.platforms.apps.go.stream import GoStream
@@ -48,7 +48,7 @@ class Library(NamedTuple):
 
 
 _CHI, _ECHO, _GIN = "github.com/go-chi/chi", "github.com/labstack/echo", "github.com/gin-contrib"
-_SETS_REQUEST = re.compile(rb"\.(?:Request = |SetRequest\()$")
+_SETS_REQUEST = lazy_regex(rb"\.(?:Request = |SetRequest\()$")
 _METRICS = "github.com/slok/go-http-metrics/middleware"
 LIBRARIES = {
     "net/http.TimeoutHandler": [Library(Kind.HOLDS)],

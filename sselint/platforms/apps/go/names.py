@@ -10,12 +10,13 @@ from sselint.app.files import GO, Codebase, SourceFile, nearest
 from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, Call, Node, syntax_of
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 
 # The name of a type that the project declares, or another's as "net/http.Server".
 Type = Node | str
-_IMPORT = re.compile(rb'(?:([\w.]+)[ \t]+)?"([^"\s]+)"')
-_IMPORTS = re.compile(rb"(?m)^[ \t]*import\s*(\([^)]*\)|[^\n]*)")
-_DECLARED = re.compile(rb"\n[ \t]*(?:func\s*(?:\([^)]*\)\s*)?|type\s+|var\s+|const\s+)?(\w+)")
+_IMPORT = lazy_regex(rb'(?:([\w.]+)[ \t]+)?"([^"\s]+)"')
+_IMPORTS = lazy_regex(rb"(?m)^[ \t]*import\s*(\([^)]*\)|[^\n]*)")
+_DECLARED = lazy_regex(rb"\n[ \t]*(?:func\s*(?:\([^)]*\)\s*)?|type\s+|var\s+|const\s+)?(\w+)")
 _GROUPS = ("var_declaration", "var_spec_list", "const_declaration", "type_declaration", "parameter_list", "for_clause")
 _SPECS = ("var_spec", "const_spec", "parameter_declaration", "variadic_parameter_declaration")
 _SHORT = ("short_var_declaration", "range_clause", "receive_statement")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.syntax import FUNCTIONS, Node
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.handler import LOOPS, Handler
 from sselint.platforms.apps.go.names import calls_in, found_in
@@ -13,10 +14,10 @@ from sselint.platforms.apps.go.stream import GoStream
 from sselint.platforms.relays.relayed import Relayed, reads_whole, whole_timeout
 
 # Calls that give what their first argument gives.
-_PASSES_ON = re.compile(r"(?:bufio|bytes|strings|encoding/json|io)\.(?:New\w+|TeeReader|LimitReader|NopCloser)$")
+_PASSES_ON = lazy_regex(r"(?:bufio|bytes|strings|encoding/json|io)\.(?:New\w+|TeeReader|LimitReader|NopCloser)$")
 _READS_ALL = ("io.ReadAll", "io/ioutil.ReadAll")
 _BRANCHES = frozenset({"if_statement", "expression_case"})
-_PARSES = re.compile(r'(?s)Prefix\([^\n]*"data:.*\bcontinue\b')
+_PARSES = lazy_regex(r'(?s)Prefix\([^\n]*"data:.*\bcontinue\b')
 _NO_TIMEOUT = "leave the client's Timeout out, and limit the wait for headers with Transport.ResponseHeaderTimeout"
 _MAX_SOURCES = 200
 

@@ -7,6 +7,7 @@ from sselint.app.options import called_at
 from sselint.app.packages import release_of
 from sselint.app.syntax import Node
 from sselint.model import Origin, Setting
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.go.flow import At
 from sselint.platforms.apps.go.names import assigned, calls_in, found_in, keyed, selected
 from sselint.platforms.apps.go.stream import GoStream
@@ -16,7 +17,7 @@ LISTENS = {f"net/http.{name}" for name in ("ListenAndServe", "ListenAndServeTLS"
 # The methods with which a framework, or an MCP server, starts a server of its own.
 STARTS = ("Run", "RunTLS", "RunListener", "Start", "StartTLS", "StartAutoTLS", "StartH2CServer")
 _MAKES_SERVER = (b"http.Server{", b"http.ListenAndServe", b"http.Serve(", b"gin.Default(", b"gin.New(", b"echo.New(")
-_FOR_OPERATORS = re.compile(r"metrics|health|ready|live|debug|pprof|ping|callback")
+_FOR_OPERATORS = lazy_regex(r"metrics|health|ready|live|debug|pprof|ping|callback")
 _ECHO = "github.com/labstack/echo"
 _ROUTERS = ("github.com/gin-gonic/gin.Default", "github.com/gin-gonic/gin.New", f"{_ECHO}.New")
 

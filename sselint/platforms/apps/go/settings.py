@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from sselint.app.syntax import Node
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 
-_DEFAULT_TAG = re.compile(r'(?:\b(?:default|envDefault|env-default|def|value):"|[,\s"]default[=:])([^",;\s]*)')
-_VARIABLE_TAG = re.compile(r'\b(?:env|envconfig):"([A-Za-z_]\w*)')
-_KEY_TAG = re.compile(r'\b(?:yaml|toml|json|mapstructure|koanf):"([\w-]+)')
-_CONFIG_FILE = re.compile(
+_DEFAULT_TAG = lazy_regex(r'(?:\b(?:default|envDefault|env-default|def|value):"|[,\s"]default[=:])([^",;\s]*)')
+_VARIABLE_TAG = lazy_regex(r'\b(?:env|envconfig):"([A-Za-z_]\w*)')
+_KEY_TAG = lazy_regex(r'\b(?:yaml|toml|json|mapstructure|koanf):"([\w-]+)')
+_CONFIG_FILE = lazy_regex(
     r"(?i)(?:.*/(?:configs?|conf|etc)/[^/]*|.*(?:config|settings|app)[^/]*)\.(?:ya?ml|toml|json|ini)"
 )
 _MAX_CONFIG_FILES = 50

@@ -7,14 +7,15 @@ from sselint.app.files import GO, SCRIPT
 from sselint.app.syntax import Node, syntax_of
 from sselint.model.endpoint import sample_of
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.go.flow import Flow
 from sselint.platforms.apps.go.names import Names
 from sselint.platforms.apps.go.settings import Settings
 from sselint.platforms.apps.go.values import Values
 
-_TAKES_REQUEST = re.compile(r"\b(?:ResponseWriter|http\.Request|(?:gin|echo)\.Context)\b")
-_ASKS_FOR_EVENTS = re.compile(
+_TAKES_REQUEST = lazy_regex(r"\b(?:ResponseWriter|http\.Request|(?:gin|echo)\.Context)\b")
+_ASKS_FOR_EVENTS = lazy_regex(
     rb"""(?i)accept["']?\s*[:,]\s*["'`][^"'`\n]*text/event-stream|fetchEventSource|new SSE\("""
 )
 

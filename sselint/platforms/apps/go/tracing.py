@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sselint.app.handlers import Code
 from sselint.app.syntax import FUNCTIONS, Node
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.go.chain import Chain
 from sselint.platforms.apps.go.flow import At
@@ -18,10 +19,10 @@ from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.relay import relay_hops
 
 # Their servers are not net/http's.
-_OTHER_SERVERS = re.compile(rb"gofiber/|cloudwego/hertz|valyala/fasthttp")
-_MAKES_HANDLER = re.compile(r"New(?:SSE|StreamableHTTP)(?:Server|Handler)$|sse\.New$")
+_OTHER_SERVERS = lazy_regex(rb"gofiber/|cloudwego/hertz|valyala/fasthttp")
+_MAKES_HANDLER = lazy_regex(r"New(?:SSE|StreamableHTTP)(?:Server|Handler)$|sse\.New$")
 _ROUTERS = (b".NewServeMux(", b".NewRouter(", b"gin.New(", b"gin.Default(", b"echo.New(")
-_MAKES_ROUTER = re.compile(r"(?:/http\.NewServeMux|/(?:chi|mux)\.NewRouter|/(?:gin|echo)\.(?:New|Default))$")
+_MAKES_ROUTER = lazy_regex(r"(?:/http\.NewServeMux|/(?:chi|mux)\.NewRouter|/(?:gin|echo)\.(?:New|Default))$")
 
 
 def hops(app: App) -> Iterator[AppHop]:

@@ -10,6 +10,7 @@ from sselint.app.files import GO
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
 from sselint.model.duration import parse_go_duration
 from sselint.model.logic import COMPARISONS, all_of, any_of, negated
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.go.flow import At, Flow, Stack, is_collection
 from sselint.platforms.apps.go.names import assigned, calls_in, elements, taker_of
 from sselint.platforms.apps.go.settings import UNSET, Settings, plain
@@ -39,13 +40,13 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "fmt.Sprintf": lambda form, *values: re.sub("%[sdv]", "{}", form).format(*map(_spelt, values)),
 }
 _PARSERS = ("time.ParseDuration", "strconv.Atoi", "strconv.ParseInt", "strconv.ParseFloat", "strconv.ParseBool")
-_CONVERSION = re.compile(r"time\.Duration|u?int(?:32|64)?|float64|string")
-_FLAG = re.compile(r"(?:Duration|Int|Int64|Uint|Bool|String)(Var)?(P?)")
-_PATH = re.compile(r"\.(?:URL\.(?:Path|EscapedPath\(\)|RequestURI\(\))|RequestURI|(?:Full)?Path\(\))$")
+_CONVERSION = lazy_regex(r"time\.Duration|u?int(?:32|64)?|float64|string")
+_FLAG = lazy_regex(r"(?:Duration|Int|Int64|Uint|Bool|String)(Var)?(P?)")
+_PATH = lazy_regex(r"\.(?:URL\.(?:Path|EscapedPath\(\)|RequestURI\(\))|RequestURI|(?:Full)?Path\(\))$")
 _MAX_DEPTH = 40
 _MAX_STEPS = 20_000
 # A condition can lead anywhere in a program, so it is followed only into fields with such names, and short functions.
-_TELLING_FIELD = re.compile(r"(?i)timeout|deadline|duration|exclu|exempt|skip|paths|routes|prefix|gzip|compress")
+_TELLING_FIELD = lazy_regex(r"(?i)timeout|deadline|duration|exclu|exempt|skip|paths|routes|prefix|gzip|compress")
 _SHORT_FUNCTION = 1500
 
 

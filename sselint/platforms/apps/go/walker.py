@@ -7,6 +7,7 @@ from itertools import zip_longest
 from sselint.app.frameworks import VERBS
 from sselint.app.options import called_at
 from sselint.app.syntax import FUNCTIONS, STRINGS, Call, Node, syntax_of
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.go.flow import At, Frame, Stack
 from sselint.platforms.apps.go.middleware import LIBRARIES, Effects, of_function, of_library
 from sselint.platforms.apps.go.names import assigned, calls_in, found_in, receiver_type, selected, taker_of
@@ -19,12 +20,12 @@ RETURNED = "returned"
 _REGISTERS = VERBS | {"handle", "handlefunc", "handler", "handlerfunc", "any", "match", "add", "method", "methodfunc"}
 _REGISTERS |= {"mount", "use", "usehandler", "noroute", "notfound"}
 # A library's function that is given a handler is taken to return it, wrapped, if it is called like this.
-_WRAPS = re.compile(
+_WRAPS = lazy_regex(
     r"(?i)handl|wrap|middleware|mw|prefix|\.then|chain|cors|compress|gzip|limit|auth|protect|recover|log|http|use|session"
 )
 # The members of a handler through which it can reach a server. The empty one stands for the handler itself.
-_LEADS_ON = re.compile("|".join(["", "ServeHTTP", "StartServer", r"\w*Handler", *STARTS]))
-_HAS_SERVER = re.compile(r"gin-gonic/|labstack/|mcp-go/")
+_LEADS_ON = lazy_regex("|".join(["", "ServeHTTP", "StartServer", r"\w*Handler", *STARTS]))
+_HAS_SERVER = lazy_regex(r"gin-gonic/|labstack/|mcp-go/")
 _MAX_DEPTH = 40
 _MAX_STEPS = 20_000
 

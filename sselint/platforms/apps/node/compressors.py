@@ -14,16 +14,17 @@ from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Compression, Label, Origin, Response, Setting
 from sselint.model.http import ACCEL, EVENT_STREAM
 from sselint.model.logic import all_of
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.coverage import Factory, covers_stream, registrations
 from sselint.platforms.apps.node.stream import NodeStream
 
 _NO_TRANSFORM = 'send "Cache-Control: no-cache, no-transform" with the stream'
-_FLUSH = re.compile(rb"\.flush\b")
-_NAMES_RESPONSE = re.compile(r"(?i)(?:res\w*|raw|client|conn\w*|any|flushable|\})[)!\s]{0,3}$")
-_DROPS_ACCEPT_ENCODING = re.compile(rb"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\] ?=[^=]""")
-_WRITES_RAW = re.compile(r"\.raw\b|\.hijack\(|\.sse\b|ctx\.res\b|\.respond\s*=\s*false|\bwriteHead\(")
-_SETS_MEDIA_TYPE = re.compile(r"(?i)content-type|\.type\b|Stream\w*Response\(")
+_FLUSH = lazy_regex(rb"\.flush\b")
+_NAMES_RESPONSE = lazy_regex(r"(?i)(?:res\w*|raw|client|conn\w*|any|flushable|\})[)!\s]{0,3}$")
+_DROPS_ACCEPT_ENCODING = lazy_regex(rb"""(?i)delete [\w.]+\[["']accept-encoding|accept-encoding["']\] ?=[^=]""")
+_WRITES_RAW = lazy_regex(r"\.raw\b|\.hijack\(|\.sse\b|ctx\.res\b|\.respond\s*=\s*false|\bwriteHead\(")
+_SETS_MEDIA_TYPE = lazy_regex(r"(?i)content-type|\.type\b|Stream\w*Response\(")
 _LOOPS = frozenset({"for_in_statement", "for_statement", "while_statement", "do_statement"})
 # The first release of the AI SDK that flushes what it pipes to a response.
 _AI_SDK_FLUSHES = "7.0.20"

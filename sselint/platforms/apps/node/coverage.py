@@ -7,10 +7,11 @@ from sselint.app.middleware import Hook
 from sselint.app.script_values import OPAQUE, Closure, Object, Regex, Value, truth
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model.logic import all_of
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.node.stream import NodeStream
 
-_EVERY_NEST_ROUTE = re.compile(r"""\s*\.forRoutes\(\s*["']/?(?:\*|\{\*\w+\}|\*\w+)["']\s*\)""")
-_IN_PRODUCTION = re.compile(r"""(?i)(!?)[\w.]*(?:is_?prod(?:uction)?|\(["']env["']\) ===? ["']production["'])""")
+_EVERY_NEST_ROUTE = lazy_regex(r"""\s*\.forRoutes\(\s*["']/?(?:\*|\{\*\w+\}|\*\w+)["']\s*\)""")
+_IN_PRODUCTION = lazy_regex(r"""(?i)(!?)[\w.]*(?:is_?prod(?:uction)?|\(["']env["']\) ===? ["']production["'])""")
 _ADDS_ROUTES = r"(?<![\w.]){0}\.(?:get|post|all|route|use)\(\s*[\"'`]/|\w\(\s*{0}\s*[,)]"
 
 

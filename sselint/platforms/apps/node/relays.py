@@ -5,20 +5,21 @@ from collections.abc import Iterator
 
 from sselint.app.search import endpoints_of
 from sselint.app.syntax import Node
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.stream import NodeStream
 from sselint.platforms.apps.relay import relay_hops
 from sselint.platforms.relays.bodies import Form, Value
 from sselint.platforms.relays.clients import NEEDLES, asks_for_stream, described, forwards_request
 from sselint.platforms.relays.entries import function_of, wrangler_file
-from sselint.platforms.relays.platform import Relay
+from sselint.platforms.relays.relayed import Relayed
 from sselint.platforms.relays.streams_api import outcome_of
 
-_TAKES_ANY_PATH = re.compile(
+_TAKES_ANY_PATH = lazy_regex(
     rb"""(?:createServer|\.use|\.all)\((?=\s*(?:["']/?\{?\*[\w}]*["'],\s*)?(?:async|\(|func|\w+\)))"""
 )
-_PASSES_URL = re.compile(r"\breq\w*\.(?:url|originalUrl|path)\b")
-_AS_IT_IS = re.compile(r"(?:Buffer\.\w+\()?(?:await )?[\w.]+(?:\(\W*\))?\)?")
+_PASSES_URL = lazy_regex(r"\breq\w*\.(?:url|originalUrl|path)\b")
+_AS_IT_IS = lazy_regex(r"(?:Buffer\.\w+\()?(?:await )?[\w.]+(?:\(\W*\))?\)?")
 _BLOCKS, _BRANCHES = frozenset({"statement_block"}), frozenset({"if_statement", "catch_clause"})
 _PASS_ON = "Readable.fromWeb(upstream.body).pipe(res), or return new Response(upstream.body)"
 _PIPE_AXIOS = 'give the request responseType: "stream", and pipe its data to the response'
@@ -33,7 +34,7 @@ def hops(stream: NodeStream) -> Iterator[AppHop]:
             continue
         relayed = described(stream.evaluator(), app.constants, answers, is_worker=False)
         # One that routes by itself, as a Worker does, is a proxy in its own right.
-        if relayed.call not in app.project.shared.get(Relay, ()):
+        if relayed.call not in app.project.memo(Relayed):
             for fault in faults if answers[0].form is Form.LIVE else filter(None, [answers[0].cause]):
                 relayed.add(fault, _PIPE_AXIOS if fault.node.span == relayed.call else _PASS_ON)
             yield from relay_hops(app, relayed)

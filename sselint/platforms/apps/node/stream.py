@@ -18,12 +18,13 @@ from sselint.app.syntax import COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Endpoint
 from sselint.model.endpoint import UNKNOWN, Address, sample_of
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.relays.guards import Guards
 
 _MAKES_SERVER = (b"express()", b"new Koa(", b"new Hono", b"astify(", b"NestFactory", b"createServer(", b"Bun.serve(")
-_OWN_HEADER = re.compile(r"""(?i)["'](x-[\w-]+)["']\s*[,:]\s*["']?(\w+)""")
-_PACKAGE_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"')
+_OWN_HEADER = lazy_regex(r"""(?i)["'](x-[\w-]+)["']\s*[,:]\s*["']?(\w+)""")
+_PACKAGE_NAME = lazy_regex(r'"name"\s*:\s*"([^"]+)"')
 
 
 class NodeStream:

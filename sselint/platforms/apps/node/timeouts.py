@@ -10,20 +10,21 @@ from sselint.app.script_values import OPAQUE, Object, Value, limit_in_seconds
 from sselint.app.symbols import is_default_export
 from sselint.app.syntax import Node
 from sselint.model import Limit, Origin, Setting
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.node.coverage import covers_stream, is_reached
 from sselint.platforms.apps.node.stream import NodeStream
 
-_SERVER_TIMEOUT = re.compile(rb"\.(?<!\bwindow\.)(?<!\bthis\.)(?:timeout(?=\s*=[^=])|setTimeout(?=\())")
-_SOCKET_TIMEOUT = re.compile(rb"\b(?:req|request|res|response|reply|socket|connection|raw)\??\.setTimeout(?=\(|\?\.)")
-_ON_TIMEOUT = re.compile(rb"""[sS]erver\.on\(["']timeout""")
+_SERVER_TIMEOUT = lazy_regex(rb"\.(?<!\bwindow\.)(?<!\bthis\.)(?:timeout(?=\s*=[^=])|setTimeout(?=\())")
+_SOCKET_TIMEOUT = lazy_regex(rb"\b(?:req|request|res|response|reply|socket|connection|raw)\??\.setTimeout(?=\(|\?\.)")
+_ON_TIMEOUT = lazy_regex(rb"""[sS]erver\.on\(["']timeout""")
 _MAKES_SERVER = ("listen", "createServer", "createSecureServer", "getHttpServer", "serve", "createAdaptorServer")
 _FASTIFY = (("fastify", "default"), ("fastify", "fastify"), ("@nestjs/platform-fastify", "FastifyAdapter"))
 _LIFT = "call req.socket.setTimeout(0) in the stream's handler"
-_BUN_SERVE = re.compile(rb"\bBun\.serve\b")
-_BUN_TIMEOUT = re.compile(rb"\.timeout(?=(?:\?\.)?\(\s*[A-Za-z_][\w.! ]{0,60},)")
-_DEFAULT_EXPORT = re.compile(rb"export default (?:\{|\w)")
-_RUNS_FILE = re.compile(r"\bbun(?: run)?(?: --[\w-]+)* (?:\./)?([\w./-]+\.[cm]?[jt]sx?)\b")
+_BUN_SERVE = lazy_regex(rb"\bBun\.serve\b")
+_BUN_TIMEOUT = lazy_regex(rb"\.timeout(?=(?:\?\.)?\(\s*[A-Za-z_][\w.! ]{0,60},)")
+_DEFAULT_EXPORT = lazy_regex(rb"export default (?:\{|\w)")
+_RUNS_FILE = lazy_regex(r"\bbun(?: run)?(?: --[\w-]+)* (?:\./)?([\w./-]+\.[cm]?[jt]sx?)\b")
 _BUN_LIFT = "call server.timeout(request, 0) in the stream's handler, or set idleTimeout: 0"
 BUN_IDLE, ELYSIA_IDLE = 10.0, 30.0
 

@@ -6,6 +6,7 @@ from math import inf, prod
 
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Label, Limit, Setting
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.following import bodies_in, calls_in, generator_behind, is_async
@@ -15,7 +16,7 @@ from sselint.topology.commands import Command, commands_of
 _RESPONSES = rb"\b(?:Streaming(?:Http)?|EventSource)Response\("
 _BLOCKS = rb"\btime\.sleep\(|(?<![\w.])sleep\(|\.iter_(?:lines|content)\("
 _LOOPS = frozenset({"for_statement", "while_statement"})
-_SUSPENDS = re.compile(r"\b(?:await|async)\b")
+_SUSPENDS = lazy_regex(r"\b(?:await|async)\b")
 
 
 def _generators(app: App) -> Iterator[Node]:

@@ -7,6 +7,7 @@ from sselint.app.constants import last_returned
 from sselint.app.options import options_of
 from sselint.app.syntax import Call, Node
 from sselint.model import Limit, Origin, Setting
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.python.following import function_behind, value_behind
 from sselint.platforms.relays.relayed import read_timeout, whole_timeout
@@ -16,7 +17,7 @@ _LIBRARIES = {"httpx": HTTPX, "httpx2": HTTPX, "requests": REQUESTS, "aiohttp": 
 _LIBRARIES |= dict.fromkeys(("openai", "anthropic"), SDK)
 _READING_VERBS = ("get", "post", "put", "patch", "request", "send")
 _VERBS = (*_READING_VERBS, "stream", "connect_sse", "aconnect_sse")
-_SDK_CALL = re.compile(r"\.(?:completions|messages|responses)\.(?:create|stream)$")
+_SDK_CALL = lazy_regex(r"\.(?:completions|messages|responses)\.(?:create|stream)$")
 # Seconds, from httpx/_config.py, aiohttp/client.py and each SDK's _constants.py. Only aiohttp's is on the whole.
 _DEFAULTS = {HTTPX: 5, AIOHTTP: 300, SDK: 600}
 _CHANGES = {

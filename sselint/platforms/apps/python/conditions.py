@@ -9,9 +9,10 @@ from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model.endpoint import UNKNOWN
 from sselint.model.http import EVENT_STREAM
 from sselint.model.logic import all_of, any_of, negated
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 
-_STREAMED = re.compile(r"\w+\.(?:is_streamed|streaming)|isinstance\(\w+, [^)]*Stream[^)]*\)+|.*[\"']streaming[\"'].*")
+_STREAMED = lazy_regex(r"\w+\.(?:is_streamed|streaming)|isinstance\(\w+, [^)]*Stream[^)]*\)+|.*[\"']streaming[\"'].*")
 _TESTS: dict[str, Callable[[str, str], bool]] = {
     **dict.fromkeys(("==", "is"), operator.eq),
     "<": operator.lt,

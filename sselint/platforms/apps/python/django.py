@@ -9,6 +9,7 @@ from sselint.app.packages import release_of
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Compression, Label, Origin, Setting
 from sselint.model.logic import all_of
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.conditions import runs
@@ -26,7 +27,7 @@ _GZIP = b"django.middleware.gzip.GZipMiddleware"
 _FLUSHES_GZIP = "6.1"
 # From here on, StreamingHttpResponse reads an iterator of the wrong kind into a list.
 _ADAPTS_ITERATORS = "4.2"
-_OTHER_FRAMEWORK = re.compile(rb"(?m)^(?:from|import) (?:fastapi|starlette|flask|aiohttp|channels|(?:fast)?mcp)\b")
+_OTHER_FRAMEWORK = lazy_regex(rb"(?m)^(?:from|import) (?:fastapi|starlette|flask|aiohttp|channels|(?:fast)?mcp)\b")
 
 
 def hops(app: App) -> Iterator[AppHop]:

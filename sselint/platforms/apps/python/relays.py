@@ -8,6 +8,7 @@ from sselint.app.files import PYTHON
 from sselint.app.options import matches_in
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Buffering, Cause
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.python.clients import AIOHTTP, HTTPX, REQUESTS, SDK, UpstreamCall, limits, upstream_call
@@ -18,13 +19,13 @@ from sselint.platforms.relays.relayed import Relayed, reads_whole
 
 _CLIENTS = (b"httpx", b"requests", b"aiohttp", b"openai", b"anthropic")
 # Methods and attributes that give a body piece by piece, those that give its events, and those that give it whole.
-_PIECES = re.compile(r"a?iter_(?:bytes|raw|text|lines|content|any|chunked|chunks)|raw")
-_EVENTS = re.compile(r"a?iter_sse|events|text_stream")
-_WHOLE = re.compile(r"content|text|a?read")
+_PIECES = lazy_regex(r"a?iter_(?:bytes|raw|text|lines|content|any|chunked|chunks)|raw")
+_EVENTS = lazy_regex(r"a?iter_sse|events|text_stream")
+_WHOLE = lazy_regex(r"content|text|a?read")
 # Calls that give what their first argument gives: as it comes, or once it has ended.
 _WRAPPERS = ("stream_with_context", "iter", "aiter", "enumerate", "SSEClient", "iterate_in_threadpool")
 _COLLECTORS = ("list", "tuple", "join")
-_PARSES = re.compile(r"""json\.loads|startswith\(\(?b?["']data""")
+_PARSES = lazy_regex(r"""json\.loads|startswith\(\(?b?["']data""")
 _CHANGES = {
     HTTPX: "ask with client.stream(...), or client.send(request, stream=True), and pass each chunk on as it comes",
     REQUESTS: "pass stream=True, and pass each chunk of iter_content(None) on as it comes",

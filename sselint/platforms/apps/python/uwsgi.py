@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sselint.model import InputError, Limit, Origin, Setting, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.topology.commands import Command, allowed_by, commands_of, variables_of, word_in
@@ -23,8 +24,8 @@ _ENTRIES = {
     **dict.fromkeys(("xml", "xmlconfig"), r"(?s)<!--.*?(?:-->|\Z)|<(uwsgi)\b|<([\w-]++)[^<>]*+>([^<\s]*)"),
 }
 _UNREAD = ("json", "js", "emperor")
-_REFERENCE = re.compile(r"([$%])\((\w[\w-]*)\)")
-_BRANCH = re.compile(r"if-.*|for(?:-.*)?")
+_REFERENCE = lazy_regex(r"([$%])\((\w[\w-]*)\)")
+_BRANCH = lazy_regex(r"if-.*|for(?:-.*)?")
 _MAX_FILES = 10
 
 

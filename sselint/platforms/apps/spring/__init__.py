@@ -1,19 +1,19 @@
 """Spring MVC's limit on an asynchronous response. A Flux or a Flow has none, under MVC and under WebFlux."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
 from sselint.app.files import SourceFile
 from sselint.app.syntax import CLASSES, FUNCTIONS, Node, syntax_of
 from sselint.model import Limit, Origin, Setting
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 from sselint.platforms.apps.spring.timeouts import default_timeout, seconds_of, sources
 
-_EMITTER = re.compile(rb"\b(?:\w*SseEmitter\w*|ResponseBodyEmitter)\(")
-_TYPE = re.compile(r"\b[A-Z]\w*")
-_CALLED = re.compile(r"\.(\w+)\(")
+_EMITTER = lazy_regex(rb"\b(?:\w*SseEmitter\w*|ResponseBodyEmitter)\(")
+_TYPE = lazy_regex(r"\b[A-Z]\w*")
+_CALLED = lazy_regex(r"\.(\w+)\(")
 _MAX_EMITTERS = 200
 _OWN = ("SseEmitter", "ResponseBodyEmitter")
 

@@ -6,32 +6,35 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
-from sselint.app.files import JVM, SourceFile
+from sselint.app.files import JVM, SourceFile, searched_in
 from sselint.app.options import call_of, resolved
 from sselint.app.spring import PLACEHOLDER, SETTINGS_FILE, relaxed, seconds_in, values_in
 from sselint.app.syntax import Node, syntax_of
 from sselint.model import InputError, Origin, Setting, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
+from sselint.sources.project import Project
+from sselint.topology.catalogue import catalogue_of
 from sselint.topology.commands import word_in
 
 # The default of the Servlet API's AsyncContext.setTimeout, and of Tomcat's asyncTimeout.
 _CONTAINERS_TIMEOUT = 30
 _NAME = "Spring MVC's async timeout"
 _KEY = "spring.mvc.async.request-timeout"
-_IN_XML = re.compile(r"""async-support\b[^<>]{0,300}?default-timeout=["']([^"']*)""")
-_CONFIG_SERVER = re.compile(r"configserver:|nacos:|nacos\.config|cloud\.config|apollo[.:]|consul:")
+_IN_XML = lazy_regex(r"""async-support\b[^<>]{0,300}?default-timeout=["']([^"']*)""")
+_CONFIG_SERVER = lazy_regex(r"configserver:|nacos:|nacos\.config|cloud\.config|apollo[.:]|consul:")
 _YEAR = 365 * 86400
 
 
 class Builds:
     """Files by the directory of their build, whose modules become one program."""
 
-    def __init__(self, app: App) -> None:
-        self._codebase, programs = app.codebase, app.catalogue.programs
+    def __init__(self, project: Project) -> None:
+        self._codebase, programs = searched_in(project), catalogue_of(project).programs
         self.top = cache(lambda directory: programs.workspace(programs.root_of(directory)))
         self.holding = cache(self._holding)
-        settings = (path for path in app.codebase.paths if path.endswith((".properties", ".yml", ".yaml", ".xml")))
+        settings = (path for path in self._codebase.paths if path.endswith((".properties", ".yml", ".yaml", ".xml")))
         self.settings = grouped((self.top(os.path.dirname(path)), path) for path in settings)
 
     def _holding(self, needle: bytes) -> dict[str, list[SourceFile]]:
@@ -40,9 +43,7 @@ class Builds:
 
 
 def _builds(app: App) -> Builds:
-    shared = app.project.shared
-    builds: Builds = shared.get(Builds) or shared.setdefault(Builds, Builds(app))
-    return builds
+    return app.project.once(Builds)
 
 
 def sources(app: App, needle: bytes) -> list[SourceFile]:

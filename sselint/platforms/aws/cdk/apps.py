@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sselint.model import Span
@@ -13,6 +14,7 @@ from sselint.sources.values import Value
 from sselint.sources.walk import ancestors, is_within
 
 if TYPE_CHECKING:
+    from sselint.platforms.aws.cdk.modules import Files
     from sselint.platforms.aws.cdk.reading import Reading
 
 PROGRAMS = (".py", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs")
@@ -45,19 +47,17 @@ def app_directories(project: Project) -> list[str]:
 
 
 def _reading(project: Project, directory: str) -> "Reading":
-    from sselint.platforms.aws.cdk.modules import Files
     from sselint.platforms.aws.cdk.reading import Reading
 
     is_searched = any(is_within(directory, top) for top in project.directories)
-    if is_searched and Files in project.shared:
-        return Reading(project.shared[Files], directory)
-    listed = [*project.found, *(() if is_searched else project.glance(directory)), *_named(project)]
-    files = Files(
-        project, (path for path in listed if path.endswith((*PROGRAMS, ".json")) and not _GENERATED.search(path))
-    )
-    if is_searched:
-        project.shared[Files] = files
-    return Reading(files, directory)
+    return Reading(project.once(_files) if is_searched else _files(project, project.glance(directory)), directory)
+
+
+def _files(project: Project, others: Iterable[str] = ()) -> "Files":
+    from sselint.platforms.aws.cdk.modules import Files
+
+    listed = [*project.found, *others, *_named(project)]
+    return Files(project, (one for one in listed if one.endswith((*PROGRAMS, ".json")) and not _GENERATED.search(one)))
 
 
 def _named(project: Project) -> list[str]:

@@ -1,11 +1,11 @@
 """Working out JavaScript, TypeScript and Python expressions. What is not followed is unknown, never an error."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from sselint.app.files import PYTHON
 from sselint.app.syntax import Node
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.cdk.builtins import External, binary, item, member, merged, method, spread
 from sselint.platforms.aws.cdk.objects import Arguments, Names, Object, one_of, opaque, text_of, truth
 from sselint.platforms.aws.cdk.program import CONDITIONAL, Class, Function, Instance, Run, Scope
@@ -14,7 +14,7 @@ from sselint.sources.values import Place, Value
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None, "none": None}
 _SPREADS = ("spread_element", "list_splat", "dictionary_splat")
 _RESTS = ("rest_pattern", "list_splat_pattern", "dictionary_splat_pattern")
-_NUMBER = re.compile(r"[0-9][0-9_]{0,15}(?:\.[0-9]{0,9})?(?:e[0-9])?")
+_NUMBER = lazy_regex(r"[0-9][0-9_]{0,15}(?:\.[0-9]{0,9})?(?:e[0-9])?")
 # The kinds of node that are worked out alike, under the name of their method.
 _ALIKE = {
     **dict.fromkeys(("this", "super", "shorthand_property_identifier"), "identifier"),

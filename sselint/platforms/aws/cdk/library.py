@@ -3,6 +3,7 @@
 import re
 from importlib import import_module
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.cdk.builtins import merged, standard
 from sselint.platforms.aws.cdk.constructs import MAKERS, Construct, LowLevel, Made, Synthesis
 from sselint.platforms.aws.cdk.objects import Arguments, Object, fold, of_type, opaque
@@ -12,10 +13,10 @@ from sselint.sources.values import Place, Value
 for _module in ("apis", "balancers", "distributions", "functions"):
     import_module(f"{__package__}.{_module}")
 
-_PACKAGE = re.compile(r"(?:aws-cdk-lib|@aws-cdk|aws_cdk|constructs)(?:\.core)?(?:\.aws[-_]|\.|$)")
+_PACKAGE = lazy_regex(r"(?:aws-cdk-lib|@aws-cdk|aws_cdk|constructs)(?:\.core)?(?:\.aws[-_]|\.|$)")
 # Python has a class for each shape of options that TypeScript writes as an object.
-_STRUCT = re.compile(r"(?:options|props|property|config|configuration|mapping|behavior|targetgroup|environment)$")
-_ONLY_READS = re.compile(r"(?i)console|print|log|dump|assert|valid")
+_STRUCT = lazy_regex(r"(?:options|props|property|config|configuration|mapping|behavior|targetgroup|environment)$")
+_ONLY_READS = lazy_regex(r"(?i)console|print|log|dump|assert|valid")
 _READING = ["GET", "HEAD"]
 _METHODS = {"all": [*_READING, "OPTIONS", "PUT", "PATCH", "POST", "DELETE"], "gethead": _READING}
 _METHODS["getheadoptions"] = [*_READING, "OPTIONS"]

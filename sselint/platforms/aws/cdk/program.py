@@ -39,7 +39,7 @@ class Run:
         names[key] = value if old is None or is_sure else one_of([old, value], value.place, CONDITIONAL)
 
 
-@dataclass
+@dataclass(repr=False)
 class Scope:
     names: Names
     outer: Scope | None = None

@@ -10,6 +10,7 @@ from sselint.app.files import SCRIPTS, SourceFile
 from sselint.app.syntax import NAMES, Node, syntax_of
 from sselint.model import InputError, Source, Span
 from sselint.model.problem import SkippedInputError
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.attributes import IDLE_KEY
 from sselint.platforms.aws.cdk.constructs import Construct, Synthesis, override_steps
 from sselint.platforms.aws.cdk.library import library
@@ -26,14 +27,14 @@ from sselint.sources.values import Place, Value, node_data
 
 _PACKAGES = (b"aws-cdk", b"aws_cdk")
 # The calls that make something which a request can reach.
-_FRONT = re.compile(
+_FRONT = lazy_regex(
     rb"\b(?:(?:Application|Network)(?:LoadBalanc|MultipleTargetGroups)(?:er|\w*Service)|(?:CloudFrontWeb|Cfn)?Distribution"
     rb"|(?:Lambda|Spec|Cfn)?RestApi|HttpApi|CfnLoadBalancer|(?:add)?FunctionUrl|add_function_url|CfnUrl"
     rb"|CloudFrontTo[AL]\w+|ApiGatewayToLambda|AlbTo\w+)(?=\s*\(|\s+as\s)"
 )
-_NOT_DEPLOYED = re.compile(rf"/(?:{TEST_DIRECTORY}|dist|\.?venv)/|/test_|[._](?:test|spec|d)\.\w+$|\.json$")
-_LEAVES = re.compile(rb"""["']\.\./\.\./""")
-_APP = re.compile(rb"\bApp\(")
+_NOT_DEPLOYED = lazy_regex(rf"/(?:{TEST_DIRECTORY}|dist|\.?venv)/|/test_|[._](?:test|spec|d)\.\w+$|\.json$")
+_LEAVES = lazy_regex(rb"""["']\.\./\.\./""")
+_APP = lazy_regex(rb"\bApp\(")
 
 
 class Reading:

@@ -1,6 +1,5 @@
 """Following the statements of a program. Where a condition is not known, each branch is followed as a possibility."""
 
-import re
 from collections.abc import Sequence
 from enum import Enum
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 from sselint.app.files import PYTHON, SourceFile
 from sselint.app.imports import DEFAULT, EVERYTHING, MODULE, Modules
 from sselint.app.syntax import Node
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.cdk.builtins import equal, member, spread
 from sselint.platforms.aws.cdk.expressions import Expressions, place_of
 from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Names, one_of, opaque
@@ -16,7 +16,7 @@ from sselint.sources.values import Value
 
 _MAX_CALL_DEPTH = 25
 _MAX_TURNS = 100
-_COMMENT = re.compile(r"(?<=[\s,{(])(?://.*|/\*(?s:.*?)\*/)")
+_COMMENT = lazy_regex(r"(?<=[\s,{(])(?://.*|/\*(?s:.*?)\*/)")
 _BLOCKS = ("block", "statement_block", "else_clause", "finally_clause", "expression_statement", "decorated_definition")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class_definition", "class")

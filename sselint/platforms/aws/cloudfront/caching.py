@@ -4,6 +4,7 @@ import re
 
 from sselint.model import Cache, Origin, Response, Setting
 from sselint.model.duration import format_duration
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.cloudfront.defaults import (
     CACHING_DISABLED,
     LEGACY_TTLS,
@@ -24,7 +25,7 @@ _TTL_NAMES = ("min_ttl", "default_ttl", "max_ttl")
 _MANAGED_BY_NAME = dict(MANAGED_POLICIES.value.values())
 # By the name of the CDK's constant, less its underscores.
 _MANAGED_IN_CDK = {name.replace("-", "").upper(): name for name in _MANAGED_BY_NAME}
-_FORBIDS_CACHING = re.compile(r"no-cache|no-store|private", re.IGNORECASE)
+_FORBIDS_CACHING = lazy_regex(r"no-cache|no-store|private", re.IGNORECASE)
 _AGES = (re.compile(r"s-maxage=([0-9]{1,12})", re.IGNORECASE), re.compile(r"max-age=([0-9]{1,12})", re.IGNORECASE))
 
 

@@ -1,6 +1,5 @@
 """A distribution's behaviours, each with the origin that it sends requests to."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -18,6 +17,7 @@ from sselint.model import (
     Target,
     Tier,
 )
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.cloudfront.caching import CachePolicies, cache_of, cached_for
 from sselint.platforms.aws.cloudfront.defaults import (
     ALLOWED_METHODS,
@@ -31,9 +31,9 @@ from sselint.sources.patterns import glob_matches
 from sselint.sources.resource import Resource
 from sselint.sources.values import UNKNOWN_PART, Value, unknown
 
-_BUCKET_DOMAIN = re.compile(r"\.s3[.-].{0,60}(?:amazonaws\.com|\$\{\.\.\.\})")
-_BUCKET_REFERENCE = re.compile(r"aws_s3_|bucket_(?:regional_)?domain|website_endpoint|RegionalDomainName$|WebsiteURL$")
-_API_GATEWAY = re.compile(r"\.execute-api\.|aws_api_gateway_|aws_apigatewayv2_")
+_BUCKET_DOMAIN = lazy_regex(r"\.s3[.-].{0,60}(?:amazonaws\.com|\$\{\.\.\.\})")
+_BUCKET_REFERENCE = lazy_regex(r"aws_s3_|bucket_(?:regional_)?domain|website_endpoint|RegionalDomainName$|WebsiteURL$")
+_API_GATEWAY = lazy_regex(r"\.execute-api\.|aws_api_gateway_|aws_apigatewayv2_")
 
 
 class CacheBehaviour(Hop):

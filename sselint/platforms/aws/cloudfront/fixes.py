@@ -2,9 +2,10 @@
 
 from sselint.checks.limits import raised_limit, raised_within
 from sselint.model import Finding, Verdict
+from sselint.model.finding import MAY_BE_RIGHT
 from sselint.platforms.aws.cloudfront.defaults import READ_TIMEOUT_QUOTA
 from sselint.platforms.aws.cloudfront.distributions import CacheBehaviour
-from sselint.sources.changes import MAY_BE_RIGHT, Change
+from sselint.sources.changes import Change
 from sselint.sources.editing import NotEditable
 
 _BY_HAND = {

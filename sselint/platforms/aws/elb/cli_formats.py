@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from sselint.model import Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.documents import read_documents
 from sselint.sources.values import Value, document_value
 
 # Stands for a row of rules or listeners, whose columns cannot be told apart.
 TEXT_ROUTING = "routing as text"
 # With --query, a row has no label.
-_TEXT_ROW = re.compile(r"(?:^|(?<=\r))[ \t]*+(?:([A-Z]+)[ \t]+)?(\S+)[ \t]*(\S*)[^\r\n]*", re.MULTILINE)
-_TEXT_START = re.compile(
+_TEXT_ROW = lazy_regex(r"(?:^|(?<=\r))[ \t]*+(?:([A-Z]+)[ \t]+)?(\S+)[ \t]*(\S*)[^\r\n]*", re.MULTILINE)
+_TEXT_START = lazy_regex(
     r"^[ \t]*+(?:(?:ATTRIBUTES|CONNECTIONSETTINGS|LOADBALANCER|LISTENERS|RULES|TARGETGROUPS)\S*\s|[a-z_]+\.[\w.]+\t)",
     re.MULTILINE,
 )

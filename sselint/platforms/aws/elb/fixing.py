@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from sselint.checks.limits import heartbeat_within, raised_within
 from sselint.model import Finding, InputError, Snippet, Stream
 from sselint.model.duration import format_duration
+from sselint.model.finding import BY_HAND
 from sselint.model.index import grouped
 from sselint.platforms.aws.attributes import IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.cdk.apps import PROGRAMS
@@ -22,7 +23,6 @@ from sselint.platforms.aws.elb.forward import (
 )
 from sselint.platforms.aws.elb.model import IDLE, TCP_IDLE, Listener, LoadBalancer
 from sselint.platforms.aws.resources import BEANSTALK
-from sselint.sources.changes import BY_HAND
 from sselint.sources.editing import NotEditable
 
 _TEMPLATES = {

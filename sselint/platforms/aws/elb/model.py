@@ -35,7 +35,7 @@ TITLES = {"application": "ALB", "network": "NLB", "classic": "Classic load balan
 Editor = Callable[[int], Edit]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class TargetGroup:
     name: str
     span: Span
@@ -66,7 +66,7 @@ class Condition(NamedTuple):
     regexes: Sequence[str | None] = ()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Rule:
     span: Span
     # None where it is unknown.
@@ -97,7 +97,7 @@ class Rule:
         return self.rewrite.on_url(request) if self.rewrite else request
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Listener:
     span: Span
     port: float | None = None

@@ -1,10 +1,10 @@
 """Reading one limit, with the edit that would change it and the faults in how it is written."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sselint.model import Edit, Finding, Setting, Severity, Verdict
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.model import TCP_IDLE, Bounds, Condition
 from sselint.sources.editing import NotEditable, append_item
@@ -14,7 +14,7 @@ from sselint.sources.values import Value
 _JUDGED_KEYS = (IDLE_KEY, TCP_IDLE_KEY, DRAIN_KEY)
 _NEAR_MISS = 0.85
 # What a template engine or a deploy script fills in before AWS sees the file.
-_PLACEHOLDER = re.compile(r"\{\{|<%|\$[{(A-Z]|^\W?(?:__|%%|@@|<)\w")
+_PLACEHOLDER = lazy_regex(r"\{\{|<%|\$[{(A-Z]|^\W?(?:__|%%|@@|<)\w")
 
 
 class Knob(NamedTuple):

@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sselint.model import InputError, Request, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.patterns import literal_prefixes, search
 
-_CAPTURE = re.compile(r"\$(?:([0-9]{1,2})|\{([0-9]{1,2})\})")
+_CAPTURE = lazy_regex(r"\$(?:([0-9]{1,2})|\{([0-9]{1,2})\})")
 
 
 class Rewrite(NamedTuple):

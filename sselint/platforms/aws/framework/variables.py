@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from sselint.model import InputError, Span
+from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.candidates import DOCUMENT_SUFFIXES
 from sselint.sources.cloudformation import FRAMEWORK_VARIABLE
@@ -18,9 +19,9 @@ DEFAULT_STAGE = "dev"
 # Stands for the stage while the stages that a service has settings for are looked for.
 ANY_STAGE = "\0"
 _STAGE_OPTIONS = (("opt", "stage"), ("env", "stage"))
-_SOURCE = re.compile(r"([\w.-]+)(?:\((.*)\))?\s*(?::(.*))?", re.DOTALL)
-_LITERAL = re.compile(r"""(["'])(.*)\1|(-?[0-9.]+|true|false)""", re.DOTALL)
-_TOKEN = re.compile(r"""\$\{|[{}(),]|'[^'{}]*'|"[^"{}]*\"""")
+_SOURCE = lazy_regex(r"([\w.-]+)(?:\((.*)\))?\s*(?::(.*))?", re.DOTALL)
+_LITERAL = lazy_regex(r"""(["'])(.*)\1|(-?[0-9.]+|true|false)""", re.DOTALL)
+_TOKEN = lazy_regex(r"""\$\{|[{}(),]|'[^'{}]*'|"[^"{}]*\"""")
 
 
 class Variables:

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from sselint.model import InputError, Origin, Setting
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.serverless.defaults import ADAPTER_INVOKE_MODE
 from sselint.platforms.aws.serverless.functions import Function
 from sselint.sources.dockerfile import Dockerfile, Stage
@@ -12,7 +13,7 @@ from sselint.sources.project import Project
 
 MODE_VARIABLE = "AWS_LWA_INVOKE_MODE"
 _LAYER = "LambdaAdapterLayer"
-_COPIED = re.compile(r"^[^#\n]*lambda-(?:web-)?adapter", re.MULTILINE)
+_COPIED = lazy_regex(r"^[^#\n]*lambda-(?:web-)?adapter", re.MULTILINE)
 
 
 def adapter_mode(project: Project, function: Function) -> Setting[str] | None:

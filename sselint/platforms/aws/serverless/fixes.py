@@ -6,6 +6,7 @@ from typing import Any
 
 from sselint.checks.limits import raised_within
 from sselint.model import Finding, Origin, Step, Verdict
+from sselint.model.finding import MAY_BE_RIGHT
 from sselint.platforms.aws.serverless import defaults
 from sselint.platforms.aws.serverless.adapter import MODE_VARIABLE
 from sselint.platforms.aws.serverless.forward import ADAPTER_STREAMS
@@ -13,7 +14,7 @@ from sselint.platforms.aws.serverless.functions import Function
 from sselint.platforms.aws.serverless.losses import api_resources, refuse_loss
 from sselint.platforms.aws.serverless.triggers import FunctionUrl, RestRoute, Route, SamRoute, Trigger
 from sselint.platforms.aws.spelling import spelt
-from sselint.sources.changes import MAY_BE_RIGHT, Change, plan_changes
+from sselint.sources.changes import Change, plan_changes
 from sselint.sources.editing import NotEditable
 from sselint.sources.project import Project
 from sselint.sources.resource import Resource

@@ -1,10 +1,10 @@
 """Lambda functions, however they are declared."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
 from sselint.model import Hop, Setting, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.aws.serverless.defaults import FUNCTION_MAX_TIMEOUT, FUNCTION_TIMEOUT
 from sselint.platforms.aws.spelling import spelt
 from sselint.sources.resource import Resource
@@ -14,7 +14,7 @@ PLATFORM = "serverless"
 LAMBDA_MODULE = "module:terraform-aws-modules/lambda/aws"
 SAM_FUNCTION = "AWS::Serverless::Function"
 FUNCTION_TYPES = ("aws_lambda_function", LAMBDA_MODULE, "AWS::Lambda::Function", SAM_FUNCTION)
-NAME_IN_ARN = re.compile(r":function:([\w-]+)")
+NAME_IN_ARN = lazy_regex(r":function:([\w-]+)")
 
 
 def capped(limit: Setting[float], ceiling: int) -> Setting[float]:

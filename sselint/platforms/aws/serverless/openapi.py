@@ -1,10 +1,10 @@
 """The routes of an API that an OpenAPI document defines."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from sselint.model import InputError
+from sselint.model.regexes import lazy_regex
 from sselint.model.stream import METHODS
 from sselint.platforms.aws.serverless.inventory import Inventory
 from sselint.platforms.aws.serverless.triggers import ANY, DEFAULT_ROUTE, Address, Integration, field_of
@@ -16,8 +16,8 @@ from sselint.sources.values import UNKNOWN_PART, Reference, Value, document_valu
 _EXTENSION = "x-amazon-apigateway-integration"
 _METHODS = {method.lower(): method for method in METHODS} | {"x-amazon-apigateway-any-method": ANY}
 # What the readers leave in a key of which a part is not known.
-_HAS_HOLE = re.compile(r"\$\{|__sselint_hole")
-_SUBSTITUTION = re.compile(r"\$\{([\w:]+)[\w.]*\}")
+_HAS_HOLE = lazy_regex(r"\$\{|__sselint_hole")
+_SUBSTITUTION = lazy_regex(r"\$\{([\w:]+)[\w.]*\}")
 
 
 def definition_of(inventory: Inventory, api: Resource) -> Value:

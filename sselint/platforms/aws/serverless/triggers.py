@@ -67,7 +67,7 @@ class FunctionUrl(Trigger):
         return self.mode_field.value.text_setting(self.mode_field.name, defaults.URL_INVOKE_MODE.value)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Api:
     name: str
     aliases: Collection[str]

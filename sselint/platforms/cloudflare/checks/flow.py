@@ -1,9 +1,8 @@
 """What holds a stream's events at the edge: the cache, compression, buffering and quick tunnels."""
 
-import re
-
 from sselint.model import Finding, Kind, Severity, Verdict
 from sselint.model.http import EVENT_STREAM
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.checks.registry import checks, finding_for
 from sselint.platforms.cloudflare.defaults import COMPRESSED_TYPES, INSPECTED_TYPES
 from sselint.platforms.cloudflare.precedence import Ruling
@@ -20,7 +19,7 @@ from sselint.platforms.cloudflare.zone import (
     Topic,
 )
 
-_FORBIDS_STORAGE = re.compile(r"no-store|no-cache|private|\b(?:s-maxage|max-age)=0+\b")
+_FORBIDS_STORAGE = lazy_regex(r"no-store|no-cache|private|\b(?:s-maxage|max-age)=0+\b")
 # Strongest first.
 _CACHE_HEADERS = ("cloudflare-cdn-cache-control", "cdn-cache-control", "cache-control")
 _REPLAY = "a client gets a replay of another client's events, and waits while that other stream is open"

@@ -1,9 +1,9 @@
 """Where the checks register, and the finding that a ruling leads to."""
 
-import re
 from functools import lru_cache
 
 from sselint.model import Checks, Finding, Label, Severity, Verdict
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.expressions.syntax import Open, fields_of
 from sselint.platforms.cloudflare.precedence import Ruling
 from sselint.platforms.cloudflare.rulings import Rulings, listed
@@ -11,7 +11,7 @@ from sselint.platforms.cloudflare.zone import Rule
 
 checks: Checks[Rulings] = Checks()
 
-_PUBLIC_FIELD = re.compile(
+_PUBLIC_FIELD = lazy_regex(
     r"ssl|(?:ip|cf)\..*|http\.response\.(?:code|content_type.*)|(?:raw\.)?http\.(?:host|request\.(?:method|full_uri|uri\.path.*))"
 )
 _HOW_TO_SETTLE = {

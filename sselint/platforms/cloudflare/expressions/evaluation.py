@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.expressions.fields import MISSING, UNKNOWN, Request, Table
 from sselint.platforms.cloudflare.expressions.functions import call
 from sselint.platforms.cloudflare.expressions.literals import encoded
@@ -36,7 +37,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], object]] = {
     "wildcard": lambda value, pattern: wildcard_captures(pattern, value, strict=False) is not None,
     "strict wildcard": lambda value, pattern: wildcard_captures(pattern, value, strict=True) is not None,
 }
-_NAMED_HOST = re.compile(rb"(?:[^/]*://)?([^/?]*)")
+_NAMED_HOST = lazy_regex(rb"(?:[^/]*://)?([^/?]*)")
 _MOST_HOSTS_TRIED = 50
 
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote_to_bytes
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.expressions.fields import MISSING, UNKNOWN, Table
 from sselint.platforms.cloudflare.expressions.patterns import RegexRunner, wildcard_captures
 from sselint.platforms.cloudflare.expressions.syntax import ExpressionError
 
 # Nested replacements multiply a string's length. Cloudflare's longest URL is half of this.
 _LONGEST_RESULT = 32 * 1024
-_REFERENCE = re.compile(rb"\$\{([0-9])\}|\$\$")
+_REFERENCE = lazy_regex(rb"\$\{([0-9])\}|\$\$")
 
 
 def call(name: str, arguments: Sequence[object], regexes: RegexRunner) -> object:

@@ -3,6 +3,7 @@
 import re
 from typing import NoReturn
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.expressions.syntax import (
     HOLE,
     HOLE_START,
@@ -14,18 +15,18 @@ from sselint.platforms.cloudflare.expressions.syntax import (
     Range,
 )
 
-_SPACE = re.compile(r"[ \t\r\n]*")
-_QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
+_SPACE = lazy_regex(r"[ \t\r\n]*")
+_QUOTED = lazy_regex(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
 # After `matches`, a quote inside a character class does not end the string.
-_QUOTED_REGEX = re.compile(r'"((?:[^"\\\[]++|\\.|\[(?:[^\]\\]++|\\.)*+\])*+)"', re.DOTALL)
-_RAW = re.compile(r'r(#{0,255})"(.*?)"\1', re.DOTALL)
-_ESCAPE = re.compile(rb'\\(?:(["\\])|x([0-9A-Fa-f]{2})|([0-3][0-7]{2})|)')
+_QUOTED_REGEX = lazy_regex(r'"((?:[^"\\\[]++|\\.|\[(?:[^\]\\]++|\\.)*+\])*+)"', re.DOTALL)
+_RAW = lazy_regex(r'r(#{0,255})"(.*?)"\1', re.DOTALL)
+_ESCAPE = lazy_regex(rb'\\(?:(["\\])|x([0-9A-Fa-f]{2})|([0-3][0-7]{2})|)')
 _INTEGER = r"(0x[0-9A-Fa-f]{1,16}|0[0-7]{0,22}|-?[1-9][0-9]{0,18})"
-_NUMBER = re.compile(rf"{_INTEGER}(?![\w.:])")
-_NUMBER_RANGE = re.compile(rf"{_INTEGER}\.\.{_INTEGER}(?![\w.:])")
+_NUMBER = lazy_regex(rf"{_INTEGER}(?![\w.:])")
+_NUMBER_RANGE = lazy_regex(rf"{_INTEGER}\.\.{_INTEGER}(?![\w.:])")
 _IP = r"(?:[0-9]{1,3}(?:\.[0-9]{1,3}){3}|[0-9A-Fa-f]{0,4}(?::[0-9A-Fa-f]{0,4}){2,7}(?:\.[0-9]{1,3}){0,3})"
-_ADDRESSES = re.compile(rf"{_IP}(?:\.\.{_IP}|/[0-9]{{1,3}})?(?![\w.:])")
-_LIST = re.compile(r"\$[a-z0-9_.]+")
+_ADDRESSES = lazy_regex(rf"{_IP}(?:\.\.{_IP}|/[0-9]{{1,3}})?(?![\w.:])")
+_LIST = lazy_regex(r"\$[a-z0-9_.]+")
 
 
 class Cursor:

@@ -1,7 +1,6 @@
 """From an expression's text to its tree."""
 
-import re
-
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.expressions.literals import Cursor, read_literal, read_members
 from sselint.platforms.cloudflare.expressions.patterns import validate_regex, wildcard_pieces
 from sselint.platforms.cloudflare.expressions.syntax import (
@@ -21,17 +20,17 @@ from sselint.platforms.cloudflare.expressions.syntax import (
 
 MAX_NESTING = 50
 
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z0-9_]+)*")
-_NOT = re.compile(r"not(?![\w.])|!(?!=)")
-_CONSTANT = re.compile(r"(true|false)(?![\w.])")
-_CONNECTIVE = re.compile(r"or|xor|and|\|\||\^\^|&&")
-_OPERATOR = re.compile(
+_NAME = lazy_regex(r"[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z0-9_]+)*")
+_NOT = lazy_regex(r"not(?![\w.])|!(?!=)")
+_CONSTANT = lazy_regex(r"(true|false)(?![\w.])")
+_CONNECTIVE = lazy_regex(r"or|xor|and|\|\||\^\^|&&")
+_OPERATOR = lazy_regex(
     r"eq|ne|lt|le|gt|ge|in|contains|matches|wildcard|strict wildcard|bitwise_and|[=!<>]=|[<>~]|&(?!&)"
 )
 _SPELLINGS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge", "~": "matches"}
 _SPELLINGS |= {"&": "bitwise_and", "||": "or", "^^": "xor", "&&": "and"}
 _TEXT_OPERATORS = ("contains", "matches", "wildcard", "strict wildcard")
-_TEXT_FIELD = re.compile(r"(?:raw\.)?http\.(?:host|request\.(?:method|full_uri|uri(?:\.path|\.query)?))")
+_TEXT_FIELD = lazy_regex(r"(?:raw\.)?http\.(?:host|request\.(?:method|full_uri|uri(?:\.path|\.query)?))")
 
 
 def parse(text: str) -> Expression:

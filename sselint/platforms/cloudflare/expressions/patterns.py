@@ -7,6 +7,7 @@ from functools import lru_cache
 from time import process_time
 from typing import TYPE_CHECKING
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.expressions.syntax import ExpressionError
 from sselint.sources.regex_size import REGEX_TOKEN, oversize
 
@@ -18,12 +19,12 @@ MAX_SLOW_REGEX_SECONDS = 2.0
 _LONGEST_PLAIN_REGEX = 400
 _SLOW_SECONDS = 0.002
 
-_NOT_IN_RUST = re.compile(r"\(\?<?[=!]|\(\?(?:P[=>]|[>(|#&R0-9+])|\(\*|\\[0-9gkGKZX]")
+_NOT_IN_RUST = lazy_regex(r"\(\?<?[=!]|\(\?(?:P[=>]|[>(|#&R0-9+])|\(\*|\\[0-9gkGKZX]")
 # Patterns that are sure to compile. Compiling is slow, so these wait until a stream needs them.
 _ATOM = r"(?:[\w/.:=&@%~,-]|\\[dws./?+-]|\[\^?(?:a-[zf]|A-[ZF]|0-9|[_/.])+-?\])(?:[*+?]|\{[1-3]?[0-9]\})?"
-_PLAIN_REGEX = re.compile(rf"(?:\(\?i\))?\^?(?:{_ATOM}|\((?:\?:)?(?:{_ATOM}|[|$])*+\)[*+?]?)*+\$?", re.ASCII)
-_LITERAL_TOKEN = re.compile(r"[\w/:=&@%~,-]|\\[./?-]", re.ASCII)
-_WILDCARD_TOKEN = re.compile(rb"\\.?|\*+|[^\\*]+", re.DOTALL)
+_PLAIN_REGEX = lazy_regex(rf"(?:\(\?i\))?\^?(?:{_ATOM}|\((?:\?:)?(?:{_ATOM}|[|$])*+\)[*+?]?)*+\$?", re.ASCII)
+_LITERAL_TOKEN = lazy_regex(r"[\w/:=&@%~,-]|\\[./?-]", re.ASCII)
+_WILDCARD_TOKEN = lazy_regex(rb"\\.?|\*+|[^\\*]+", re.DOTALL)
 
 
 def wildcard_pieces(pattern: bytes) -> list[bytes]:

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from sselint.model.regexes import lazy_regex
+
 # Text that the input leaves open, such as `${var.host}`, stands between two private-use characters.
 HOLE_START = "\ue000"
-HOLE = re.compile("\ue000([^\ue001]*)\ue001")
+HOLE = lazy_regex("\ue000([^\ue001]*)\ue001")
 EACH = ...
 
 
@@ -20,7 +22,7 @@ class Open(NamedTuple):
     """Something that the input does not say, in words. `case` tells apart the alternatives of one unknown."""
 
     name: str
-    case: int = 0
+    case: object = None
 
 
 class Partial(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.expressions.evaluation import host_test
 from sselint.platforms.cloudflare.expressions.literals import encoded
 from sselint.platforms.cloudflare.expressions.parser import parse
@@ -20,15 +21,15 @@ from sselint.platforms.cloudflare.reading.actions import hidden_by, is_one_of
 from sselint.sources.values import UNKNOWN_PART, Value
 
 PATH = Access("http.request.uri.path")
-_INTERPOLATION = re.compile(r"(?<!\$)\$\{~?\s*([^{}]*?)\s*~?\}")
-_REFERENCE = re.compile(r"[A-Za-z_][\w.-]*")
-_URL_PATTERN = re.compile(
+_INTERPOLATION = lazy_regex(r"(?<!\$)\$\{~?\s*([^{}]*?)\s*~?\}")
+_REFERENCE = lazy_regex(r"[A-Za-z_][\w.-]*")
+_URL_PATTERN = lazy_regex(
     r"(?:(?P<scheme>https?|http\*|\*)://)?(?P<host>[^/:]*)(?::(?P<port>[0-9*]+))?(?P<rest>.*)", re.I | re.S
 )
 
 
 def unknown(value: Value) -> Open:
-    return Open(hidden_by(value), id(value))
+    return Open(hidden_by(value), value)
 
 
 def text_with_holes(value: Value) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from sselint.model import InputError, Source, Span
 from sselint.model.hop import shown_once
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.reading.drafts import Draft
 from sselint.platforms.cloudflare.reading.exports import ExportReader
 from sselint.platforms.cloudflare.reading.terraform import TerraformReader
@@ -21,7 +22,7 @@ from sselint.sources.values import Value, document_value
 
 _SCRIPTS = (".sh", ".ps1", ".service", "dockerfile", "procfile", "makefile", "package.json")
 # Enough to say that a file which cannot be parsed is a broken export or tunnel config, and not something else.
-_SURELY_OURS = re.compile(
+_SURELY_OURS = lazy_regex(
     r'"phase"\s*:\s*"http_|"action"\s*:\s*"(?:set_cache_settings|compress_response|\w+_challenge)"'
     r'|"id"\s*:\s*"(?:cache_level|proxy_read_timeout)"|^tunnel:',
     re.MULTILINE,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sselint.model import InputError, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.expressions.literals import encoded
 from sselint.platforms.cloudflare.expressions.patterns import validate_regex
 from sselint.platforms.cloudflare.expressions.syntax import Comparison, Expression, ExpressionError, joined
@@ -11,10 +12,10 @@ from sselint.platforms.cloudflare.reading.conditions import PATH, host_condition
 from sselint.platforms.cloudflare.zone import Effect, QuickTunnel, Rule, Topic, Tunnel
 from sselint.sources.values import Value
 
-_ANSWERS_ITSELF = re.compile(r"http_status:|hello[_-]world|(?:ssh|rdp|smb|bastion|socks-proxy)\b")
-_COMMAND = re.compile(r"""cloudflared(?:\.exe|:[\w.-]+)?(?=[ \t"',])(?:\\\r?\n|[^\n;&|#]){0,500}""")
-_SERVICE = re.compile(r"""(?:--url|TUNNEL_URL)[=\s\\"',]+([^\s"',]+)""")
-_NOT_QUICK = re.compile(r"""(?:^|[\s"'])(?:run|access|--(?:token|name|hostname|config)|TUNNEL_(?:TOKEN|NAME))\b""")
+_ANSWERS_ITSELF = lazy_regex(r"http_status:|hello[_-]world|(?:ssh|rdp|smb|bastion|socks-proxy)\b")
+_COMMAND = lazy_regex(r"""cloudflared(?:\.exe|:[\w.-]+)?(?=[ \t"',])(?:\\\r?\n|[^\n;&|#]){0,500}""")
+_SERVICE = lazy_regex(r"""(?:--url|TUNNEL_URL)[=\s\\"',]+([^\s"',]+)""")
+_NOT_QUICK = lazy_regex(r"""(?:^|[\s"'])(?:run|access|--(?:token|name|hostname|config)|TUNNEL_(?:TOKEN|NAME))\b""")
 
 
 def tunnel_of(config: Value, span: Span | None = None) -> Tunnel | None:

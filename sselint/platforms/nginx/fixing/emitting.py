@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sselint.model import Finding, Severity, Snippet
+from sselint.model.finding import BY_HAND
 from sselint.platforms.nginx.fixing.correcting import Corrected, Correction
 from sselint.platforms.nginx.fixing.dead import refuse_dead
 from sselint.platforms.nginx.fixing.losses import has_own_path, loss, takes_others
@@ -11,7 +12,6 @@ from sselint.platforms.nginx.fixing.reach import is_catch_all
 from sselint.platforms.nginx.fixing.splitting import has_parameter, is_wide
 from sselint.platforms.nginx.fixing.wanted import Explaining, UnfixableError, Wanted, route_of, wanted_in_a_copy
 from sselint.platforms.nginx.route import Route
-from sselint.sources.changes import BY_HAND
 
 _TEMPLATE = "nginx/corrected.conf.j2"
 

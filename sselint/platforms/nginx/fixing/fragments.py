@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sselint.model import Edit, Finding, Severity, Snippet, Span
+from sselint.model.finding import BY_HAND
 from sselint.model.index import grouped
 from sselint.platforms.nginx import layout
 from sselint.platforms.nginx.base_config import Base, base_of
@@ -12,7 +13,6 @@ from sselint.platforms.nginx.fixing.wanted import Explaining, UnfixableError, Wa
 from sselint.platforms.nginx.reading.syntax import Directive
 from sselint.platforms.nginx.route import Route
 from sselint.platforms.nginx.servers import Server
-from sselint.sources.changes import BY_HAND
 from sselint.sources.project import Project
 
 

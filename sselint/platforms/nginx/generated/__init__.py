@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from sselint.model import InputError
 from sselint.model.regexes import lazy_regex
-from sselint.platforms.nginx.reading.syntax import Document
 from sselint.sources.project import Project
 
 if TYPE_CHECKING:
     from sselint.platforms.nginx.generated.hosts import Host
+    from sselint.platforms.nginx.reading.syntax import Document
 
 BEANSTALK = lazy_regex(r"(.*/\.(?:platform|ebextensions)/nginx)/(?:nginx|conf\.d/.*)\.conf")
 _WORDS = lazy_regex(r"/\.(?:platform|ebextensions)/nginx/|/vhost\.d/|/custom/server_proxy\.conf")
@@ -19,7 +19,7 @@ _ITS_INCLUDE = "conf.d/include/proxy.conf"
 _CONTAINER_FILE = lazy_regex(r"(?i)compose[^/]*\.ya?ml$|dockerfile[^/]*$")
 
 
-def _is_for_proxy_manager(document: Document, listed: str) -> bool:
+def _is_for_proxy_manager(document: "Document", listed: str) -> bool:
     """By the include or the variables that only its base config has. `listed` are the project's files."""
     text = document.text
     if document.key is not None or not ("$forward_scheme" in text or _ITS_INCLUDE in text):
@@ -28,19 +28,23 @@ def _is_for_proxy_manager(document: Document, listed: str) -> bool:
     return is_elsewhere or ("$forward_scheme" in text and ("/data/" in text or "set $forward_scheme" not in text))
 
 
-def generated_hosts(project: Project, documents: Sequence[Document]) -> Iterator["Host"]:
+def generated_hosts(project: Project, documents: Sequence["Document"]) -> Iterator["Host"]:
     """`documents` are the configs that were found and that nothing includes."""
     paths = [*project.found, *(path for path in project.named if os.path.isfile(path))]
     listed = "\n".join(paths)
     managed = [document for document in documents if _is_for_proxy_manager(document, listed)]
-    likely = (path for path in paths if "ompose" in (end := path[-60:].lower()) or "erfile" in end)
-    has_container = any(_names_image(project, path) for path in likely if _CONTAINER_FILE.search(path[-60:]))
-    if managed or has_container or _WORDS.search(listed):
+    if managed or may_be_generated(project, paths):
         from sselint.platforms.nginx.generated import beanstalk, nginx_proxy, proxy_manager
 
         yield from beanstalk.hosts(project, paths)
         yield from nginx_proxy.hosts(project, paths)
         yield from proxy_manager.hosts(project, paths, managed)
+
+
+def may_be_generated(project: Project, paths: Sequence[str]) -> bool:
+    likely = (path for path in paths if "ompose" in (end := path[-60:].lower()) or "erfile" in end)
+    has_container = any(_names_image(project, path) for path in likely if _CONTAINER_FILE.search(path[-60:]))
+    return has_container or bool(_WORDS.search("\n".join(paths)))
 
 
 def _names_image(project: Project, path: str) -> bool:

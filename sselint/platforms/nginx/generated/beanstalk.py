@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.generated import BEANSTALK
 from sselint.platforms.nginx.generated.hosts import MAIN, Host, files_under, start_of
@@ -15,7 +16,7 @@ _IN_SERVER = "/etc/nginx/conf.d/elasticbeanstalk/"
 # Each with what shows that the user's files bring their own. Platforms differ, so that is not taken for a duplicate.
 _SETTINGS = {"keepalive_timeout 60;": r"(?m)^keepalive_timeout\s", "gzip off;": r"(?m)^gzip\s"}
 _LOCATION = "location / { proxy_pass http://127.0.0.1:$application_port; proxy_http_version 1.1; }"
-_OWN_LOCATION = re.compile(r"(?m)^[ \t]*location\s+/\s*\{")
+_OWN_LOCATION = lazy_regex(r"(?m)^[ \t]*location\s+/\s*\{")
 
 
 def hosts(project: Project, paths: Sequence[str]) -> Iterator[Host]:

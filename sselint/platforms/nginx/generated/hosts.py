@@ -23,7 +23,7 @@ MAIN = "/etc/nginx/nginx.conf"
 File = str | Base | None
 
 
-@dataclass
+@dataclass(repr=False)
 class Host:
     # By their paths on the machine.
     files: dict[str, File]

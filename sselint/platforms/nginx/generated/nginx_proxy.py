@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sselint.model import Service, Span
 from sselint.model.index import grouped
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.generated.hosts import MAIN, File, Host, containers, files_under, start_of
 from sselint.platforms.nginx.layout import quoted
@@ -34,8 +35,8 @@ _PASSES = {
     "https": "proxy_pass https://",
 }
 _FOR_TLS = ("LETSENCRYPT_HOST", "ACME_HOST", "CERT_NAME")
-_SETTING = re.compile("|".join(("VIRTUAL_", *_FOR_TLS)))
-_FRAGMENT = re.compile(r"(?:_[0-9a-f]{40})?_location(?:_override)?$")
+_SETTING = lazy_regex("|".join(("VIRTUAL_", *_FOR_TLS)))
+_FRAGMENT = lazy_regex(r"(?:_[0-9a-f]{40})?_location(?:_override)?$")
 # A host whose name no file gives.
 _UNNAMED = "_"
 

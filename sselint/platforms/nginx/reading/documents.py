@@ -9,11 +9,10 @@ from sselint.model import InputError, Source, Span
 from sselint.platforms.nginx.reading.parser import parse
 from sselint.platforms.nginx.reading.syntax import GAP, HOLE, Document, Region
 from sselint.platforms.nginx.reading.templates import Masked, mask
+from sselint.platforms.nginx.search import BEFORE_BRACE
 from sselint.sources.candidates import YAML_SUFFIXES
 from sselint.sources.project import Project
 
-# What may stand between a block's name and its brace. It is bounded, since a search tries it at every line.
-BEFORE_BRACE = r"(?:\s++|#[^\n]{0,200}\n){0,20}+"
 # A line that only a config with a server or a route has.
 _SIGN = (
     r"(?:^|[;{])[ \t]*(?:(?:proxy|fastcgi|uwsgi|scgi|grpc)_pass\s"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sselint.model import Service, Source, Span
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nginx.reading.templates import TEMPLATE_NAME
 from sselint.sources.budget import Budget
 from sselint.sources.patterns import search
@@ -17,11 +18,11 @@ from sselint.sources.walk import is_within
 from sselint.topology.catalogue import catalogue_of
 from sselint.topology.deployments import settled_variables, variables_for
 
-_PLACEHOLDER = re.compile(Dialect.ENVSUBST.value)
-_CALL = re.compile(r"""\benvsubst\b[ \t]*+(?:'(?P<names>[^'\n]*)'|"(?P<escaped>(?:\\\$|[^"$\n])*)")?""")
-_ESCAPED = re.compile(rf"\$\$\{{({NAME})\}}")
+_PLACEHOLDER = lazy_regex(Dialect.ENVSUBST.value)
+_CALL = lazy_regex(r"""\benvsubst\b[ \t]*+(?:'(?P<names>[^'\n]*)'|"(?P<escaped>(?:\\\$|[^"$\n])*)")?""")
+_ESCAPED = lazy_regex(rf"\$\$\{{({NAME})\}}")
 _HOOKS = "/docker-entrypoint.d"
-_SCRIPT = re.compile(r"[\w./-]+\.(?:ba)?sh\b|[\w./-]*(?:entrypoint|start|run)[\w-]*")
+_SCRIPT = lazy_regex(r"[\w./-]+\.(?:ba)?sh\b|[\w./-]*(?:entrypoint|start|run)[\w-]*")
 
 
 def substituted(project: Project, container: Service | None, source: Source) -> Source:

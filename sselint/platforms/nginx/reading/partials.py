@@ -17,7 +17,7 @@ _LAYOUT = r"(?:\s*\|\s*(?:n?indent(?:\s+\d+|\s*\([^()]*\))?|trim|safe))*"
 
 
 def _expression(body: str) -> re.Pattern[str]:
-    return re.compile(rf"\{{\{{[-+]?\s*{body}{_LAYOUT}\s*-?\}}\}}")
+    return lazy_regex(rf"\{{\{{[-+]?\s*{body}{_LAYOUT}\s*-?\}}\}}")
 
 
 _FILE_TAGS = (

@@ -1,8 +1,9 @@
 """Find the proxy settings that hold or cut Server-Sent Event streams."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+# Importing `typing` here would come before the command has told the collector to wait.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sselint.api import Fixes, Report, fix, lint, probe, render_location
     from sselint.engine.config import load_options

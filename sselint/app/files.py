@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
+from stringzilla import contains, find
+
 from sselint.model import InputError, Span, Stream
 from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.model.regexes import lazy_regex
-from sselint.sources.candidates import stem_in
 from sselint.sources.programs import MANIFESTS, TEST_DIRECTORY
 from sselint.sources.project import STDIN, Project
 from sselint.sources.walk import ancestors, is_within
@@ -43,6 +44,7 @@ _LANGUAGES = {
 MAX_SOURCE_BYTES = 2 * 2**20
 NOT_SEARCHED = ", so it was not searched for streams"
 _MINIFIED_LINE = 1000
+_WEBPACK = b"__webpack_require__"
 _LARGE_BYTES = 2**16
 _NOT_OWN_DIRECTORY = lazy_regex(
     rf"(?:^|/)(?:{TEST_DIRECTORY}|vendors?|vendored|third[-_]?party|bower_components|venv|dist|target|coverage"
@@ -57,22 +59,7 @@ _NOT_OWN_FILE = lazy_regex(
 # Below these a directory's name is part of a URL, so `app/api/test/route.ts` is no test.
 _ROUTED_BY_NAME = lazy_regex(r"/(?:app|pages)/api/.*")
 # Parts that many needles share. One search for such a part leaves few files for the others.
-_STEMS = (
-    *(
-        b"tream",
-        b"mcp",
-        b"sse",
-        b"SSE",
-        b"EventSource",
-        b"Response(",
-        b"fetch",
-        b".serve",
-        b"imeout",
-        b"ping",
-        b"omment",
-    ),
-    *(b"uffering", b"ransform", b"ncoding", b"ompress", b"alive", b"astify", b"elysia", b"hono", b"bun"),
-)
+_STEMS = b"tream mcp sse SSE EventSource Response( fetch imeout uffering ransform ncoding ompress".split()
 _WORD_BREAKS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 # Splitting every file into words costs about as much as this many searches through them.
 _SEARCHES_BEFORE_INDEX = 20
@@ -107,7 +94,7 @@ class SourceFile:
 
     @cached_property
     def is_minified(self) -> bool:
-        return len(self.data) > _MINIFIED_LINE * (self.data.count(b"\n") + 5) or b"__webpack_require__" in self.data
+        return len(self.data) > _MINIFIED_LINE * (self.data.count(b"\n") + 5) or contains(self.data, _WEBPACK)
 
     @property
     def service(self) -> str:
@@ -240,9 +227,9 @@ class Codebase:
 
     def _holders(self, language: str, needle: bytes) -> list[SourceFile]:
         if (language, needle) not in self._held:
-            stem = stem_in(needle, _STEMS) or needle
+            stem = next((stem for stem in _STEMS if stem in needle), needle)
             files = self._searched(language) if stem == needle else self._holders(language, stem)
-            self._held[language, needle] = [file for file in files if needle in file.data]
+            self._held[language, needle] = [file for file in files if contains(file.data, needle)]
         return self._held[language, needle]
 
     def _searched(self, language: str) -> list[SourceFile]:
@@ -294,10 +281,10 @@ class Codebase:
 
 def offsets_of(needle: bytes, data: bytes) -> Iterator[int]:
     """For a name that is looked for once, compiling a regex costs more than the search."""
-    offset = data.find(needle)
+    offset = find(data, needle)
     while offset >= 0:
         yield offset
-        offset = data.find(needle, offset + max(len(needle), 1))
+        offset = find(data, needle, offset + max(len(needle), 1))
 
 
 def _has_word(data: bytes, word: bytes) -> bool:

@@ -41,7 +41,7 @@ def plain(name: str) -> str:
 class Namesakes:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self.defines = cache(_defines)
+        self.definitions = cache(_definitions)
         self.home_of = cache(self._home_of)
         self._homes_of = cache(_homes_of)
         self._spelt = cache(_spelt)
@@ -67,7 +67,7 @@ class Namesakes:
     def _home_of(self, user: SourceFile, word: str, owner: str) -> SourceFile | None:
         """`owner` is what stands before the dot, or empty."""
         by_home, is_bare = self._defining(user.language, word), owner in _OWN
-        if is_bare and self.defines(user, word):
+        if is_bare and self.definitions(user, word):
             return user
         if not is_bare:
             meant = self._owned(user, owner[-_LOOK_BACK:], by_home)
@@ -104,7 +104,7 @@ class Namesakes:
         """By each of their classes and modules, and all of them under the empty name."""
         by_home: dict[str, list[SourceFile]] = {}
         for file in self._codebase.mentioning(language, word):
-            for home in {"", *self._homes_of(file)} if self.defines(file, word) else ():
+            for home in {"", *self._homes_of(file)} if self.definitions(file, word) else ():
                 by_home.setdefault(home, []).append(file)
         return by_home
 
@@ -152,13 +152,14 @@ def _homes_of(file: SourceFile) -> set[str]:
     return set(map(plain, [stem, *names[-1 if file.language == RUBY else 0 :]]))
 
 
-def _defines(file: SourceFile, word: str) -> bool:
-    """Whether a file has a function, a class or a constant of a name."""
+def _definitions(file: SourceFile, word: str) -> list[int]:
+    """Where a file gives a name to a function, a class or a constant."""
+    offsets = []
     for start in offsets_of(needle := word.encode(), file.data):
         if not (found := _NAME_ENDS.match(file.data, start + len(needle))):
             continue
         line = file.data[max(0, start - _LOOK_BACK) : start].rpartition(b"\n")[2]
         is_constant = file.language == RUBY and found[1] and word[0].isupper() and not line.strip()
         if is_constant or re.search(_DEFINES[file.language], line):
-            return True
-    return False
+            offsets.append(start)
+    return offsets

@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from sselint.app.files import GO, JAVA, PYTHON, SCRIPT, TRANSLATED, Codebase, SourceFile, nearest
@@ -20,6 +20,7 @@ _SCOPES = FUNCTIONS | CLASSES
 _REGISTERS = r"\.(?:include_router|get|post|put|patch|delete|use|GET|POST|PUT|PATCH|DELETE)\("
 _REQUIRE = lazy_regex(rb"require\([^()]*\)(?:\.\w+)?")
 _INLINE_IMPORT = lazy_regex(rb"""[,(:>]\s*+(?:require|import)\(\s*["']([^"'\n]+)["']\s*(\))""")
+_PYTHON_FUNCTION = lazy_regex(rb"\n( *+)(?:async )?def .*+(?:\n(?:\1[ )].*+|(?=\r?\n)\r?))*+")
 _MAX_REEXPORTS = 4
 # A method whose name is in more files than this cannot be followed by its name alone.
 _MAX_FILES_A_NAME = 40
@@ -78,22 +79,23 @@ class Symbols:
         self._local_uses: dict[tuple[SourceFile, str], dict[Node | None, list[Node]]] = {}
         self._meant: dict[tuple[SourceFile, str], dict[object, list[Node]]] = {}
         self._uses: dict[Node, list[Node]] = {}
+        self._outside_functions = cache(_outside_functions)
         self._inline = cache(self._find_inline)
 
     def _defined(self, file: SourceFile, name: str) -> dict[Node | None, list[Node]]:
         """By scope."""
         if (file, name) not in self._definitions:
-            by_scope = self._definitions[file, name] = {}
-            for node in syntax_of(file).named(name, unless=r"\."):
-                if not node.owner and (value_of(node) or function_taking(node)):
-                    by_scope.setdefault(scope_of(node), []).append(node)
+            self._definitions[file, name] = _by_scope(syntax_of(file).named(name, unless=r"\."))
         return self._definitions[file, name]
 
     def defined_in(self, file: SourceFile, name: str) -> list[Node]:
         """A file's own functions, constants and methods of a name."""
-        by_scope = (
-            self._defined(file, name) if file.language not in TRANSLATED or self.namesakes.defines(file, name) else {}
-        )
+        if file.language in TRANSLATED:
+            # Looking at every use would have whole functions translated.
+            nodes = map(syntax_of(file).at, self.namesakes.definitions(file, name))
+            by_scope = _by_scope(node for node in nodes if node.kind in NAMES and node.text == name)
+        else:
+            by_scope = self._defined(file, name)
         return [node for scope, nodes in by_scope.items() if scope is None or scope.kind in CLASSES for node in nodes]
 
     def local(self, use: Node) -> Node | None:
@@ -180,7 +182,8 @@ class Symbols:
         pattern = re.compile(re.escape(name.text.encode()) + rb"\b[^\n=(]{0,30}=[^=]")
         files = self.codebase.mentioning(name.file.language, name.text)
         for file in nearest(files, name.file)[:_MAX_FILES_A_NAME]:
-            for node in syntax_of(file).named(name.text) if pattern.search(file.data) else ():
+            may_define = pattern.search(file.data) and pattern.search(self._outside_functions(file))
+            for node in syntax_of(file).named(name.text) if may_define else ():
                 if value_of(node) and not node.enclosing(FUNCTIONS):
                     return node
         return None
@@ -279,6 +282,17 @@ class Symbols:
         variable, kind = re.escape(last.text.encode()), re.escape(home.encode())
         lines = (line for line in owner.file.data.splitlines() if home.encode() in line and len(line) < 500)
         return any(re.search(rb"\b%s\b[^,()]*%s|%s\w*\s+%s\b" % (variable, kind, kind, variable), x) for x in lines)
+
+
+def _by_scope(names: Iterable[Node]) -> dict[Node | None, list[Node]]:
+    """Those of some names that define something."""
+    defining = (name for name in names if not name.owner and (value_of(name) or function_taking(name)))
+    return grouped((scope_of(name), name) for name in defining)
+
+
+def _outside_functions(file: SourceFile) -> bytes:
+    """At least the text that is in no function."""
+    return _PYTHON_FUNCTION.sub(b"", file.data) if file.language == PYTHON else file.data
 
 
 def _same_package(file: SourceFile, other: SourceFile) -> bool:

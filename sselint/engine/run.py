@@ -32,7 +32,6 @@ from sselint.model.names import some_of
 from sselint.model.problem import NothingToCheck
 from sselint.platforms import PACKAGES, WORKLOADS
 from sselint.sources.project import NOT_CHECKED, Project, path_from
-from sselint.sources.unread import list_unread
 from sselint.topology.catalogue import catalogue_of
 from sselint.topology.graph import Graph
 from sselint.topology.walk import is_called
@@ -49,6 +48,8 @@ def judge_project(project: Project, names: Sequence[str] = PLATFORMS) -> Report:
     proxies = [name for name in PACKAGES if name in names]
     project.sole_platform = proxies[0] if len(proxies) == 1 else None
     if not project.sole_platform:
+        from sselint.sources.unread import list_unread
+
         list_unread(project)
     catalogue_of(project).read_workloads = lambda: import_module(f"sselint.platforms.{WORKLOADS}").containers(project)
     with collector_paused():

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sselint.model import (
     Certainty,
@@ -28,8 +28,11 @@ from sselint.model.index import grouped
 from sselint.sources.signs import declared_by_comments
 from sselint.sources.walk import is_within
 from sselint.topology.graph import Graph, Leg
-from sselint.topology.placing import Placer, is_other_program
+from sselint.topology.images import is_other_program
 from sselint.topology.walk import Path, Walk
+
+if TYPE_CHECKING:
+    from sselint.topology.placing import Placer
 
 _EVIDENCE_KEPT = 8
 
@@ -63,11 +66,16 @@ class Streams:
         self._endpoints = [one for one in endpoints or () if self._counts(one.file)]
         self._remembered = remembered
         self._walk = cache(lambda order, bypasses: Walk(graph, order, bypasses))
-        self.placer = cache(lambda walk: Placer(walk, {sign.sample.hop for sign in self._signs}))
+        self.placer = cache(self._placer)
         self._placed = cache(self._place)
 
     def walk(self, told: Options | Stream) -> Walk:
         return self._walk(tuple(told.order), tuple(told.bypasses))
+
+    def _placer(self, walk: Walk) -> "Placer":
+        from sselint.topology.placing import Placer
+
+        return Placer(walk, {sign.sample.hop for sign in self._signs})
 
     @cached_property
     def _signs(self) -> list[Sign]:

@@ -1,10 +1,11 @@
 """What a run has to say: each stream's steps through the hops, and the findings at them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from math import inf
 from typing import Any, Generic, NamedTuple, TypeVar
+
+from stringzilla import sha256
 
 from sselint.model.behaviour import Behaviour
 from sselint.model.grades import Certainty, Kind, Severity, Verdict
@@ -172,13 +173,6 @@ class Finding:
     @property
     def fingerprint(self) -> str:
         """The same for one fault across runs, moved lines and releases."""
-        digest: str = _sha256()(self.identity.encode("utf-8", "surrogateescape")).hexdigest()
-        return digest[:32]
-
-
-@cache
-def _sha256() -> Callable[[bytes], Any]:
-    """Loading OpenSSL takes milliseconds, and a text report has no need of it."""
-    from hashlib import sha256
-
-    return sha256
+        # hashlib gives the same, but loading OpenSSL takes a twentieth of a short run.
+        digest: bytes = sha256(self.identity.encode("utf-8", "surrogateescape"))
+        return digest[:16].hex()

@@ -17,6 +17,8 @@ class Source:
     # For text that a template printed: see `sources/rendering.py`.
     is_rendered = False
     deployment = ""
+    # For a generated config that its vendor does not publish.
+    is_guessed = False
     # For a config that is written as a YAML string: that string.
     within: "Span | None" = None
 

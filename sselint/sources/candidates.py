@@ -1,26 +1,24 @@
 """A quick look at files, so that unrelated ones are never decoded or parsed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
-from sselint.model import InputError, Source
-from sselint.model.index import grouped
+from stringzilla import contains
+
+from sselint.model import Source
 from sselint.sources.project import Project
 
 YAML_SUFFIXES = (".yaml", ".yml")
 DOCUMENT_SUFFIXES = (".json", *YAML_SUFFIXES)
 _LOCK_FILES = ("/package-lock.json", "/pnpm-lock.yaml", "/npm-shrinkwrap.json")
-# Needles that share one of these parts, or that begin alike for so many bytes, are first looked for together.
-_SHARED_PARTS = (b"ngress", b"Route", b"nginx", b"nippet", b"challenge", b"set_c", b"imeout", b"roxy", b"routers")
-_SHARED_START = 5
-_NO_LETTERS = bytes(byte for byte in range(256) if not (bytes([byte]).isalpha() or byte == ord("_")))
 # A file that shows no sign of a format this far in is data of some other kind.
 _LONGEST_LOOK = 2**24
 
 
-def _letters(data: bytes) -> bytes:
-    """Less than half of most documents. A file that holds a needle has its letters in a row too."""
-    return data.translate(None, _NO_LETTERS)
+def has_any(data: bytes, needles: Iterable[bytes]) -> bool:
+    """StringZilla searches several times faster than `in` does, and a hook searches every file for many words."""
+    return any(map(contains, repeat(data), needles))
 
 
 def opening_bytes(project: Project, path: str) -> bytes:
@@ -39,11 +37,6 @@ def documents_with(project: Project, suffixes: tuple[str, ...]) -> list[str]:
     return [path for path in project.found_with(suffixes) if not path.endswith(_LOCK_FILES)]
 
 
-def stem_in(needle: bytes, stems: Sequence[bytes]) -> bytes | None:
-    """A part of a needle that others have too. One search for it leaves few files for them all."""
-    return next((stem for stem in stems if stem in needle), None)
-
-
 def candidates(
     project: Project, suffixes: tuple[str, ...], needles: Sequence[bytes], *, given: Sequence[bytes] = ()
 ) -> Iterator[Source]:
@@ -51,31 +44,16 @@ def candidates(
 
     Each must hold one of `given` too: a few plain words that spare most files the search for many.
     """
-    by_stem = grouped((stem_in(needle, _SHARED_PARTS) or needle[:_SHARED_START], needle) for needle in needles)
-    stems = grouped((_letters(stem if own[1:] else own[0]), needle) for stem, own in by_stem.items() for needle in own)
-    paths = project.named + documents_with(project, suffixes)
-    kept, others = _looked_into(project, paths)
-    if given:
-        kept = {path: letters for word in given for path, letters in kept.items() if word in letters}
-    likely = grouped((path, own) for stem, own in stems.items() for path, letters in kept.items() if stem in letters)
-    for path in paths:
-        if path in likely or path in others:
+    kept: dict[str, bytes] = project.memo(candidates)
+
+    def fits(data: bytes) -> bool:
+        return (not given or has_any(data, given)) and has_any(data, needles)
+
+    for path in project.named + documents_with(project, suffixes):
+        if path not in kept or fits(kept[path]):
             with project.reading():
                 data = opening_bytes(project, path)
-                is_given = path in likely or not given or any(word in data for word in given)
-                if is_given and any(needle in data for own in likely.get(path, [needles]) for needle in own):
+                if project.keeps(path):
+                    kept[path] = data
+                if fits(data):
                     yield project.read(path)
-
-
-def _looked_into(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], set[str]]:
-    """The letters of the files that the project keeps in memory, and the other files."""
-    known: dict[str, bytes | None] = project.memo(_looked_into)
-    for path in paths:
-        if path not in known:
-            try:
-                data = opening_bytes(project, path)
-            except InputError:
-                data = b""
-            known[path] = _letters(data) if project.keeps(path) else None
-    kept = {path: letters for path in paths if (letters := known[path]) is not None}
-    return kept, set(paths).difference(kept)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Span
 from sselint.model.regexes import lazy_regex
-from sselint.sources.regex_size import oversize
 
 if TYPE_CHECKING:
     from regex import Match, Pattern
@@ -23,6 +22,8 @@ _MAX_PREFIXES = 32
 @lru_cache(maxsize=4096)
 def compiled(pattern: str, ignore_case: bool) -> Pattern[str]:
     import regex
+
+    from sselint.sources.regex_size import oversize
 
     # Counted repeats are unrolled while compiling, where no timeout applies.
     if cause := oversize(pattern):

@@ -91,12 +91,15 @@ class Rendering:
 
     def copy(self, span: Span) -> None:
         """The template's own text, or a part of earlier output."""
+        if not span.source.is_rendered:
+            self._append(span.text, span, True)
+            return
         for text, piece in _parts(span):
-            self._append(text, piece)
+            self._append(text, *piece[2:])
 
     def add(self, text: str, at: Span) -> None:
         """Text that is written nowhere, such as indentation, a quote or the result of a sum."""
-        self._append(text, Piece(0, 0, at.in_file))
+        self._append(text, at.in_file)
 
     def hole(self, at: Span, text: str | None = None) -> None:
         """A value that is not known. The placeholder stays, or `text`, which the reader must take to be one."""
@@ -120,10 +123,10 @@ class Rendering:
             before, own, after = text.partition(written.text)
             self.add(before, at)
             for part, piece in _literals(own, written, at):
-                self._append(part, piece)
+                self._append(part, *piece[2:])
             self.add(after, at)
         else:
-            self._append(text, Piece(0, 0, at, value=written))
+            self._append(text, at, value=written)
             note_use(written, at)
 
     def _lines(self, text: str, written: Span, at: Span) -> None:
@@ -143,12 +146,14 @@ class Rendering:
         rest = text[done:]
         self.add(rest, written if rest.strip() else Span(source, position, position) if done else at)
 
-    def _append(self, text: str, piece: Piece) -> None:
+    def _append(
+        self, text: str, at: Span, is_copy: bool = False, value: Value | None = None, through: tuple[Span, ...] = ()
+    ) -> None:
         if text:
             self._budget.write(len(text))
             self._texts.append(text)
             start, self._length = self._length, self._length + len(text)
-            self._pieces.append(Piece._make((start, self._length, *piece[2:])))
+            self._pieces.append(Piece(start, self._length, at, is_copy, value, through))
 
     def source(self, deployment: str = "") -> Rendered:
         """What was printed. Findings in it name the `deployment`."""

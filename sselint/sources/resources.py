@@ -9,6 +9,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from stringzilla import contains
+
 from sselint.model import InputError, Source
 from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, documents_with, opening_bytes
@@ -24,6 +26,12 @@ __all__ = ["Resource", "ResourceIndex", "find_resources", "is_infrastructure"]
 _SUFFIXES = (*DOCUMENT_SUFFIXES, ".template", ".cfn", ".tfstate")
 _TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu")
 _VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
+_PLAN_KEYS = (
+    (b'"root_module"',),
+    (b'"resource_changes"',),
+    (b'"terraform_version"', b'"lineage"'),
+    (b'"instances"', b'"managed"'),
+)
 _TEMPLATE = lazy_regex(rb"""Resources["']?\s*:""")
 _HCL = lazy_regex(rb'^[ \t]*(?:resource[ \t]+"[\w-]+"|module)[ \t]+"[\w-]+"\s*\{', re.MULTILINE)
 Reader = Callable[[TypeFilter], Iterable[Resource]]
@@ -54,11 +62,7 @@ def is_infrastructure(project: Project, path: str) -> bool:
 
 def _is_plan_or_state(data: bytes) -> bool:
     """By the keys that hold the resources, since people trim the rest before they share a plan."""
-    if b'"root_module"' in data or b'"resource_changes"' in data:
-        return True
-    return (b'"terraform_version"' in data and b'"lineage"' in data) or (
-        b'"instances"' in data and b'"managed"' in data
-    )
+    return any(contains(data, first) and all(key in data for key in others) for first, *others in _PLAN_KEYS)
 
 
 class _Inventory:
@@ -103,7 +107,7 @@ class _Inventory:
             data = opening_bytes(project, path)
             if b"{" in data and _is_plan_or_state(data):
                 self.documents[path] = project.read(path), "plan"
-            elif b"AWS::" in data and _TEMPLATE.search(data):
+            elif contains(data, b"AWS::") and _TEMPLATE.search(data):
                 self.documents[path] = project.read(path), "template"
             elif named and _HCL.search(data):
                 self.terraform[path] = project.read(path)

@@ -120,6 +120,7 @@ _OTHER_PROGRAMS = frozenset(
 # As a host's name, these are more often somebody else's program than the project's.
 _STREAMING_PROGRAMS = frozenset({"ollama", "vllm", "litellm", "n8n", "mercure"})
 _KNOWN_PROGRAMS = _OTHER_PROGRAMS | _STREAMING_PROGRAMS
+_BUNDLER = lazy_regex(r"\b(?:vite|webpack(?:-dev-server)?|storybook|react-scripts)\b")
 _WORD = lazy_regex(r"[a-z][a-z0-9]*|[0-9]+")
 
 
@@ -153,6 +154,11 @@ def other_program_in(words: set[str]) -> str:
 @lru_cache(maxsize=64)
 def names_other_program(text: str) -> bool:
     return not _KNOWN_PROGRAMS.isdisjoint(_WORD.findall(text.lower()))
+
+
+def is_other_program(service: Service) -> bool:
+    """Whether it is known to carry no stream of the project's."""
+    return carries_no_stream(service.image) or bool(_BUNDLER.search(" ".join(service.command)))
 
 
 def endpoints_of(service: Service, image: Image) -> Iterator[Endpoint]:

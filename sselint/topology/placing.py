@@ -8,20 +8,19 @@ from itertools import takewhile
 from sselint.model import Endpoint, Hop, Link, Request, Service, Tier
 from sselint.model.endpoint import sample_of
 from sselint.model.index import grouped
-from sselint.model.regexes import lazy_regex
 from sselint.sources.walk import ancestors, is_within
 from sselint.topology.graph import GUESSED, INFERRED, STATED, Destination, Leg
-from sselint.topology.images import carries_no_stream, endpoints_of, known_image, other_program_in, words_of
+from sselint.topology.images import (
+    endpoints_of,
+    is_other_program,
+    known_image,
+    other_program_in,
+    words_of,
+)
 from sselint.topology.inference import Option, Question, infer, is_for_something_else
 from sselint.topology.walk import BY_ORDER, MAX_GUESSES, Path, Walk
 
-_BUNDLER = lazy_regex(r"\b(?:vite|webpack(?:-dev-server)?|storybook|react-scripts)\b")
 Placed = tuple[Endpoint, list[Path]]
-
-
-def is_other_program(service: Service) -> bool:
-    """Whether it is known to carry no stream of the project's."""
-    return carries_no_stream(service.image) or bool(_BUNDLER.search(" ".join(service.command)))
 
 
 class Placer:

@@ -2,6 +2,8 @@
 
 import os
 
+from stringzilla import contains
+
 from sselint.model import Service
 from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
 from sselint.sources.candidates import YAML_SUFFIXES, opening_bytes
@@ -19,7 +21,7 @@ def containers(project: Project) -> list[Service]:
         with project.reading():
             data = opening_bytes(project, path)
             for word, paths in held.items():
-                paths += [path] * (word in data)
+                paths += [path] * contains(data, word)
     found: list[Service] = []
     if held[b"containers"]:
         from sselint.platforms.kubernetes.charts import HelmObjects

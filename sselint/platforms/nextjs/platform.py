@@ -6,17 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
-from sselint.app.files import SCRIPT
+from sselint.app.files import SCRIPT, offsets_of
 from sselint.app.script_values import text
 from sselint.app.syntax import STRINGS, Node, syntax_of
 from sselint.model import Forward, Hop, Platform, Proxy, Request, Tier
 from sselint.model.endpoint import ends_alike
+from sselint.model.regexes import lazy_regex
 from sselint.platforms.nextjs import MIDDLEWARE
 from sselint.platforms.nextjs.config import NextApp, next_app
 from sselint.platforms.nextjs.rewrites import PHASES, Middleware, Rewrite, configured
 from sselint.platforms.vercel.patterns import handler_named, route_takes
 from sselint.sources.project import Project
 
+_IMPORTED = lazy_regex(rb"""(?:from |import[ (])["'][\w@~./-]*\Z""")
+_LOOK_BACK = 120
 _MAX_CALLERS = 50
 
 
@@ -67,10 +70,9 @@ class Router(Proxy):
     def _asked_elsewhere(self, path: str) -> bool:
         """Projects that have met this fault often have the browser ask the back end itself."""
         word = next((f"/{step}" for step in reversed(path.split("/")) if re.search("[a-z]", step)), "\n").encode()
-        places = (
-            (file, at) for file in self._files if word in file.data for at in re.finditer(re.escape(word), file.data)
-        )
-        strings = (syntax_of(file).at(at.start()).enclosing(STRINGS) for file, at in islice(places, _MAX_CALLERS))
+        places = ((file, at) for file in self._files for at in offsets_of(word, file.data))
+        callers = ((file, at) for file, at in places if not _IMPORTED.search(file.data, max(at - _LOOK_BACK, 0), at))
+        strings = (syntax_of(file).at(at).enclosing(STRINGS) for file, at in islice(callers, _MAX_CALLERS))
         urls = [self._url(node) for node in strings if node and node.file is not self._app.file]
         fitting = [url for url in urls if ends_alike(url, path)]
         is_relative = any(url.startswith("/") and url.count("/") == path.count("/") for url in fitting)

@@ -7,14 +7,14 @@ from sselint.sources.rendering import Piece, Rendered
 class Base(Rendered):
     """It holds only what bears on a stream. Reports show it at `anchor`, the user's nearest file."""
 
-    __slots__ = ("is_published", "program", "where")
+    __slots__ = ("is_guessed", "program", "where")
 
-    def __init__(self, text: str, anchor: Span, program: str, where: str, *, is_published: bool = True) -> None:
+    def __init__(self, text: str, anchor: Span, program: str, where: str, *, is_guessed: bool = False) -> None:
         """`where` names the file in which a user sets a directive for its routes."""
         super().__init__(anchor.source, text, [Piece(0, len(text), anchor)])
         self.program = program
         self.where = where
-        self.is_published = is_published
+        self.is_guessed = is_guessed
 
     def unfilled(self, start: int, end: int) -> str:
         return self.text[start:end]

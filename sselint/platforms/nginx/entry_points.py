@@ -20,7 +20,6 @@ from sselint.platforms.nginx.reading.partials import Partials
 from sselint.platforms.nginx.reading.syntax import Document
 from sselint.platforms.nginx.reading.version import version_of
 from sselint.platforms.nginx.search import CONFIG_PATH, has_sign, is_named_as_site, is_of_other_kind
-from sselint.platforms.nginx.surroundings import narrow_to
 from sselint.platforms.nginx.tree import Tree
 from sselint.sources.helm import is_rendered, rendered_configs
 from sselint.sources.project import STDIN, Project
@@ -77,6 +76,8 @@ class Forest:
 
     def _graft_onto(self, whole: "Forest") -> None:
         """Put each fragment of a subfolder where a run from the checkout's root has it."""
+        from sselint.platforms.nginx.surroundings import narrow_to
+
         lone = grouped((_written(tree.entry), tree) for tree in self.trees if not tree.is_main)
         grafted, replaced = [], set()
         for tree in whole.trees:

@@ -1,17 +1,21 @@
 """One request at one route: how it arrives, and how it is passed on."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sselint.model import Behaviour, Edit, Forward, Request, Response, Setting, Span, Step, Target
-from sselint.platforms.nginx.base_config import Base
 from sselint.platforms.nginx.behaviour import behaviour_of
 from sselint.platforms.nginx.likeness import Place, likeness_of, places_of, span_at
 from sselint.platforms.nginx.listens import Listen, split_address
 from sselint.platforms.nginx.reading.syntax import HOLE
-from sselint.platforms.nginx.requests import Outcome, RequestState
 from sselint.platforms.nginx.route import Address, Route, TcpRoute, split_target
+
+if TYPE_CHECKING:
+    from sselint.platforms.nginx.requests import Outcome, RequestState
 
 
 class NginxForward(Forward[Route]):
@@ -37,6 +41,8 @@ class NginxForward(Forward[Route]):
     def _state(self) -> RequestState:
         if self._outcome:
             return self._outcome.request
+        from sselint.platforms.nginx.requests import RequestState
+
         state = RequestState(self.request, self.hop.server)
         state.run(self.hop.server.block)
         state.uri = self.request.path or HOLE
@@ -109,7 +115,7 @@ class NginxForward(Forward[Route]):
         _, method, scheme, _, port, _, headers, version, _ = request
         return (tree, kind, route.family, method, scheme, port, version, *headers.items()) if kind else None
 
-    def places_like(self, other: "NginxForward") -> Callable[[Span], Span]:
+    def places_like(self, other: NginxForward) -> Callable[[Span], Span]:
         route, header, places = self.hop, other.hop.span, other._places
         return lambda at: route.span if at == header else span_at(route.block, places[at]) if at in places else at
 
@@ -121,7 +127,7 @@ class NginxForward(Forward[Route]):
     def keep_alive(self) -> Setting[float] | None:
         """None where only a base config that its vendor does not publish gives it, since that is a guess."""
         source = next((one.document.source for one in self.hop.block.inherited("keepalive_timeout")), None)
-        return None if isinstance(source, Base) and not source.is_published else self.hop.keep_alive
+        return None if source and source.is_guessed else self.hop.keep_alive
 
     def keep_alive_edits(self, seconds: int) -> tuple[Edit, ...]:
         from sselint.platforms.nginx.keep_alive import keep_alive_edits

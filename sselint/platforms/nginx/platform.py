@@ -15,7 +15,6 @@ from sselint.platforms.nginx.entry_points import Forest
 from sselint.platforms.nginx.forward import NginxForward, NginxStep
 from sselint.platforms.nginx.reading.globs import is_glob
 from sselint.platforms.nginx.reading.includes import is_host_config
-from sselint.platforms.nginx.requests import follow
 from sselint.platforms.nginx.route import Route
 from sselint.platforms.nginx.sites import Config
 from sselint.platforms.nginx.tree import Tree
@@ -55,6 +54,8 @@ class Nginx(Platform):
         )
 
     def explain_miss(self, request: Request) -> str:
+        from sselint.platforms.nginx.requests import follow
+
         for site in [site for site in serving.from_client(self._configs, request) if not site.is_tcp][:1]:
             outcome = follow(site.server, request)
             directive = outcome.block.directive

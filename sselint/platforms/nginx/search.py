@@ -3,6 +3,8 @@
 import os
 import re
 
+from stringzilla import contains
+
 from sselint.model import InputError
 from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
@@ -19,13 +21,12 @@ _DOMAINS = (*_COMMON_DOMAINS, ".py", ".md", ".sh", ".so", ".java", ".map", ".zip
 _SITE_DIRECTORY = lazy_regex(r"nginx|sites|vhost|servers|\.d$")
 # What may stand between a block's name and its brace. It is bounded, since a search tries it at every line.
 BEFORE_BRACE = r"(?:\s++|#[^\n]{0,200}\n){0,20}+"
-# Each starts with a literal, which makes the search of a large file many times faster. All but one have a brace.
-_PATTERNS = (
-    rb"_pass(?:(?<=proxy_pass)|(?<=[cs]gi_pass)|(?<=grpc_pass))\s",
-    rb"location [^;\n]{0,500}(?:\n\s*+)?\{\s",
-    *(rf"{name}{BEFORE_BRACE}\{{(?!\{{)".encode() for name in ("http", "server", "events")),
-)
-_SIGNS = tuple(map(lazy_regex, _PATTERNS))
+# Each with a word that it needs, since a search for a word is many times faster.
+_SIGNS = {
+    b"_pass": lazy_regex(rb"_pass(?:(?<=proxy_pass)|(?<=[cs]gi_pass)|(?<=grpc_pass))\s"),
+    b"location ": lazy_regex(rb"location [^;\n]{0,500}(?:\n\s*+)?\{\s"),
+    **{name.encode(): lazy_regex(rf"{name}{BEFORE_BRACE}\{{(?!\{{)".encode()) for name in ("http", "server", "events")},
+}
 # A file is searched this far for a first sign of nginx, unless its name or a long table suggests a config.
 _SEARCH_BYTES = 2**20
 CONFIG_PATH = lazy_regex(r"nginx|\.conf\b|/sites-")
@@ -63,7 +64,8 @@ def _as_ascii(data: bytes) -> bytes:
 
 def _shows_nginx(data: bytes) -> bool:
     data = _as_ascii(data)
-    return any(sign.search(data) for sign in (_SIGNS if b"{" in data else _SIGNS[:1]))
+    words = _SIGNS if b"{" in data else [b"_pass"]
+    return any(contains(data, word) and _SIGNS[word].search(data) for word in words)
 
 
 def is_named_as_site(path: str) -> bool:

@@ -15,7 +15,6 @@ from sselint.platforms.nginx.locations import REGEX_MODIFIERS, alternatives_of
 from sselint.platforms.nginx.reading.mounts import PROGRAM
 from sselint.platforms.nginx.reading.syntax import HOLE
 from sselint.platforms.nginx.reading.templates import placeholders
-from sselint.platforms.nginx.requests import follow
 from sselint.platforms.nginx.route import Route, TcpRoute, split_target
 from sselint.platforms.nginx.servers import Server, ServerIndex
 from sselint.platforms.nginx.tree import Tree
@@ -139,6 +138,8 @@ class Site(Proxy):
     def route(self, request: Request) -> Sequence[NginxForward]:
         if self.is_tcp or not (self.routes and request.path):
             return [NginxForward(route, request, self.of.targets) for route in self.routes.values() if self.is_tcp]
+        from sselint.platforms.nginx.requests import follow
+
         outcome = follow(self.server, request)
         taker = self.routes.get(outcome.block)
         if taker is None or (outcome.status and not outcome.slash_redirect):

@@ -1,13 +1,17 @@
 """Cloudflare Workers and other fetch-style handlers that pass an upstream's response on."""
 
+from stringzilla import contains
+
 from sselint.app.files import SCRIPT, SCRIPTS, SourceFile, codebase_of
 from sselint.app.frameworks import FETCH_ROUTERS
 from sselint.model import Platform
 from sselint.model.regexes import lazy_regex
+from sselint.sources.candidates import has_any
 from sselint.sources.project import Project
 
 _NEEDLES = (b"fetch", b"onRequest", b".serve(")
 _EXPORTS = (b"export default", b" as default", b"extends DurableObject", b"extends WorkerEntrypoint")
+_WORKER_WORDS = (b"addEventListener", b".serve(", b"onRequest")
 _WORKER = lazy_regex(rb"""addEventListener\(\s*["']fetch|(?:Deno|Bun)\.serve\(|export (?:\w+ ){1,2}onRequest""")
 # A browser's service worker listens for "fetch" too.
 _BROWSER_WORKER = lazy_regex(
@@ -36,13 +40,12 @@ def _may_hold_handler(file: SourceFile) -> bool:
     data = file.data
     if not file.name.endswith(SCRIPTS):
         return False
-    if b"addEventListener" in data and _BROWSER_WORKER.search(data):
+    is_worker = has_any(data, _WORKER_WORDS)
+    if is_worker and contains(data, b"addEventListener") and _BROWSER_WORKER.search(data):
         return False
-    if _has_fetch_method(data) and any(mark in data for mark in _EXPORTS):
+    if (has_any(data, _EXPORTS) and _has_fetch_method(data)) or (is_worker and _WORKER.search(data)):
         return True
-    if (b"addEventListener" in data or b".serve(" in data or b"onRequest" in data) and _WORKER.search(data):
-        return True
+    if not contains(data, b"fetch("):
+        return False
     in_routes = file.name.startswith(("route.", "+server.")) or "api" in file.directory
-    if b"fetch(" not in data:
-        return False
-    return any(router in data for router in FETCH_ROUTERS) or (in_routes and bool(_ROUTE_EXPORT.search(data)))
+    return has_any(data, FETCH_ROUTERS) or (in_routes and bool(_ROUTE_EXPORT.search(data)))

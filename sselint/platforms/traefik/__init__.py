@@ -2,13 +2,16 @@
 
 from contextlib import suppress
 
+from stringzilla import contains
+
 from sselint.model import InputError, Platform
 from sselint.model.regexes import lazy_regex
-from sselint.sources.candidates import opening_bytes
+from sselint.sources.candidates import has_any, opening_bytes
 from sselint.sources.project import STDIN, Project
 
 _SUFFIXES = (".yml", ".yaml", ".toml", ".j2", ".tmpl", ".tpl", ".template")
 _LIKELY_PATH = lazy_regex(r"traefik|compose|stack|(?:dynamic|route|rules|middleware)[^/]*(?:/[^/]*)?$")
+_SECTIONS = (b"entrypoints", b"routers", b"middlewares")
 _CONFIG = lazy_regex(
     rb"""(?imx) ^(?:\xef\xbb\xbf)? (?: entrypoints:[ \t]*(?:\#.*)?\r?$
     | [ \t]*\[(?:entrypoints|http\.(?:routers|middlewares))\b
@@ -24,9 +27,10 @@ def read(project: Project) -> Platform:
     for path in [path for path in project.named if path == STDIN or path.endswith(_SUFFIXES)] + likely:
         with suppress(InputError):
             data = opening_bytes(project, path)
-            if _CONFIG.search(data if b"\n" in data else data.replace(b"\r", b"\n")):
+            lower = data.lower()
+            if has_any(lower, _SECTIONS) and _CONFIG.search(data if b"\n" in data else data.replace(b"\r", b"\n")):
                 configs.append(path)
-            elif path != STDIN and _CONTAINER.search(data):
+            elif path != STDIN and contains(lower, b"traefik") and _CONTAINER.search(data):
                 mentions.append(path)
     if not (configs or mentions):
         return Platform()

@@ -250,7 +250,7 @@ class Evaluator:
             if type(head) is Function and head.name in ("and", "or"):
                 value = self._either(head.name == "or", terms, piped, dot, scope)
             else:
-                arguments = [self._term(term, dot, scope) for term in terms] + piped
+                arguments = [self._term(term, dot, scope) for term in terms] + piped if terms else piped
                 value = self._term(head, dot, scope, arguments)
             piped = [value]
         for name in pipeline.variables:

@@ -8,6 +8,7 @@ from functools import cache
 from sselint.model import InputError, Span
 from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
+from sselint.sources.candidates import has_any
 from sselint.sources.gotemplate.data import copy_of
 from sselint.sources.gotemplate.evaluation import Template
 from sselint.sources.helm import ROUTES
@@ -19,16 +20,16 @@ ANY_KIND, ROUTE, PROXY, BALANCER = "{{", "route", "proxy", "balancer"
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
 _KIND = lazy_regex(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
 _NAME = lazy_regex(r'"([^"\s]{1,200})"')
-_NGINX_WORDS = ("proxy_pass ", "gi_pass ", "grpc_pass ", "proxy_read_timeout ", "proxy_buffering ")
-_PROXY_WORDS = (*_NGINX_WORDS, "worker_connections ", "static_resources", *DIRECTIVES)
-# One search for an underscore is many times faster than one for each word that has one.
-_UNDERSCORED = lazy_regex("_(?:" + "|".join(f"{w.partition('_')[2]}(?<={w})" for w in _PROXY_WORDS if "_" in w) + ")")
+_NGINX_WORDS = (b"proxy_pass ", b"gi_pass ", b"grpc_pass ", b"proxy_read_timeout ", b"proxy_buffering ")
+_WORDS = {
+    PROXY: (*_NGINX_WORDS, b"worker_connections ", b"static_resources", *map(str.encode, DIRECTIVES)),
+    BALANCER: (b"aws-load-balancer", b"service.k8s.aws"),
+}
 
 
 def words_in(text: str) -> set[str]:
-    is_proxy = _UNDERSCORED.search(text) or any(word in text for word in _PROXY_WORDS if "_" not in word)
-    is_balancer = "aws-load-balancer" in text or "service.k8s.aws" in text
-    return {word for word, is_there in ((PROXY, is_proxy), (BALANCER, is_balancer)) if is_there}
+    data = text.encode("utf-8", "replace")
+    return {kind for kind, words in _WORDS.items() if has_any(data, words)}
 
 
 def kinds_in(text: str) -> set[str]:

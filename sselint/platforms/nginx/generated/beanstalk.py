@@ -33,7 +33,5 @@ def hosts(project: Project, paths: Sequence[str]) -> Iterator[Host]:
         own[_IN_SERVER + "00_application.conf"] = "" if _OWN_LOCATION.search(text) else _LOCATION
         for anchor in list(starts.values())[:1]:
             where = f"a file in {project.name_of(top)}/conf.d"
-            base = {
-                path: Base(one, anchor, "Elastic Beanstalk", where, is_published=False) for path, one in own.items()
-            }
+            base = {path: Base(one, anchor, "Elastic Beanstalk", where, is_guessed=True) for path, one in own.items()}
             yield Host({**base, **files}, r"^/etc/nginx/conf\.d/.*(?:\*|healthd|static)")

@@ -62,7 +62,8 @@ def listening(command, port, directory, variables=None):
 
 def _accepts(port):
     with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+        # Where nothing listens, a client that is given the same port connects to itself.
+        return client.connect_ex(("127.0.0.1", port)) == 0 and client.getsockname()[1] != port
 
 
 class Fronted(Site):

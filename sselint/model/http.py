@@ -8,6 +8,8 @@ from sselint.model.span import Span
 
 EVENT_STREAM = "text/event-stream"
 ACCEL = "x-accel-buffering"
+# In a test of a header: those of a WebSocket and of gRPC, which a stream's client does not send.
+OTHER_PROTOCOL = lazy_regex(r"(?i)upgrade|websocket|grpc")
 
 _LOCAL_HOST = lazy_regex(r"[^.]*|[0-9.]+|\[.*|.*\.(?:localhost|local|internal|svc)")
 _USUAL_PORTS = {"http": 80, "https": 443}

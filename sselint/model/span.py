@@ -49,6 +49,11 @@ class Source:
         return self.text[start:end]
 
     @property
+    def newline(self) -> str:
+        """How its first line ends, which is how an edit ends a line."""
+        return "\r\n" if self.text.endswith("\r\n", 0, self.text.find("\n") + 1) else "\n"
+
+    @property
     def line_starts(self) -> Sequence[int]:
         if not self._line_starts:
             self._line_starts = array("L", accumulate([len(line) + 1 for line in self.text.split("\n")], initial=0))

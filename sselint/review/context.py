@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sselint.model import InputError
+from sselint.model.index import at
 
 DEFAULT_API_URL = "https://api.github.com"
 
@@ -52,12 +53,6 @@ def read_context(environment: Mapping[str, str]) -> Context:
 def commits_of(pull_request: Any) -> tuple[str | None, str | None]:
     base, head = (at(pull_request, side, "sha") for side in ("base", "head"))
     return base if isinstance(base, str) else None, head if isinstance(head, str) else None
-
-
-def at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _event(path: str | None) -> Any:

@@ -3,10 +3,10 @@
 from functools import cached_property
 from time import sleep
 
+from sselint.model.index import at
 from sselint.report.wording import counted
 from sselint.review.comparison import Comparison
 from sselint.review.composing import Composer, Review
-from sselint.review.context import at
 from sselint.review.diff import parse_hunks
 from sselint.review.github import GitHub, GitHubError
 from sselint.review.markers import marks_in

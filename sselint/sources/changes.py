@@ -1,9 +1,10 @@
 """Turning the values that findings want into edits."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sselint.model import Edit, Finding, Span
+from sselint.model import Edit, Finding, Span, Step, Verdict
+from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
 from sselint.sources.editing import NotEditable
 from sselint.sources.uses import set_setting
 from sselint.sources.values import Value
@@ -16,6 +17,15 @@ class Change(NamedTuple):
     caveat: str = ""
     # How the new value is written, such as "{}s".
     spelling: str = ""
+
+
+def step_to_fix(finding: Finding) -> Step[Any]:
+    """Raises NotEditable for a fault of the file itself, and for a value that is not known."""
+    if finding.step is None:
+        raise NotEditable(BY_HAND)
+    if finding.effect is Verdict.UNKNOWN:
+        raise NotEditable(MAY_BE_RIGHT)
+    return finding.step
 
 
 def plan_changes(findings: Sequence[Finding], change_for: Callable[[Finding], Change]) -> None:

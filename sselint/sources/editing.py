@@ -83,11 +83,6 @@ def _syntax(value: Value) -> Any:
     return value.syntax
 
 
-def _newline(span: Span) -> str:
-    text = span.source.text
-    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
-
-
 def _leading(span: Span) -> str:
     """What stands before a span on its line."""
     text = span.source.text
@@ -130,7 +125,7 @@ def _block_lines(new: New) -> list[str]:
 
 def _after_block(node: Node, lines: list[str], indent: int) -> Edit:
     span = node.span
-    return _insert(span, _line_end(span), "".join(f"{_newline(span)}{' ' * indent}{line}" for line in lines))
+    return _insert(span, _line_end(span), "".join(f"{span.source.newline}{' ' * indent}{line}" for line in lines))
 
 
 def _ends_in_open_scalar(node: Node) -> bool:
@@ -147,7 +142,7 @@ def _add_entry(node: Node, key: str, new: New) -> Edit:
     if not node.is_flow:
         first, lines = node.pairs[0][0].span, _block_lines({key: new})
         if _ends_in_open_scalar(node):
-            margin = _newline(first) + " " * (first.position[1] - 1)
+            margin = first.source.newline + " " * (first.position[1] - 1)
             return _insert(first, first.start, "".join(line + margin for line in lines))
         return _after_block(node, lines, first.position[1] - 1)
     members = [name.span._replace(end=max(name.span.end, value.span.end)) for name, value in node.pairs]
@@ -161,7 +156,7 @@ def _into_brackets(node: Node, members: Sequence[Span], text: str) -> Edit:
     if any(member.start < span.start for member in members) or "*" in span.source.text[members[-1].end : span.end]:
         raise NotEditable("the collection holds a YAML alias, so change it by hand")
     before = _leading(members[-1])
-    return _insert(span, members[-1].end, "," + (" " if before.strip() else _newline(span) + before) + text)
+    return _insert(span, members[-1].end, "," + (" " if before.strip() else span.source.newline + before) + text)
 
 
 def _hcl(new: New) -> str:
@@ -178,7 +173,7 @@ def _add_attribute(syntax: Any, key: str, new: New) -> Edit:
     span, is_block = syntax.span, syntax.kind == "block"
     if is_block and isinstance(new, Mapping):
         raise NotEditable(f"there is no {key} here to add the setting to, so add it by hand")
-    line, newline = f"{_hcl_key(key)} = {_hcl(new)}", _newline(span)
+    line, newline = f"{_hcl_key(key)} = {_hcl(new)}", span.source.newline
     outer = re.sub(r"\S.*", "", _leading(span))
     members = [part for body in syntax.all("body") for part in body.parts] if is_block else syntax.all("object_elem")
     closing = span._replace(start=span.end - 1)

@@ -75,7 +75,7 @@ def _in_template(edit: Edit, piece: Piece, place: Span) -> Edit:
     # An include or a block scalar is printed at another depth than it is written at.
     printed, written = (len(line) - len(line.lstrip(" ")) for line in (edit.span.line_text, place.line_text))
     text = re.sub(rf"\n {{0,{printed}}}(?![\r\n])", lambda found: _shifted(found[0], written - printed), edit.text)
-    return Edit(place, re.sub(r"\r?\n", "\r\n" if "\r\n" in place.source.text else "\n", text))
+    return Edit(place, re.sub(r"\r?\n", place.source.newline, text))
 
 
 def _shifted(margin: str, by: int) -> str:

@@ -45,6 +45,12 @@ def search(pattern: str, subject: str, where: Span, *, ignore_case: bool = False
     raise InputError(f"this regex {cause}", where)
 
 
+def with_groups(template: str, found: Match[str] | None, reference: str = r"\$([0-9])") -> str:
+    """With what a match captured in place of each reference. A group that it lacks is empty."""
+    groups = dict(enumerate([found[0], *found.groups("")] if found else ()))
+    return re.sub(reference, lambda number: groups.get(int(number[1]), ""), template)
+
+
 def literal_prefixes(pattern: str) -> list[str]:
     """What a regex's matches begin with: `^/(api|v1)/.*` gives /api/ and /v1/."""
     prefixes, position = [""], int(pattern.startswith("^"))

@@ -48,8 +48,7 @@ class Resource:
 
     @property
     def home(self) -> str:
-        """The root module's directory, or the file."""
-        return self.scope.partition("\0")[0]
+        return home_of(self.scope)
 
     @cached_property
     def template(self) -> Value:
@@ -72,6 +71,11 @@ class Resource:
     @property
     def aliases(self) -> set[str]:
         return self.links | {self.address}
+
+
+def home_of(scope: str) -> str:
+    """The root module's directory, or the file, without the deployment."""
+    return scope.partition("\0")[0]
 
 
 class TypeFilter:
@@ -170,3 +174,15 @@ def called(name: str, value: Value) -> Value:
     named = _Called(None, value.place)
     vars(named).update(vars(value), name=name, unknown=value.unknown, provenance=value.provenance)
     return named
+
+
+def heading(value: Value) -> Span:
+    """The key that a value stands under in YAML or JSON. In Terraform, the value's own place."""
+    key: Span | None = getattr(value.syntax, "key_span", None)
+    return key or value.span
+
+
+def block(value: Value) -> Span:
+    """The text of a mapping or a block, from its heading on."""
+    start = heading(value)
+    return start._replace(end=max(start.end, value.syntax.span.end)) if value.syntax else start

@@ -175,6 +175,11 @@ class Value:
         """The names by which this value points at resources: see `Resource.aliases`."""
         return {reference.key for reference in self.refs} | ({self.text} if self.text else set())
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for two uses of one name, even where a part of it is known only once it is deployed."""
+        return (self.text,) if self.known else (self.partial, self.refs or self.provenance)
+
     def __getitem__(self, step: str | int) -> Value:
         """A key on a list looks into its first item, since Terraform's blocks are lists."""
         if self.unknown:

@@ -67,4 +67,4 @@ def _value(word: Word) -> Span:
 def _layout(lines: Span) -> tuple[str, str]:
     """Their indentation and line end."""
     text = lines.text
-    return text[: len(text) - len(text.lstrip(" \t"))], "\r\n" if "\r\n" in lines.source.text[:4096] else "\n"
+    return text[: len(text) - len(text.lstrip(" \t"))], lines.source.newline

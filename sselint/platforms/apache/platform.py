@@ -6,6 +6,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
+from sselint.checks.findings import refusal
 from sselint.model import (
     Finding,
     Forward,
@@ -14,11 +15,9 @@ from sselint.model import (
     Platform,
     Proxy,
     Request,
-    Severity,
     Sign,
     Source,
     Step,
-    Verdict,
 )
 from sselint.model.hop import shown_once
 from sselint.model.index import grouped
@@ -142,5 +141,5 @@ def _refusals(scope: Scope) -> Iterator[Finding]:
     for word, line in [*timeouts, *((line.words[0], line) for line in scope.timeouts if line.words)]:
         if (seconds := number_in(word)) is not None and seconds < 1 and not line.unsure:
             message, sees = "a proxy timeout must be at least 1 second", "httpd refuses the whole config"
-            advice, rule = "write a number of seconds, such as 3600: 0 does not mean unlimited", "apache-invalid-value"
-            yield Finding(Severity.ERROR, Verdict.CUT, message, word.given or word.span, "", sees, advice, rule=rule)
+            advice = "write a number of seconds, such as 3600: 0 does not mean unlimited"
+            yield refusal("apache-invalid-value", message, word.given or word.span, sees, advice)

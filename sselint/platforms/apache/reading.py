@@ -1,11 +1,11 @@
 """A config as httpd sees it once variables, conditions, macros and includes are resolved."""
 
-import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from sselint.model import InputError, Source, Span
+from sselint.model.logic import COMPARISONS
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.apache.deployment import Deployment
 from sselint.platforms.apache.syntax import PLACEHOLDER, UNKNOWN, Directive, Word, parse
@@ -27,7 +27,6 @@ _BUILT_IN_MODULE = lazy_regex(
     r"core|so|http_core|unixd|version|log_config|logio|watchdog|(?:mpm_)?(?:event|worker|prefork)"
 )
 _CONDITIONS = ("<ifmodule", "<ifdefine", "<ifversion", "<iffile", "<ifdirective", "<ifsection")
-_COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
 
 class Config:
@@ -117,8 +116,12 @@ class Config:
                 return bool(self._defined[subject]) or None
             flags = self.deployment.flags
             return None if flags is None else subject in flags or (False if self._knows_modules else None)
-        if condition.name == "<ifversion" and subject in _COMPARISONS and re.fullmatch(r"2\.\d", condition.arg(1)):
-            return bool(_COMPARISONS[subject]("2.4.x", condition.arg(1)))
+        if (
+            condition.name == "<ifversion"
+            and subject in ("<", "<=", ">", ">=")
+            and re.fullmatch(r"2\.\d", condition.arg(1))
+        ):
+            return bool(COMPARISONS[subject]("2.4.x", condition.arg(1)))
         return None
 
     def _include(self, call: Directive, depth: int) -> Iterator[Directive]:

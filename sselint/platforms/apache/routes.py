@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sselint.model import Hop, Request, Span
 from sselint.model.logic import all_of, any_of
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.apache.syntax import UNKNOWN, Directive
-from sselint.sources.patterns import literal_prefixes, search
+from sselint.sources.patterns import literal_prefixes, search, with_groups
 
 LOCATIONS, FILES = ("<location", "<locationmatch"), ("<files", "<filesmatch")
 WILDCARD = lazy_regex(r"[*?]|\[.*\]")
+_LONGEST_URL = 8192
 _LONG_FLAGS = {"proxy": "p", "last": "l", "end": "l", "nocase": "nc", "passthrough": "pt", "ornext": "or"} | {
     "redirect": "r",
     "forbidden": "f",
@@ -70,7 +71,7 @@ class Route(Hop):
             return self.url + path[len(self.pattern) :] if is_under(path, self.pattern) else None
         if not (found := search(self.pattern, path, self.span)):
             return None
-        url = substituted(self.url, [found[0], *found.groups("")])
+        url = substituted(self.url, found)
         return url + path if url == self.url else url
 
 
@@ -79,8 +80,8 @@ def flags_of(line: Directive) -> set[str]:
     return {_LONG_FLAGS.get(name, name) for name in names}
 
 
-def substituted(template: str, groups: Sequence[str]) -> str:
-    return re.sub(r"\$([0-9])", lambda one: "".join(groups[int(one[1]) :][:1]), template)[:8192]
+def substituted(template: str, found: Any) -> str:
+    return with_groups(template, found)[:_LONGEST_URL]
 
 
 def is_under(path: str, prefix: str) -> bool:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from sselint.model import Span
+from sselint.model.index import ByPrefix
 from sselint.platforms.apache.reading import UNREAD
 from sselint.platforms.apache.routes import FILES, LOCATIONS, WILDCARD, Place, Route, pattern_of
 from sselint.platforms.apache.syntax import UNKNOWN, Directive
-from sselint.platforms.apache.workers import ByPrefix, Workers, split_url
+from sselint.platforms.apache.workers import Workers, split_url
 
 _PROXY_SECTIONS = ("<proxy", "<proxymatch")
 

@@ -111,7 +111,7 @@ class Server(Proxy):
             if holds is False:
                 continue
             is_sure = holds and is_hit and not rule.line.unsure
-            url = substituted(rule.url, [found[0], *found.groups("")] if found else [])
+            url = substituted(rule.url, found)
             url = url.replace("%{REQUEST_URI}", request.path or "")
             if rule.proxies:
                 doubt = doubt if is_sure else rule.span

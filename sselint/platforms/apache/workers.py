@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
+from sselint.model.index import ByPrefix
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.apache.syntax import UNKNOWN, Directive, Word
 from sselint.sources.patterns import glob_matches
 
-T = TypeVar("T")
 _URL = lazy_regex(r"(?:unix:[^|]*\|)?([^:/]*://)?(?:[^/@]*@)?([^/?]*)(.*)", re.DOTALL | re.IGNORECASE)
 _USUAL_PORTS = {"http://": ":80", "https://": ":443"}
 
@@ -20,25 +19,6 @@ def split_url(url: str) -> tuple[str, str]:
     assert found
     scheme = (found[1] or "").lower()
     return scheme + found[2].lower().removesuffix(_USUAL_PORTS.get(scheme, "")), found[3]
-
-
-class ByPrefix(Generic[T]):
-    """Finds what may match a text without a look at the rest, since a server can have thousands of routes."""
-
-    def __init__(self) -> None:
-        self._items: dict[str, list[tuple[int, T]]] = {}
-        self._lengths: set[int] = set()
-        self._count = 0
-
-    def add(self, prefix: str, item: T) -> None:
-        self._items.setdefault(prefix, []).append((self._count, item))
-        self._lengths.add(len(prefix))
-        self._count += 1
-
-    def starting(self, text: str) -> list[T]:
-        """In the order in which they were added."""
-        found = (one for length in self._lengths if length <= len(text) for one in self._items.get(text[:length], ()))
-        return [item for _, item in sorted(found)]
 
 
 @dataclass(eq=False, repr=False)

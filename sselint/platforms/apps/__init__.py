@@ -22,13 +22,8 @@ class Runtime(NamedTuple):
 # By the module that exports `hops(app: App) -> Iterable[AppHop]`, outermost first.
 RUNTIMES: dict[str, Runtime] = {
     "go": Runtime((".go",), ("go.mod",)),
-    #
-    # Node and Bun.
     "node": Runtime((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"), ("package.json",)),
-    #
-    # Python.
     "python": Runtime((".py",), ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py")),
-    # The others.
     "cowboy": Runtime((".ex",), ("mix.exs",)),
     "rails": Runtime((".rb",), ()),
     "spring": Runtime((".java", ".kt"), ()),

@@ -5,10 +5,9 @@ from functools import cache
 
 from sselint.model import Buffering, Limit, Target
 from sselint.model.behaviour import Cause
-from sselint.platforms.aws.spelling import block, heading
 from sselint.platforms.azure.defaults import ARM_REQUEST_TIMEOUT, REQUEST_TIMEOUT, RESPONSE_BUFFERING
 from sselint.platforms.hosted.routing import Route, Router, Rule, Site, rewrite_to
-from sselint.sources.resource import Resource
+from sselint.sources.resource import Resource, block, heading
 from sselint.sources.values import UNKNOWN_PART, Value, unknown
 
 _BUFFERING, _TIMEOUT = "azure-gateway-buffering", "azure-gateway-timeout"
@@ -27,7 +26,7 @@ def targets_of(hosts: Sequence[Value], name: str, port: float | None = None) -> 
 class Gateway(Router):
     def __init__(self, resource: Resource) -> None:
         self._resource, self._is_arm = resource, resource.format == "arm"
-        self._blocks = cache(lambda kind: {_identity(one["name"]): one for one in resource[kind].items})
+        self._blocks = cache(lambda kind: {one["name"].identity: one for one in resource[kind].items})
         self._buffers = resource["global"]["response_buffering_enabled"]
         addresses = (one["public_ip_address_id"] for one in resource["frontend_ip_configuration"].items)
         self.names = resource.aliases.union(*(address.links for address in addresses))
@@ -51,8 +50,8 @@ class Gateway(Router):
 
     def _named(self, kind: str, name: Value) -> Value:
         blocks = self._blocks(kind)
-        if _identity(name) in blocks or name.absent:
-            return blocks.get(_identity(name), name)
+        if name.identity in blocks or name.absent:
+            return blocks.get(name.identity, name)
         if len(blocks) == 1:
             return next(iter(blocks.values()))
         return unknown(name.place, f"no {kind} is known to have this name")
@@ -112,8 +111,3 @@ class Gateway(Router):
             else f"set {key} = false in the global block, which also needs request_buffering_enabled",
             [Cause("the gateway collects the response before it sends it")],
         )
-
-
-def _identity(name: Value) -> tuple[object, ...]:
-    """Equal for two uses of one name, even where part of it is known only once it is deployed."""
-    return (name.text,) if name.known else (name.partial, name.refs, name.provenance)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from sselint.checks.findings import about
-from sselint.model import Checks, Finding, Kind, Label, Origin, Setting, Severity, Step, Verdict
+from sselint.checks.findings import about, refusal
+from sselint.model import Checks, Finding, Kind, Label, Origin, Setting, Step, Verdict
 from sselint.model.duration import parse_go_duration
 from sselint.platforms.caddy.routes import CaddyForward, Route
 from sselint.platforms.caddy.syntax import UNKNOWN, Directive
@@ -55,7 +55,5 @@ def refusals(route: Route) -> Iterator[Finding]:
 
 
 def _refusal(directive: Directive, message: str, advice: str) -> Finding:
-    sees, rule = "Caddy refuses the whole config", "caddy-invalid-value"
-    return Finding(
-        Severity.ERROR, Verdict.CUT, message, directive.span, "", sees, advice, subject=directive.name, rule=rule
-    )
+    sees = "Caddy refuses the whole config"
+    return refusal("caddy-invalid-value", message, directive.span, sees, advice, directive.name)

@@ -1,22 +1,20 @@
 """The edit that each Caddy finding wants."""
 
 from sselint.checks.limits import raised_limit
-from sselint.model import Finding, Span, Verdict
-from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
+from sselint.model import Finding, Span
+from sselint.model.finding import BY_HAND
 from sselint.platforms.caddy.routes import BUFFERING_RULE, READ_RULE, WRITE_RULE, CaddyForward
-from sselint.sources.changes import Change
+from sselint.sources.changes import Change, step_to_fix
 from sselint.sources.editing import NotEditable
 
 
 def change_for(finding: Finding) -> Change:
     """Raises NotEditable."""
-    if finding.step is None or finding.rule not in (BUFFERING_RULE, READ_RULE, WRITE_RULE):
+    if finding.rule not in (BUFFERING_RULE, READ_RULE, WRITE_RULE):
         raise NotEditable(BY_HAND)
-    if finding.effect is Verdict.UNKNOWN:
-        raise NotEditable(MAY_BE_RIGHT)
+    forward: CaddyForward = step_to_fix(finding).forward
     if finding.rule == BUFFERING_RULE:
         return Change(_with_its_line(finding.as_read), "")
-    forward: CaddyForward = finding.step.forward
     directive = forward.hop.read_timeout if finding.rule == READ_RULE else forward.write_timeout
     assert directive
     value = directive.tokens[-1]

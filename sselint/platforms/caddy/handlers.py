@@ -9,11 +9,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sselint.model import InputError, Request
-from sselint.model.index import ByStart
+from sselint.model.index import ByPrefix
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.caddy.matchers import Matcher
 from sselint.platforms.caddy.syntax import UNKNOWN, Directive, Token
-from sselint.sources.patterns import search
+from sselint.sources.patterns import search, with_groups
 
 # Those that matter to a stream, from caddyconfig/httpcaddyfile/directives.go in Caddy 2.11.2.
 ORDER = (
@@ -52,8 +52,8 @@ class Handlers(list[Handler]):
 
     @cached_property
     def _fitting(self) -> Callable[[str], list[int]]:
-        starts = ByStart((start, at) for at, handler in enumerate(self) for start in handler.matcher.starts)
-        return lru_cache(maxsize=1)(starts.fitting)
+        starts = ByPrefix((start, at) for at, handler in enumerate(self) for start in handler.matcher.starts)
+        return lru_cache(maxsize=1)(starts.starting)
 
     def after(self, position: int, path: str | None) -> int | None:
         """The next whose matcher may take a path."""
@@ -177,8 +177,7 @@ def _rewritten(handler: Handler, path: str) -> str | None:
     elif handler.name == "uri" and how == "replace" and old:
         path = path.replace(old, new)
     elif handler.name == "uri" and how == "path_regexp" and (found := search(old, path, handler.directive.span)):
-        groups = [found[0], *found.groups(""), *[""] * 9]
-        new = re.sub(r"\$\{?([0-9])\}?", lambda capture: groups[int(capture[1])], new)
+        new = with_groups(new, found, r"\$\{?([0-9])\}?")
         path = path[: found.start()] + new + path[found.end() :]
     return None if "{" in path or UNKNOWN in path or len(path) > 8192 else path
 

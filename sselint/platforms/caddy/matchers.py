@@ -6,13 +6,10 @@ from fnmatch import fnmatchcase
 from urllib.parse import parse_qsl
 
 from sselint.model import Request
+from sselint.model.http import OTHER_PROTOCOL
 from sselint.model.logic import all_of, any_of, negated
-from sselint.model.regexes import lazy_regex
 from sselint.platforms.caddy.syntax import UNKNOWN, Directive
 from sselint.sources.patterns import glob_matches, literal_prefixes, search
-
-# Those of a WebSocket and of gRPC, which a stream's client does not send.
-_OTHER_PROTOCOL = lazy_regex(r"(?i)upgrade|websocket|grpc")
 
 
 class Matcher:
@@ -66,7 +63,7 @@ def _holds(condition: Directive, request: Request) -> bool | None:
     if name == "query" and request.is_declared:
         sent = parse_qsl(request.query, keep_blank_values=True)
         return any(one in (f"{key}={value}", f"{key}=*") for one in args for key, value in sent)
-    if name in ("header", "header_regexp", "protocol") and _OTHER_PROTOCOL.search(" ".join(args)):
+    if name in ("header", "header_regexp", "protocol") and OTHER_PROTOCOL.search(" ".join(args)):
         return args[0].startswith("!")
     if name == "header" and (value := request.headers.get(args[0].lower())) and args[1:]:
         return glob_matches(args[1], value)

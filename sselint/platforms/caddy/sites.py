@@ -59,12 +59,7 @@ class Site(Proxy):
         servers = options.all("servers") if options else []
         writes = {one.port: _write_timeout(servers, one.port) for one in self.addresses}
         self.routes = {handler: Route(nesting, context, writes, tag) for handler, nesting in self._nestings.items()}
-
-        @cache
-        def reached(request: Request, accept: str | None) -> list[tuple[Handler, Passed]]:
-            return list(run(handlers, Passed(request._replace(headers={"accept": accept} if accept else {}))))
-
-        self._reached = reached
+        self._reached = cache(lambda request: list(run(handlers, Passed(request))))
 
     @property
     def group(self) -> object:
@@ -75,7 +70,7 @@ class Site(Proxy):
         return port is None or any(one.port in (None, port) or (one.port, port) == (443, 80) for one in self.addresses)
 
     def route(self, request: Request) -> list[CaddyForward]:
-        reached = self._reached(request._replace(headers=()), request.headers.get("accept"))  # type: ignore[arg-type]
+        reached = self._reached(request)
         return [CaddyForward(self.routes[handler], request, passed) for handler, passed in reached if request.path]
 
     def samples(self) -> Iterator[CaddyForward]:

@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from sselint.model import InputError, Problem, Source, Span
+from sselint.model.index import at
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.cloudflare.api import Api, Refused
 from sselint.platforms.cloudflare.platform import Cloudflare
@@ -189,6 +190,5 @@ def _is_well_formed(result: Any, *, is_listing: bool) -> bool:
 
 
 def _text_at(data: Any, *path: str) -> str:
-    for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, str) else ""
+    text = at(data, *path)
+    return text if isinstance(text, str) else ""

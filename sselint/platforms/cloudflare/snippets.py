@@ -130,7 +130,7 @@ def setting_snippet(name: str, value: str | int, target: Target, comments: Seque
 
 def zone_snippets(streams: Sequence[Stream], target: Target, *, enterprise: bool) -> Iterator[Snippet]:
     """What lets these streams through a zone, whatever its other rules cache or compress."""
-    silence = max(min(stream.heartbeat or stream.think_gap, stream.think_gap) for stream in streams)
+    silence = max(stream.response.silence for stream in streams)
     if silence >= defaults.READ_TIMEOUT.value:
         wanted = raised_within(silence, defaults.MAX_READ_TIMEOUT.value) if enterprise else None
         if wanted:

@@ -4,20 +4,14 @@ import re
 from collections.abc import Sequence
 
 from sselint.checks.limits import raised_limit
-from sselint.model import Edit, Finding, Verdict
-from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
+from sselint.model import Edit, Finding
 from sselint.platforms.envoy.limits import TIMEOUT_RULE
 from sselint.platforms.envoy.routes import Route
-from sselint.sources.changes import Change, plan_changes
-from sselint.sources.editing import NotEditable
+from sselint.sources.changes import Change, plan_changes, step_to_fix
 
 
 def _change_for(finding: Finding) -> Change:
-    if finding.step is None:
-        raise NotEditable(BY_HAND)
-    if finding.effect is Verdict.UNKNOWN:
-        raise NotEditable(MAY_BE_RIGHT)
-    route: Route = finding.step.forward.hop
+    route: Route = step_to_fix(finding).forward.hop
     value = next(one for limit, one in route.timers if (limit.rule, limit.subject) == (finding.rule, finding.subject))
     return Change(value, 0 if finding.rule == TIMEOUT_RULE else raised_limit(finding.length), spelling="{}s")
 

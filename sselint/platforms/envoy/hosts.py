@@ -5,7 +5,7 @@ from functools import cache
 from typing import TypeVar
 
 from sselint.model import Forward, Proxy, Request, Span, Target
-from sselint.model.index import ByStart, grouped
+from sselint.model.index import ByPrefix, grouped
 from sselint.platforms.envoy.fields import field
 from sselint.platforms.envoy.limits import TIMEOUT_HEADER, protocol_options, runs, timers
 from sselint.platforms.envoy.matching import Match
@@ -144,8 +144,8 @@ class VirtualHost(Proxy):
             self._bootstrap.unread.append(("these routes are not written as a list", hidden.span))
         self._entries = list(map(self._entry, value["routes"].items))
         self.routes = [route for _, route in self._entries if route]
-        self._by_start = ByStart((match.start, number) for number, (match, _) in enumerate(self._entries))
-        self._taken: dict[object, list[Forward[Route]]] = {}
+        self._by_start = ByPrefix((match.start, number) for number, (match, _) in enumerate(self._entries))
+        self._routed = cache(self._route)
 
     @property
     def is_complete(self) -> bool:  # type: ignore[override]
@@ -177,15 +177,12 @@ class VirtualHost(Proxy):
         return port is None or self._table.listener.port in (None, port)
 
     def route(self, request: Request) -> Sequence[Forward[Route]]:
-        key = (*request.headers.items(), *(part for part in request if part is not request.headers))
-        if key not in self._taken:
-            self._taken[key] = self._route(request) if request.path else []
-        return self._taken[key]
+        return self._routed(request) if request.path else []
 
     def _route(self, request: Request) -> list[Forward[Route]]:
         """The first match, and each before it that may match."""
         path, forwards, doubt = (request.path or "").lower(), list[Forward[Route]](), ""
-        for number in self._by_start.fitting(path):
+        for number in self._by_start.starting(path):
             match, route = self._entries[number]
             takes = match.takes(request)
             if route and takes is not False:

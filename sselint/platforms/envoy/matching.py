@@ -6,6 +6,8 @@ from functools import cached_property
 from urllib.parse import parse_qsl
 
 from sselint.model import Request
+from sselint.model.http import OTHER_PROTOCOL
+from sselint.model.logic import all_of
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.envoy.fields import camel, field
 from sselint.sources.patterns import anchored_start, literal_prefixes, search
@@ -16,7 +18,6 @@ _EVALUATED = {camel(name) for name in (*_PATH_KINDS, "case_sensitive", "headers"
 _TEXT_KINDS = ("exact", "prefix", "suffix", "contains", "safe_regex")
 # A stream is no WebSocket and no gRPC call.
 _NEVER_SENT = lazy_regex("upgrade|sec-websocket-.*|grpc-.*|x-grpc-web|:protocol")
-_OTHER_PROTOCOL = lazy_regex("(?i)upgrade|grpc")
 _TEMPLATE_PART = lazy_regex(r"\{(\w+)(?:=([^{}]*))?\}|\*\*?|[^{*]+|.")
 
 
@@ -44,8 +45,7 @@ class Match:
 
     def takes(self, request: Request) -> bool | None:
         """Raises InputError."""
-        answers = set(self._answers(request))
-        return False if False in answers else None if None in answers else True
+        return all_of(self._answers(request))
 
     def _answers(self, request: Request) -> Iterator[bool | None]:
         yield self._takes_path(request)
@@ -92,7 +92,7 @@ def _has_header(matcher: Value, request: Request) -> bool | None:
         return (bool(sent) == wants) != inverts if sent or never else None
     if sent is None:
         is_other = name in ("content-type", "connection") and any(
-            _OTHER_PROTOCOL.search((test["regex"] or test).partial) for test in tests.values()
+            OTHER_PROTOCOL.search((test["regex"] or test).partial) for test in tests.values()
         )
         return False if (never or is_other) and not inverts else None
     answer = _fits(tests, sent, ignore_case=field(matcher, "string_match.ignore_case").flag is True)

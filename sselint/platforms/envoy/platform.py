@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from sselint.checks import limits
-from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Severity, Sign, Source, Step, Verdict
+from sselint.checks.findings import refusal
+from sselint.model import Finding, Forward, Hop, Platform, Proxy, Request, Sign, Source, Step
 from sselint.model.hop import shown_once
 from sselint.platforms.envoy import fixes
 from sselint.platforms.envoy.fields import is_refused
@@ -88,5 +89,4 @@ def _shadowing(sign: Sign) -> Forward[Hop] | None:
 def _refusal(timer: Timer) -> Finding:
     name, span = timer.limit.setting.name, timer.value.span
     message, sees = f"{name} needs a number of seconds that ends in s", "Envoy refuses the whole config"
-    advice, rule = "write it like 300s or 0.5s, or 0s for no limit", "envoy-invalid-value"
-    return Finding(Severity.ERROR, Verdict.CUT, message, span, "", sees, advice, subject=name, rule=rule)
+    return refusal("envoy-invalid-value", message, span, sees, "write it like 300s or 0.5s, or 0s for no limit", name)

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from sselint.model import Limit, Service, Setting, Severity, Source, Span, Target
 from sselint.model.duration import parse_go_duration
 from sselint.model.regexes import lazy_regex
-from sselint.platforms.aws.spelling import block, heading
 from sselint.platforms.google.defaults import RUN_TIMEOUT, RUN_TIMEOUT_CEILING
 from sselint.platforms.hosted.routing import Route, Router, Rule, Site
 from sselint.sources.documents import read_documents
-from sselint.sources.resource import Resource
+from sselint.sources.resource import Resource, block, heading
 from sselint.sources.values import UNKNOWN_PART, Value, document_value
 
 RULE = "cloud-run-timeout"

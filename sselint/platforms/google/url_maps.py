@@ -7,11 +7,10 @@ from math import inf
 
 from sselint.model import Limit, Span, Target
 from sselint.model.regexes import lazy_regex
-from sselint.platforms.aws.spelling import block, heading
 from sselint.platforms.google import BACKENDS
 from sselint.platforms.google.backends import RULE, Backend, speaks_http
 from sselint.platforms.hosted.routing import Route, Router, Rule, Site, longest_first, rewrite_to
-from sselint.sources.resource import Resource, ResourceIndex
+from sselint.sources.resource import Resource, ResourceIndex, block, heading
 from sselint.sources.values import UNKNOWN_PART, Value, unknown
 
 _VARIABLE = lazy_regex(r"\{\w+(?:=([^{}]*))?\}")

@@ -34,8 +34,7 @@ class Server(Hop, Proxy):
         self.command, self.limit, self.config = command, limit, self.span
 
     def regions(self) -> Sequence[Span]:
-        span = self.command.span.in_file
-        return (span._replace(start=span.start - span.position[1] + 1),)
+        return (self.command.span.in_file.from_line_start,)
 
     def behaviour(self, forward: Forward[Hop], response: Response) -> Behaviour:
         return Behaviour(response, total=self.limit and Limit("gunicorn-timeout", self.limit, _CHANGE))

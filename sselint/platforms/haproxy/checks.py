@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from sselint.checks.findings import about
+from sselint.checks.findings import about, refusal
 from sselint.checks.limits import idle
-from sselint.model import Finding, Kind, Label, Origin, Setting, Severity, Step, Verdict
+from sselint.model import Finding, Kind, Label, Origin, Setting, Step, Verdict
 from sselint.platforms.haproxy.routes import HAProxyForward, Route
 from sselint.platforms.haproxy.sections import Section
 from sselint.platforms.haproxy.syntax import UNKNOWN, Line
@@ -67,13 +67,6 @@ def refusals(section: Section) -> Iterator[Finding]:
         is_plain = line.is_sure and UNKNOWN not in text and text[:1].isdigit()
         if is_plain and (parse_time(text) is None or line.word(at + 1)):
             name = " ".join(line.words[:at])
-            yield Finding(
-                Severity.ERROR,
-                Verdict.CUT,
-                f"{name} needs one time of at most 24 days",
-                line.upto(at + 1),
-                consequence="HAProxy refuses the whole config",
-                advice="write a whole number and a unit in lower case, with no space between, such as 300s",
-                subject=f"{section.title} {name}",
-                rule="haproxy-invalid-value",
-            )
+            message, sees = f"{name} needs one time of at most 24 days", "HAProxy refuses the whole config"
+            advice = "write a whole number and a unit in lower case, with no space between, such as 300s"
+            yield refusal("haproxy-invalid-value", message, line.upto(at + 1), sees, advice, f"{section.title} {name}")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from sselint.model import InputError, Request, Response, Span
+from sselint.model.http import OTHER_PROTOCOL
 from sselint.model.logic import all_of, any_of, negated
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.syntax import UNKNOWN, Line
@@ -14,8 +15,6 @@ from sselint.sources.patterns import literal_prefixes, search
 _FETCH = lazy_regex(r"([\w.]+?)(?:_(beg|end|sub|reg|dir|dom))?(?:\(([^(),]*)\))?((?:,lower|,(?:field|word)\(1,:\))*)")
 _REQUEST_HEADER = ("hdr", "req.hdr", "req.fhdr")
 _SERVER_NAME = ("ssl_fc_sni", "req.ssl_sni", "req_ssl_sni")
-# Those of a WebSocket and of gRPC, which a stream's client does not send.
-_OTHER_PROTOCOL = lazy_regex(r"(?i)upgrade|websocket|grpc")
 _DELIMITERS = {"dir": "/?", "dom": "/?.:"}
 
 
@@ -84,7 +83,7 @@ class Test:
             return [value for key, value in parse_qsl(request.query, keep_blank_values=True) if key == self.argument]
         if fetch in _REQUEST_HEADER and (value := request.headers.get(name)) is not None:
             return [part.strip() for part in ([value] if fetch == "req.fhdr" else value.split(",")) if part]
-        return [] if fetch in _REQUEST_HEADER and _OTHER_PROTOCOL.search(" ".join([name, *self.patterns])) else None
+        return [] if fetch in _REQUEST_HEADER and OTHER_PROTOCOL.search(" ".join([name, *self.patterns])) else None
 
     def _matches(self, pattern: str, value: str) -> bool | None:
         if UNKNOWN in pattern + value or (self.fetch == "status" and not pattern.isdigit()):

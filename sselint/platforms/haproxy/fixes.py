@@ -1,13 +1,13 @@
 """The edit that each HAProxy finding wants."""
 
 from sselint.checks.limits import raised_within
-from sselint.model import Finding, Verdict
-from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
+from sselint.model import Finding
+from sselint.model.finding import BY_HAND
 from sselint.model.http import EVENT_STREAM
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.routes import WAIT_RULE, HAProxyForward
 from sselint.platforms.haproxy.timeouts import LONGEST
-from sselint.sources.changes import Change
+from sselint.sources.changes import Change, step_to_fix
 from sselint.sources.editing import NotEditable
 
 _UNLESS_STREAM = f" unless {{ res.hdr(content-type) -m beg {EVENT_STREAM} }}"
@@ -16,11 +16,7 @@ _LINE_END = lazy_regex(r"(?m)[ \t\r]*(?:#|$)")
 
 def change_for(finding: Finding) -> Change:
     """Raises NotEditable."""
-    span, step = finding.as_read, finding.step
-    if step is None:
-        raise NotEditable(BY_HAND)
-    if finding.effect is Verdict.UNKNOWN:
-        raise NotEditable(MAY_BE_RIGHT)
+    span, step = finding.as_read, step_to_fix(finding)
     if finding.rule == WAIT_RULE and step.response.media_type == EVENT_STREAM:
         if not _LINE_END.match(span.source.text, span.end):
             raise NotEditable("the line has a condition already, so add to that by hand")

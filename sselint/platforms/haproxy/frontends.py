@@ -108,7 +108,7 @@ class Frontend(Proxy):
         default, _ = section.last("default_backend") or (section.header if section.kind == "listen" else None, None)
         self._default = config.routes(section, default) if default and not is_off else []
         self.routes = [route for routes in (*self._switched, self._default) for route in routes]
-        self._routed: dict[object, list[HAProxyForward]] = {}
+        self._routed = cache(self._route)
 
     @property
     def group(self) -> object:
@@ -122,10 +122,7 @@ class Frontend(Proxy):
         return through(self.section.lineage if is_http else (), Passed(Exchange(request, is_http, self._is_tls)))
 
     def route(self, request: Request) -> list[HAProxyForward]:
-        key = request.label, request.query, request.http_version, request.is_declared, *request.headers.items()
-        if key not in self._routed:
-            self._routed[key] = self._route(request) if request.path else []
-        return self._routed[key]
+        return self._routed(request) if request.path else []
 
     def _route(self, request: Request) -> list[HAProxyForward]:
         passed = self._entered(request)

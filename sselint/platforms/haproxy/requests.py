@@ -9,7 +9,7 @@ from sselint.model.regexes import lazy_regex
 from sselint.platforms.haproxy.conditions import Exchange
 from sselint.platforms.haproxy.sections import Rule, Section
 from sselint.platforms.haproxy.syntax import UNKNOWN
-from sselint.sources.patterns import literal_prefixes, search
+from sselint.sources.patterns import literal_prefixes, search, with_groups
 
 _ANSWERS = ("deny", "redirect", "reject", "return", "silent-drop", "tarpit", "use-service")
 _REWRITES = ("set-path", "set-pathq", "set-uri", "replace-path", "replace-pathq", "replace-uri")
@@ -79,8 +79,7 @@ def _rewritten(rule: Rule, path: str) -> str:
     if rule.action.startswith("replace"):
         if not (match := search(rule.args[0], path, rule.line.span)):
             return path
-        groups = dict(enumerate([match[0], *match.groups()]))
-        text = re.sub(r"\\([0-9])", lambda number: groups.get(int(number[1])) or "", text)
+        text = with_groups(text, match, r"\\([0-9])")
     return text.partition("?")[0]
 
 

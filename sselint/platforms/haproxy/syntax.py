@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sselint.model import InputError, Source, Span
 from sselint.model.logic import all_of, any_of, negated
-from sselint.model.problem import SkippedInputError
 from sselint.model.regexes import lazy_regex
 from sselint.sources.nodes import MAX_NESTING
+from sselint.sources.unread import unrendered
 
 # Stands for a value that no file gives.
 UNKNOWN = "\0"
@@ -84,7 +84,7 @@ class Reader:
                 span = Span(source, *token.span())
                 # Such a line can stand for any number of others.
                 if not words and _TEMPLATE.match(source.text, span.start):
-                    raise SkippedInputError("this is an unrendered template", span)
+                    raise unrendered(span)
                 words.append(self._unquoted(word, span) if _SPECIAL.search(word) else word)
                 spans.append(span)
             elif token["open"]:

@@ -1,19 +1,17 @@
 """The value that each finding at a hosted proxy's route wants."""
 
 from sselint.checks.limits import raised_within
-from sselint.model import Finding, Kind, Verdict
-from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
+from sselint.model import Finding, Kind
+from sselint.model.finding import BY_HAND
 from sselint.platforms.hosted.routing import Route
-from sselint.sources.changes import Change
+from sselint.sources.changes import Change, step_to_fix
 from sselint.sources.editing import NotEditable
 
 
 def change_for(finding: Finding) -> Change:
     """Raises NotEditable."""
     # The route in this very deployment, which another may stand for in reports.
-    route = finding.step.forward.hop if finding.step else finding.hop
-    if finding.effect is Verdict.UNKNOWN:
-        raise NotEditable(MAY_BE_RIGHT)
+    route = step_to_fix(finding).forward.hop
     if not isinstance(route, Route) or finding.rule not in route.editable:
         raise NotEditable(BY_HAND)
     value, limit = route.editable[finding.rule], route.idle or route.total

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sselint.model import Behaviour, Buffering, Forward, Hop, Limit, Proxy, Request, Response, Span, Target, Tier
 from sselint.model.index import grouped
 from sselint.sources.patterns import glob_matches, literal_prefixes, search
+from sselint.sources.resource import home_of
 from sselint.sources.values import UNKNOWN_PART, Value
 
 
@@ -99,7 +100,7 @@ class Router(Proxy):
 
     @property
     def home(self) -> str | None:
-        return self.scope and self.scope.partition("\0")[0]
+        return self.scope and home_of(self.scope)
 
     def samples(self) -> Iterator[Taken]:
         first = {rule.route: (site, rule) for site in reversed(self.sites) for rule in reversed(site.rules)}

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import Any
 
+from sselint.checks import findings
 from sselint.model import (
     Behaviour,
     Certainty,
@@ -22,7 +24,7 @@ from sselint.model import (
 )
 from sselint.platforms.kubernetes.changes import Remedy
 from sselint.platforms.kubernetes.manifests import Manifest
-from sselint.sources.patterns import glob_matches, literal_prefixes, search
+from sselint.sources.patterns import glob_matches, literal_prefixes, search, with_groups
 from sselint.sources.values import Value
 
 
@@ -191,11 +193,8 @@ class Rule:
                 : None if path != self.path else len(to)
             ]
         found = search(self.path, path, self.span, ignore_case=self.match is Match.REGEX_ANY_CASE)
-        groups = ["", *(found.groups("") if found else ()), *[""] * 9]
-        to = re.sub(r"\$([1-9])", lambda capture: groups[int(capture[1])], to).partition("?")[0]
+        to = with_groups(to, found, r"\$([1-9])").partition("?")[0]
         return to if found and "$" not in to else None
 
 
-def refusal(message: str, span: Span, consequence: str, advice: str, subject: str) -> Finding:
-    rule = "kubernetes-rejected-value"
-    return Finding(Severity.ERROR, Verdict.CUT, message, span, "", consequence, advice, subject=subject, rule=rule)
+refusal = partial(findings.refusal, "kubernetes-rejected-value")

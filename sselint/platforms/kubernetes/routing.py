@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from sselint.model import Forward, Hop, Proxy, Request, Target
-from sselint.model.index import ByStart, grouped
+from sselint.model.index import ByPrefix, grouped
 from sselint.platforms.kubernetes.hops import Match, Rule
 from sselint.sources.values import Value
 
@@ -51,16 +51,14 @@ class VirtualHost(Proxy):
         return forward
 
     @cached_property
-    def _by_start(self) -> ByStart:
+    def _by_start(self) -> ByPrefix[Rule]:
         plain = (Match.EXACT, Match.SEGMENTS, Match.START)
         starts = ((rule.path or "").rstrip("/") if rule.match in plain else "" for rule in self.rules)
-        return ByStart((start, place) for place, start in enumerate(starts))
+        return ByPrefix(zip(starts, self.rules, strict=True))
 
     def winners(self, request: Request) -> list[Rule]:
         path = request.path
-        return _winners(
-            self.rules if path is None else [self.rules[at] for at in self._by_start.fitting(path)], request
-        )
+        return _winners(self.rules if path is None else self._by_start.starting(path), request)
 
     def route(self, request: Request) -> list[Forward[Hop]]:
         return [self._forward(rule, request) for rule in self.winners(request)]

@@ -127,7 +127,7 @@ class PastedSnippet:
             return [Edit(_up_to_comment(span) or _with_line(span), "") for span in spans]
         entry = entry_span(value)
         entry = entry._replace(end=entry.start + len(entry.text.rstrip()))
-        lines, newline = _with_line(entry), "\r\n" if "\r\n" in entry.source.text else "\n"
+        lines, newline = _with_line(entry), entry.source.newline
         # With the snippet gone, its comments become the manifest's.
         margin = newline + " " * (entry.position[1] - 1)
         comments = "".join(margin + comment for comment in re.findall(r"#[^\r\n]*", entry.text))

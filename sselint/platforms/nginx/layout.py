@@ -47,7 +47,7 @@ def inserter(route: Route) -> Inserter:
     anchor = route.pass_directive if route.pass_directive in plain else plain[-1] if plain else header
     if anchor is None:
         document = route.server.tree.entry
-        ending = "\r\n" if "\r\n" in document.source.text else "\n"
+        ending = document.source.newline
         return lambda statement: Edit(Span(document.source, document.start, document.start), statement + ending)
     return after(anchor, margin_of(written[0] if anchor is header else anchor), plain)
 
@@ -59,7 +59,7 @@ def after(anchor: Directive, margin: str | None, neighbours: Sequence[Directive]
     if margin is None or rest is None:
         return lambda statement: Edit(Span(source, anchor.end, anchor.end), f" {statement}")
     place = Span(source, rest.end(), rest.end())
-    start = (rest[1] or ("\r\n" if "\r\n" in source.text else "\n")) + margin
+    start = (rest[1] or source.newline) + margin
     return lambda statement: Edit(place, intern(start + _aligned(statement, anchor, neighbours)))
 
 

@@ -9,6 +9,7 @@ from sselint.app.files import SourceFile, codebase_of
 from sselint.app.media_type import told_to
 from sselint.app.routes import Routes
 from sselint.app.search import endpoints_of
+from sselint.app.served import servers_of
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model import Finding, Hop, Origin, Platform, Proxy, Request, Setting, Source, Span, Step, Target, Tier
@@ -66,8 +67,11 @@ class Relay(Hop, Proxy):
 class Relays(Platform):
     def __init__(self, project: Project, files: Sequence[SourceFile]) -> None:
         self._project = project
-        self._symbols = Symbols(codebase_of(project))
-        self._routes = Routes(self._symbols)
+        servers, own = servers_of(project), codebase_of(project)
+        # What discovery has followed is not followed again, unless it searches more than the inputs.
+        is_shared = servers.symbols.codebase is own
+        self._symbols = servers.symbols if is_shared else Symbols(own)
+        self._routes = servers.routes if is_shared else Routes(self._symbols)
         # One that only asks an API for a document is no relay, unless the user says that a stream goes there.
         requests = [Request(), *(stream.request for stream in self._symbols.codebase.declared)]
         entries = (entry for file in files for entry in entries_in(file, self._symbols, self._routes))

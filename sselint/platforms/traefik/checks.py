@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from sselint.checks.findings import about, unknown
-from sselint.model import Checks, Finding, Kind, Label, Origin, Setting, Severity, Step, Verdict
+from sselint.checks.findings import about, refusal, unknown
+from sselint.model import Checks, Finding, Kind, Label, Origin, Setting, Step, Verdict
 from sselint.platforms.traefik.entry_points import WRITE_TIMEOUT, seconds_in
 from sselint.platforms.traefik.options import Option
 from sselint.platforms.traefik.routers import TraefikForward
@@ -55,13 +55,6 @@ def refusals(static: Option) -> Iterator[Finding]:
     for entry_point in static["entrypoints"].entries.values():
         option = entry_point[WRITE_TIMEOUT]
         if option.text and not option.is_unknown and seconds_in(option.text) is None:
-            yield Finding(
-                Severity.ERROR,
-                Verdict.CUT,
-                "writeTimeout is not a duration",
-                option.span,
-                consequence="Traefik does not start",
-                advice="write whole seconds, or a number with s, m or h, such as 300s",
-                subject=entry_point.name,
-                rule="traefik-invalid-value",
-            )
+            message, sees = "writeTimeout is not a duration", "Traefik does not start"
+            advice = "write whole seconds, or a number with s, m or h, such as 300s"
+            yield refusal("traefik-invalid-value", message, option.span, sees, advice, entry_point.name)

@@ -3,12 +3,12 @@
 import re
 
 from sselint.checks.limits import raised_limit
-from sselint.model import Finding, Span, Verdict
-from sselint.model.finding import BY_HAND, MAY_BE_RIGHT
+from sselint.model import Finding, Span
+from sselint.model.finding import BY_HAND
 from sselint.platforms.traefik.checks import COMPRESS_RULE, compressors
 from sselint.platforms.traefik.options import Option
 from sselint.platforms.traefik.routers import BUFFERING_RULE, WRITE_RULE
-from sselint.sources.changes import Change
+from sselint.sources.changes import Change, step_to_fix
 from sselint.sources.editing import NotEditable, append_item, set_value
 from sselint.sources.values import document_value
 
@@ -17,17 +17,16 @@ _EXCLUDED = "excludedContentTypes"
 
 def change_for(finding: Finding) -> Change:
     """Raises NotEditable."""
-    if finding.effect is Verdict.UNKNOWN:
-        raise NotEditable(MAY_BE_RIGHT)
+    step = step_to_fix(finding)
     if finding.rule == BUFFERING_RULE:
         raise NotEditable("the other requests would lose the middleware's limits, so change it by hand")
-    if finding.step and finding.rule == WRITE_RULE:
-        option = finding.step.forward.write_timeout
+    if finding.rule == WRITE_RULE:
+        option = step.forward.write_timeout
         value = _literal(option)
         needs_quotes = not (option.is_flat or option.node) and option.span.end == value.end
         return Change(value, raised_limit(finding.length), spelling='"{}s"' if needs_quotes else "{}s")
-    if finding.step and finding.rule == COMPRESS_RULE:
-        return _excluding(next(compressors(finding.step)), finding.step.response.media_type)
+    if finding.rule == COMPRESS_RULE:
+        return _excluding(next(compressors(step)), step.response.media_type)
     raise NotEditable(BY_HAND)
 
 
@@ -66,6 +65,6 @@ def _excluding(compress: Option, media_type: str) -> Change:
     if not listed and re.fullmatch(r"(?i)\[.*compress\s*\]", compress.span.text):
         line = compress.span.line_text
         end = source.line_starts[compress.span.position[0] - 1] + len(line)
-        margin = ("\r\n" if "\r\n" in source.text else "\n") + line[: compress.span.position[1] - 1]
+        margin = source.newline + line[: compress.span.position[1] - 1]
         return Change(Span(source, end, end), f'{margin}  {_EXCLUDED} = ["{media_type}"]')
     raise NotEditable(BY_HAND)

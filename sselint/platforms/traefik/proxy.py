@@ -94,12 +94,10 @@ class Server(Proxy):
         return port is None or not known or any(port in one.ports or not one.ports for one in known)
 
     def route(self, request: Request) -> Sequence[TraefikForward]:
-        if not request.path:
-            return ()
-        return self._routed(request._replace(headers=()), tuple(request.headers.items()))  # type: ignore[arg-type]
+        return self._routed(request) if request.path else ()
 
-    def _route(self, request: Request, headers: tuple[tuple[str, str], ...]) -> list[TraefikForward]:
-        request, path = request._replace(headers=dict(headers)), request.path or ""
+    def _route(self, request: Request) -> list[TraefikForward]:
+        path = request.path or ""
         near = [own for length in self._lengths if length <= len(path) and (own := self._index.get(path[:length]))]
         anywhere = [one for own in near for one in own.get("", ()) if _may_take(one, request)]
         found: dict[tuple[Router, Lane], str] = {}

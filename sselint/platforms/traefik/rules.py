@@ -6,6 +6,8 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from sselint.model import Request, Span
+from sselint.model.http import OTHER_PROTOCOL
+from sselint.model.logic import all_of, any_of, negated
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.traefik.options import VARIABLE
 from sselint.sources.patterns import anchored_start, literal_prefixes, search
@@ -25,8 +27,6 @@ V3 = {
 }
 CONSTRAINTS = dict.fromkeys(("label", "labelregex"), range(2, 3))
 _PLACEHOLDER = lazy_regex(r"(?<!\$)\{\w+(?::((?:[^{}]|\{[^{}]*\})*))?\}")
-# Those of a WebSocket and of gRPC, which a stream's client does not send.
-_OTHER_PROTOCOL = lazy_regex(r"(?i)upgrade|websocket|grpc")
 
 
 class Rule(NamedTuple):
@@ -39,11 +39,8 @@ class Rule(NamedTuple):
     def holds(self, test: "Callable[[Rule], bool | None]") -> bool | None:
         if not self.parts:
             return test(self)
-        answers = {part.holds(test) for part in self.parts}
-        if self.name == "!":
-            return None if None in answers else False in answers
-        deciding = self.name == "||"
-        return deciding if deciding in answers else None if None in answers else not deciding
+        answers = (part.holds(test) for part in self.parts)
+        return any_of(answers) if self.name == "||" else negated(*answers) if self.name == "!" else all_of(answers)
 
     def matchers(self) -> "Iterator[Rule]":
         yield from (one for part in self.parts for one in part.matchers()) if self.parts else [self]
@@ -153,7 +150,7 @@ def takes(matcher: Rule, request: Request, host: str, where: Span) -> bool | Non
         return search(args[0], path if name == "pathregexp" else host, where) is not None
     if name == "method" and request.method:
         return request.method == args[0].upper()
-    if name.startswith("header") and _OTHER_PROTOCOL.search(" ".join(args)):
+    if name.startswith("header") and OTHER_PROTOCOL.search(" ".join(args)):
         return False
     if name.startswith("header") and args[0].lower() in request.headers:
         values = [request.headers[args[0].lower()]]

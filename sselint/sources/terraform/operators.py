@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 
 from sselint.model import Span
+from sselint.model.logic import all_of, any_of
 from sselint.sources.terraform.functions import NotKnown, plain
 from sselint.sources.values import Value, unknown
 
@@ -38,10 +39,7 @@ def binary(sign: str, left: Value, right: Value, place: Span) -> Value:
 
 def _apply(sign: str, left: Value, right: Value) -> float | bool | None:
     if sign in ("&&", "||"):
-        decisive, flags = sign == "||", (left.flag, right.flag)
-        if decisive in flags:
-            return decisive
-        return None if None in flags else not decisive
+        return (any_of if sign == "||" else all_of)([left.flag, right.flag])
     if sign in ("==", "!="):
         same = _equal(left, right)
         return None if same is None else same == (sign == "==")

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from sselint.model import InputError, Source, Span
+from sselint.model.index import at
 from sselint.model.regexes import lazy_regex
 from sselint.sources.excerpts import excerpt
 from sselint.sources.json_nodes import JsonNode, read_json
@@ -18,12 +19,6 @@ from sselint.sources.values import LazyEntries, Reference, Value, unknown
 _INDEX = r'\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]'
 _MODULE_STEP = lazy_regex(rf"module\.([\w-]+)(?:{_INDEX})?\.")
 _TRAVERSAL = lazy_regex(rf"((?:data\.)?[\w-]+)\.([\w-]+)({_INDEX})?(?:\.([\w-]+))?")
-
-
-def _at(data: Any, *path: str) -> Any:
-    for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
 
 
 def _children(node: JsonNode | None, key: str) -> list[JsonNode]:
@@ -65,7 +60,7 @@ class Plan:
     def _listed(self) -> list[JsonNode]:
         values = self._root.entries.get("planned_values") or self._root.entries.get("values")
         if not values and self._format == "plan":
-            return [node for node in _children(self._root, "resource_changes") if _at(node.data, "change", "after")]
+            return [node for node in _children(self._root, "resource_changes") if at(node.data, "change", "after")]
         modules = [values.entries.get("root_module") if values else self._root]
         for module in modules:
             modules += _children(module, "child_modules")
@@ -74,8 +69,8 @@ class Plan:
     @cached_property
     def _unknowns(self) -> dict[str, Any]:
         changes = _list(self._root.data.get("resource_changes"))
-        current = (change for change in changes if not _at(change, "deposed"))
-        return {str(_at(change, "address")): _at(change, "change", "after_unknown") for change in current}
+        current = (change for change in changes if not at(change, "deposed"))
+        return {str(at(change, "address")): at(change, "change", "after_unknown") for change in current}
 
     @cached_property
     def addresses(self) -> set[str]:
@@ -87,7 +82,7 @@ class Plan:
             name = node.text_at("name") or ""
             instance = _Instance(self, address, header)
             written = self._configuration(instance.module).get(f"{kind}.{name}")
-            expressions = _at(written, "expressions") or ({} if written else None)
+            expressions = at(written, "expressions") or ({} if written else None)
             values = instance.value(body, self._unknowns.get(address), expressions).but(place=header)
             self._resources[body or node] = Resource(
                 kind, name, address, self.scope, self._format, self._source, values, header, header
@@ -96,15 +91,15 @@ class Plan:
 
     def module_call(self, module: str) -> Any:
         """The configuration of the call that makes a module, such as "module.a[0].module.b."."""
-        call = {"module": _at(self._root.data, "configuration", "root_module")}
+        call = {"module": at(self._root.data, "configuration", "root_module")}
         for name in _MODULE_STEP.findall(module):
-            call = _at(call, "module", "module_calls", name)
+            call = at(call, "module", "module_calls", name)
         return call
 
     def _configuration(self, module: str) -> dict[str, Any]:
         if module not in self._configurations:
-            resources = _list(_at(self.module_call(module), "module", "resources"))
-            self._configurations[module] = {str(_at(resource, "address")): resource for resource in resources}
+            resources = _list(at(self.module_call(module), "module", "resources"))
+            self._configurations[module] = {str(at(resource, "address")): resource for resource in resources}
         return self._configurations[module]
 
 
@@ -142,14 +137,14 @@ class _Instance:
             def entry(key: str) -> Value:
                 is_block = isinstance(expression, dict) and not expression.keys() & {"references", "constant_value"}
                 written = expression.get(key, {}) if is_block else expression
-                return self.value(node.entries.get(key), _at(marks, key), written)
+                return self.value(node.entries.get(key), at(marks, key), written)
 
             keys = dict.fromkeys([*node.data, *(marks if isinstance(marks, dict) else ())])
             value.data = LazyEntries(keys, entry)
         return value
 
     def _references(self, module: str, expression: Any) -> Iterator[Reference]:
-        names = [name for name in _list(_at(expression, "references")) if isinstance(name, str)]
+        names = [name for name in _list(at(expression, "references")) if isinstance(name, str)]
         same_index = any(name.startswith(("each.", "count.")) for name in names)
         for name in names:
             # Each reference is listed again without its last steps.
@@ -167,11 +162,11 @@ class _Instance:
             return
         kind, label, index, attribute = match.groups("")
         if kind == "var" and module:
-            argument = _at(self._plan.module_call(module), "expressions", label)
+            argument = at(self._plan.module_call(module), "expressions", label)
             yield from self._references(module[: _steps(module)[-1].start()], argument)
         elif kind == "module":
             inner = f"{module}module.{label}{index}."
-            output = _at(self._plan.module_call(inner), "module", "outputs", attribute, "expression")
+            output = at(self._plan.module_call(inner), "module", "outputs", attribute, "expression")
             yield from self._references(inner, output)
         elif kind not in ("var", "local", "each", "count", "path", "terraform"):
             yield Reference(self._plan.scope, f"{module}{kind}.{label}{index}", attribute)
@@ -190,7 +185,7 @@ def _block_for(item: JsonNode, index: int, expression: Any) -> Any:
         return expression or None
 
     def agrees(block: Any) -> bool:
-        constants = {key: _at(member, "constant_value") for key, member in block.items()}
+        constants = {key: at(member, "constant_value") for key, member in block.items()}
         return all(item.text_at(key) == text for key, text in constants.items() if isinstance(text, str))
 
     blocks = [block for block in [*expression[index : index + 1], *expression] if isinstance(block, dict)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from sselint.app.options import called_at
+from sselint.app.options import called_at, matches_in
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
 from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
@@ -39,8 +39,7 @@ _MAX_IMPLEMENTATIONS = 3
 
 
 def _returns_of(function: Node) -> list[Node]:
-    found = re.compile(rb"\breturn\b").finditer(function.file.data, function.start, function.end)
-    nodes = (syntax_of(function.file).at(word.start()) for word in found)
+    nodes = matches_in(function, rb"\breturn\b")
     return [node for node in nodes if node.kind == "return_statement" and node.enclosing(FUNCTIONS) is function]
 
 

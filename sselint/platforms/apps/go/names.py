@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from sselint.app.files import GO, Codebase, SourceFile, nearest
-from sselint.app.options import called_at
+from sselint.app.options import called_at, matches_in
 from sselint.app.syntax import FUNCTIONS, Call, Node, syntax_of
 from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
@@ -53,9 +53,7 @@ def keyed(literal: Node, name: str) -> Node | None:
 
 def found_in(code: Node, pattern: bytes) -> Iterator[Node]:
     """The names with which a pattern's matches begin. Comments and strings have none."""
-    matches = re.compile(pattern).finditer(code.file.data, code.start, code.end)
-    nodes = (syntax_of(code.file).at(found.start()) for found in matches)
-    return (node for node in nodes if node.kind.endswith("identifier"))
+    return (node for node in matches_in(code, pattern) if node.kind.endswith("identifier"))
 
 
 def calls_in(code: Node, names: str) -> Iterator[Node]:

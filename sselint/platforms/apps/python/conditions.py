@@ -8,17 +8,14 @@ from sselint.app.options import resolved
 from sselint.app.syntax import FUNCTIONS, Node
 from sselint.model.endpoint import UNKNOWN
 from sselint.model.http import EVENT_STREAM
-from sselint.model.logic import all_of, any_of, negated
+from sselint.model.logic import COMPARISONS, all_of, any_of, negated
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 
 _STREAMED = lazy_regex(r"\w+\.(?:is_streamed|streaming)|isinstance\(\w+, [^)]*Stream[^)]*\)+|.*[\"']streaming[\"'].*")
 _TESTS: dict[str, Callable[[str, str], bool]] = {
-    **dict.fromkeys(("==", "is"), operator.eq),
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+    **COMPARISONS,
+    "is": operator.eq,
     "startswith": str.startswith,
     "endswith": str.endswith,
     "in": lambda part, whole: part in whole,

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from sselint.model.logic import any_of
 from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Object, one_of, opaque, text_of, truth
 from sselint.platforms.aws.cdk.program import CONDITIONAL, Run
 from sselint.sources.values import Place, Value
@@ -81,8 +82,7 @@ def equal(left: Value, right: Value) -> bool | None:
 
 def _holds(collection: Value, wanted: Value) -> bool | None:
     members = [Value(key, wanted.place) for key in collection.entries] if collection.is_mapping else collection.items
-    answers = {equal(one, wanted) for one in members}
-    return True if True in answers else None if None in answers or collection.rest is not None else False
+    return any_of([*(equal(one, wanted) for one in members), False if collection.rest is None else None])
 
 
 def spread(run: Run, value: Value) -> list[Value]:

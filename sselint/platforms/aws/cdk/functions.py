@@ -47,7 +47,7 @@ class Function(Construct):
             properties["Layers"] = Value(self._layers, given.place)
 
     def do_add_function_url(self, given: Arguments) -> Value:
-        url = _Url(self.app, self.child(given, "FunctionUrl", given.options(0)))
+        url = Construct(self.app, self.child(given, "FunctionUrl", given.options(0)))
         url.declare("Lambda::Url", {"TargetFunctionArn": self, "InvokeMode": url.option("invokeMode")})
         return url
 
@@ -60,13 +60,9 @@ class Function(Construct):
     get_latest_version = get_current_version
 
 
-class _Url(Construct):
-    pass
-
-
 @makes("lambda.FunctionUrl")
 def _function_url(app: Synthesis, given: Arguments) -> Value:
-    url = _Url(app, given)
+    url = Construct(app, given)
     url.declare("Lambda::Url", {"TargetFunctionArn": url.options["function"], "InvokeMode": url.option("invokeMode")})
     return url
 

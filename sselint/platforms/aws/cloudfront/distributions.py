@@ -26,9 +26,9 @@ from sselint.platforms.aws.cloudfront.defaults import (
     READ_TIMEOUT_QUOTA,
     Ttls,
 )
-from sselint.platforms.aws.spelling import block, heading, spelt
+from sselint.platforms.aws.spelling import spelt
 from sselint.sources.patterns import glob_matches
-from sselint.sources.resource import Resource
+from sselint.sources.resource import Resource, block, heading
 from sselint.sources.values import UNKNOWN_PART, Value, unknown
 
 _BUCKET_DOMAIN = lazy_regex(r"\.s3[.-].{0,60}(?:amazonaws\.com|\$\{\.\.\.\})")
@@ -208,20 +208,20 @@ class Distribution(Proxy):
 
     @cached_property
     def _origins(self) -> dict[tuple[object, ...], Value]:
-        return {_identity(origin_id): origin for origin_id, origin in self._by_id("origin")}
+        return {origin_id.identity: origin for origin_id, origin in self._by_id("origin")}
 
     @cached_property
     def _primaries(self) -> dict[tuple[object, ...], Value]:
         """The id of each origin group's first member. The second gets a request only after the first has failed."""
         return {
-            _identity(group_id): group.get("Members", "Items", "OriginId")
+            group_id.identity: group.get("Members", "Items", "OriginId")
             or group["member"]["origin_id"]
             or group["primary_member_origin_id"]
             for group_id, group in self._by_id("origin_group")
         }
 
     def origin_of(self, target: Value) -> Value:
-        identity = _identity(self._primaries.get(_identity(target), target))
+        identity = self._primaries.get(target.identity, target).identity
         if identity in self._origins:
             return self._origins[identity]
         origins = self._member("origin")
@@ -229,11 +229,6 @@ class Distribution(Proxy):
             return next(iter(self._origins.values()))
         reason = origins.provenance if origins.unknown else target.provenance if target.unknown else ""
         return unknown(target.place, reason or "no origin of the distribution is known to have this id")
-
-
-def _identity(name: Value) -> tuple[object, ...]:
-    """Equal for two spellings of one id, even where the id itself is known only once it is deployed."""
-    return (name.text,) if name.known else (name.partial, name.refs or name.provenance)
 
 
 def _forward(behaviour: CacheBehaviour, request: Request) -> Forward[CacheBehaviour]:

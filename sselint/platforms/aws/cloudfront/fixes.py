@@ -1,11 +1,10 @@
 """The value that each CloudFront finding wants."""
 
 from sselint.checks.limits import raised_limit, raised_within
-from sselint.model import Finding, Verdict
-from sselint.model.finding import MAY_BE_RIGHT
+from sselint.model import Finding
 from sselint.platforms.aws.cloudfront.defaults import READ_TIMEOUT_QUOTA
 from sselint.platforms.aws.cloudfront.distributions import CacheBehaviour
-from sselint.sources.changes import Change
+from sselint.sources.changes import Change, step_to_fix
 from sselint.sources.editing import NotEditable
 
 _BY_HAND = {
@@ -15,13 +14,10 @@ _BY_HAND = {
 
 
 def change_for(finding: Finding) -> Change:
-    step = finding.step
-    assert step
-    behaviour: CacheBehaviour = step.forward.hop
     if finding.rule in _BY_HAND:
         raise NotEditable(f"{_BY_HAND[finding.rule]}, so change it by hand")
-    if finding.effect is Verdict.UNKNOWN:
-        raise NotEditable(MAY_BE_RIGHT)
+    step = step_to_fix(finding)
+    behaviour: CacheBehaviour = step.forward.hop
     if finding.rule == "cloudfront-completion-timeout":
         longest = max(raised_limit(step.response.duration), int(behaviour.idle_limit.value or 0))
         return Change(behaviour.completion_timeout, longest)

@@ -32,26 +32,26 @@ def identifier(resource: Resource) -> str:
 def build_balancer(resource: Resource, listeners: list[Listener]) -> LoadBalancer | None:
     """None for a Gateway Load Balancer, which forwards packets to appliances and is no hop of a stream."""
     dialect, classic = dialect_of(resource), resource.type in CLASSICS
-    declared, knob = resource[dialect.kind], dialect.idle(resource.values, classic)
+    declared, limit = resource[dialect.kind], dialect.idle(resource.values, classic)
     kind = "classic" if classic else (declared.text or "").strip().lower()
     if kind == "gateway":
         return None
     protocols = {listener.protocol for listener in listeners} - {""}
     if kind not in TITLES:
         kind = "network" if declared and protocols.intersection(_NETWORK_PROTOCOLS) else "application"
-    hop = LoadBalancer(f"{TITLES[kind]} {resource.address}".strip(), resource.span, kind, knob.setting)
+    hop = LoadBalancer(f"{TITLES[kind]} {resource.address}".strip(), resource.span, kind, limit.setting)
     hop.listeners, hop.region, hop.aliases = listeners, resource.region, resource.aliases - {""}
     hop.format, hop.identifier = resource.format, identifier(resource)
     if kind == "network":
         _as_network(hop, resource, dialect)
         return hop
-    if declared.unknown and not protocols and knob.value.absent:
+    if declared.unknown and not protocols and limit.value.absent:
         provenance = f"the default depends on the type: {declared.provenance}"
-        hop.idle = Setting(knob.name, None, Origin.UNKNOWN, declared.span, provenance)
-    hop.idle_change, hop.editor, hop.faults = knob.change, knob.edit, knob.faults()
-    if knob.attributes:
-        misplaced = attribute(knob.attributes, TCP_IDLE_KEY, TCP_IDLE)
-        hop.faults += misplaced.without_effect("an Application Load Balancer", f"set {knob.name} instead")
+        hop.idle = Setting(limit.name, None, Origin.UNKNOWN, declared.span, provenance)
+    hop.idle_change, hop.editor, hop.faults = limit.change, limit.edit, limit.faults()
+    if limit.attributes:
+        misplaced = attribute(limit.attributes, TCP_IDLE_KEY, TCP_IDLE)
+        hop.faults += misplaced.without_effect("an Application Load Balancer", f"set {limit.name} instead")
     if classic:
         hop.groups = _classic_instances(resource, dialect)
     return hop
@@ -63,22 +63,22 @@ def _as_network(hop: LoadBalancer, resource: Resource, dialect: Dialect) -> None
         name, TCP_IDLE.default, Origin.DEFAULT, None, "no listener is in the input, so this is the default"
     )
     hop.idle_change = f"set {name} to {{seconds}} on its TCP listener"
-    knob = dialect.idle(resource.values, classic=False)
+    limit = dialect.idle(resource.values, classic=False)
     if is_source(resource):
         where, advice = "a Network Load Balancer", f"remove it, and set {name} on a TCP listener"
-        hop.faults = [*knob.without_effect(where, advice), *misspelt_keys(knob.attributes)]
-        if knob.attributes:
-            hop.faults += attribute(knob.attributes, TCP_IDLE_KEY, TCP_IDLE).without_effect(f"{where} itself", advice)
+        hop.faults = [*limit.without_effect(where, advice), *misspelt_keys(limit.attributes)]
+        if limit.attributes:
+            hop.faults += attribute(limit.attributes, TCP_IDLE_KEY, TCP_IDLE).without_effect(f"{where} itself", advice)
 
 
 def _classic_instances(resource: Resource, dialect: Dialect) -> list[TargetGroup]:
-    enabled, knob = dialect.classic_drain(resource.values)
+    enabled, limit = dialect.classic_drain(resource.values)
     if resource.format == "api" and not enabled:
         return []
-    drain, change = knob.setting, knob.change
+    drain, change = limit.setting, limit.change
     if enabled.absent or enabled.flag is False:
         span = enabled.span if enabled else None
-        drain = Setting(knob.name, 0, enabled.origin, span, "connection draining is off")
+        drain = Setting(limit.name, 0, enabled.origin, span, "connection draining is off")
         change = f"turn connection draining on, and {change}"
     return [TargetGroup("the load balancer", resource.span, drain, drain_change=change)]
 
@@ -90,39 +90,41 @@ def build_listener(resource: Resource, values: Value, protocol: str = "") -> Lis
     span = resource.span if values is resource.values else values.span
     listener = Listener(span, values[dialect.port].number, protocol, identifier=identifier(resource))
     listener.region = resource.region
-    knob = dialect.tcp_idle(values)
+    limit = dialect.tcp_idle(values)
     # State holds what the API reported.
     if protocol in dialect.drops_tcp_idle_on and resource.format != "state":
         listener.ignores_idle = True
-        reason = f"Terraform applies {knob.name} to TCP listeners only, so this is the default"
-        listener.idle = Setting(knob.name, TCP_IDLE.default, Origin.DEFAULT, span, reason)
-        if is_source(resource) and knob.value.number != TCP_IDLE.default:
+        reason = f"Terraform applies {limit.name} to TCP listeners only, so this is the default"
+        listener.idle = Setting(limit.name, TCP_IDLE.default, Origin.DEFAULT, span, reason)
+        if is_source(resource) and limit.value.number != TCP_IDLE.default:
             advice = "remove it, and send a heartbeat or use a TCP listener"
-            listener.faults = knob.without_effect(f"a {protocol} listener", advice)
+            listener.faults = limit.without_effect(f"a {protocol} listener", advice)
     elif protocol not in ("HTTP", "HTTPS", "TLS"):
-        listener.idle, listener.editor, listener.faults = knob.setting, knob.edit, knob.faults()
-        listener.idle_change = f"{knob.change} on the listener"
+        listener.idle, listener.editor, listener.faults = limit.setting, limit.edit, limit.faults()
+        listener.idle_change = f"{limit.change} on the listener"
     elif is_source(resource) and protocol == "TLS":
         advice = f"remove it, and send a heartbeat or use a TCP listener: the limit is fixed at {TCP_IDLE.default}s"
-        if knob.value.number != TCP_IDLE.default:
-            listener.faults = knob.without_effect("a TLS listener", advice)
+        if limit.value.number != TCP_IDLE.default:
+            listener.faults = limit.without_effect("a TLS listener", advice)
     elif is_source(resource):
-        listener.faults = knob.without_effect("an HTTP listener", "remove it, and set the load balancer's idle timeout")
+        listener.faults = limit.without_effect(
+            "an HTTP listener", "remove it, and set the load balancer's idle timeout"
+        )
     return listener
 
 
 def build_group(resource: Resource, values: Value, name: str) -> TargetGroup:
     dialect = dialect_of(resource)
-    knob, kind = dialect.drain(values), values[dialect.target_type].text_setting(dialect.target_type, "instance")
+    limit, kind = dialect.drain(values), values[dialect.target_type].text_setting(dialect.target_type, "instance")
     span = resource.span if values is resource.values else values.span
     # A listing of target groups says nothing of their attributes.
-    drain = None if resource.format == "api" and knob.value.absent else knob.setting
+    drain = None if resource.format == "api" and limit.value.absent else limit.setting
     group = TargetGroup(
-        f"target group {name}".strip(), span, drain, kind, knob.change, resource.region, dialect.cookie(values)
+        f"target group {name}".strip(), span, drain, kind, limit.change, resource.region, dialect.cookie(values)
     )
     group.targets = {link for target in dialect.targets(values) for link in target.links}
     if not group.is_lambda:
-        group.faults = knob.faults()
+        group.faults = limit.faults()
     return group
 
 

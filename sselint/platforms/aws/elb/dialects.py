@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from sselint.model import Span
 from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.model import DRAIN, IDLE, TCP_IDLE, Condition
-from sselint.platforms.aws.elb.settings import Knob, attribute, condition
+from sselint.platforms.aws.elb.settings import WrittenLimit, attribute, condition
 from sselint.platforms.aws.elb.transforms import Rewrite
 from sselint.sources.values import Value
 
@@ -34,13 +34,13 @@ class Dialect(Protocol):
     # The protocols of the listeners that carry TCP, and yet are not given their idle timeout.
     drops_tcp_idle_on: Sequence[str]
 
-    def idle(self, values: Value, classic: bool) -> Knob: ...
+    def idle(self, values: Value, classic: bool) -> WrittenLimit: ...
 
-    def tcp_idle(self, values: Value) -> Knob: ...
+    def tcp_idle(self, values: Value) -> WrittenLimit: ...
 
-    def drain(self, values: Value) -> Knob: ...
+    def drain(self, values: Value) -> WrittenLimit: ...
 
-    def classic_drain(self, values: Value) -> tuple[Value, Knob]:
+    def classic_drain(self, values: Value) -> tuple[Value, WrittenLimit]:
         """Whether draining is on, and for how long."""
 
     def cookie(self, group: Value) -> Span | None:
@@ -64,18 +64,18 @@ class Terraform:
     # terraform-provider-aws, internal/service/elbv2/listener.go: listenerAttributes.
     drops_tcp_idle_on: Sequence[str] = ("TCP_UDP", "TCP_QUIC")
 
-    def idle(self, values: Value, classic: bool) -> Knob:
-        return Knob("idle_timeout", values["idle_timeout"], IDLE)
+    def idle(self, values: Value, classic: bool) -> WrittenLimit:
+        return WrittenLimit("idle_timeout", values["idle_timeout"], IDLE)
 
-    def tcp_idle(self, values: Value) -> Knob:
-        return Knob("tcp_idle_timeout_seconds", values["tcp_idle_timeout_seconds"], TCP_IDLE)
+    def tcp_idle(self, values: Value) -> WrittenLimit:
+        return WrittenLimit("tcp_idle_timeout_seconds", values["tcp_idle_timeout_seconds"], TCP_IDLE)
 
-    def drain(self, values: Value) -> Knob:
-        return Knob("deregistration_delay", values["deregistration_delay"], DRAIN)
+    def drain(self, values: Value) -> WrittenLimit:
+        return WrittenLimit("deregistration_delay", values["deregistration_delay"], DRAIN)
 
-    def classic_drain(self, values: Value) -> tuple[Value, Knob]:
+    def classic_drain(self, values: Value) -> tuple[Value, WrittenLimit]:
         name = "connection_draining_timeout"
-        return values["connection_draining"], Knob(name, values[name], DRAIN)
+        return values["connection_draining"], WrittenLimit(name, values[name], DRAIN)
 
     def cookie(self, group: Value) -> Span | None:
         enabled, kind = group["stickiness"]["enabled"], group["stickiness"]["type"]
@@ -123,20 +123,20 @@ class CloudFormation:
     default_actions, actions = "DefaultActions", "Actions"
     drops_tcp_idle_on: Sequence[str] = ()
 
-    def idle(self, values: Value, classic: bool) -> Knob:
+    def idle(self, values: Value, classic: bool) -> WrittenLimit:
         if classic:
-            return Knob("ConnectionSettings.IdleTimeout", values["ConnectionSettings"]["IdleTimeout"], IDLE)
+            return WrittenLimit("ConnectionSettings.IdleTimeout", values["ConnectionSettings"]["IdleTimeout"], IDLE)
         return attribute(values["LoadBalancerAttributes"], IDLE_KEY, IDLE)
 
-    def tcp_idle(self, values: Value) -> Knob:
+    def tcp_idle(self, values: Value) -> WrittenLimit:
         return attribute(values["ListenerAttributes"], TCP_IDLE_KEY, TCP_IDLE)
 
-    def drain(self, values: Value) -> Knob:
+    def drain(self, values: Value) -> WrittenLimit:
         return attribute(values["TargetGroupAttributes"], DRAIN_KEY, DRAIN)
 
-    def classic_drain(self, values: Value) -> tuple[Value, Knob]:
+    def classic_drain(self, values: Value) -> tuple[Value, WrittenLimit]:
         policy = values["ConnectionDrainingPolicy"]
-        return policy["Enabled"], Knob("the connection draining timeout", policy["Timeout"], DRAIN)
+        return policy["Enabled"], WrittenLimit("the connection draining timeout", policy["Timeout"], DRAIN)
 
     def cookie(self, group: Value) -> Span | None:
         pairs = {item["Key"].text: item["Value"] for item in group["TargetGroupAttributes"].items}

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sselint.model import Edit, Finding, Hop, Origin, Request, Setting, Span, Target
-from sselint.model.index import ByStart, grouped
+from sselint.model.index import ByPrefix, grouped
 from sselint.platforms.aws.attributes import DRAIN_KEY, IDLE_KEY, TCP_IDLE_KEY
 from sselint.platforms.aws.elb.transforms import Rewrite
 from sselint.sources.patterns import anchored_start
@@ -120,14 +120,14 @@ class Listener:
         if path is None:
             return self.rules
         indexes = filter(None, map(self._by_host.get, (host, "") if host else [None]))
-        return [self.rules[place] for place in sorted(place for index in indexes for place in index.fitting(path))]
+        return [self.rules[place] for place in sorted(place for index in indexes for place in index.starting(path))]
 
     @cached_property
-    def _by_host(self) -> dict[str | None, ByStart]:
+    def _by_host(self) -> dict[str | None, ByPrefix[int]]:
         """All rules are under None, and those for any host under the empty name."""
         starts = ((rule, start, place) for place, rule in enumerate(self.rules) for start in rule.starts)
         by_host = grouped((host, (start, at)) for rule, start, at in starts for host in (None, *(rule.hosts or [""])))
-        return {host: ByStart(own) for host, own in by_host.items()}
+        return {host: ByPrefix(own) for host, own in by_host.items()}
 
     @property
     def is_fixed(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sselint.model import Finding, Platform, Proxy, Request, Severity, Snippet, Step, Verdict
 from sselint.model.index import grouped
+from sselint.model.names import some_of
 from sselint.platforms.aws import ecs
 from sselint.platforms.aws.elb import fixing
 from sselint.platforms.aws.elb.assembly import Assembly
@@ -50,9 +51,8 @@ class LoadBalancers(Platform):
             if region.source.path and region.source.path not in project.claimed:
                 project.claim(region.source)
         if parts := [hop.name for hop in self.hops if not hop.kind and hop.format != "api"]:
-            more = f" and {len(parts) - _NAMED_IN_NOTICE} more" if parts[_NAMED_IN_NOTICE:] else ""
             project.notices.append(
-                f"no idle timeout was checked for {', '.join(parts[:_NAMED_IN_NOTICE])}{more}: "
+                f"no idle timeout was checked for {some_of(parts, _NAMED_IN_NOTICE)}: "
                 "nothing in the input says which load balancer is in front"
             )
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sselint.model import InputError, Proxy, Request, Span, Tier
 from sselint.model.index import grouped
+from sselint.model.logic import all_of, any_of
 from sselint.platforms.aws.elb.forward import BalancerForward
 from sselint.platforms.aws.elb.model import Condition, Listener, LoadBalancer, Rule, TargetGroup
 from sselint.sources.patterns import glob_matches, literal_prefixes, search
+from sselint.sources.resource import home_of
 
 _NOT_FOR_STREAMS = ("UDP", "GENEVE", "QUIC")
 _NO_GROUP: Sequence[TargetGroup | None] = (None,)
@@ -24,7 +26,7 @@ class Balancer(Proxy):
 
     @property
     def home(self) -> str | None:
-        return self.hop.scope.partition("\0")[0] or super().home
+        return home_of(self.hop.scope) or super().home
 
     @property
     def group(self) -> object:
@@ -114,8 +116,7 @@ def outcomes(listener: Listener, request: Request) -> list[Rule]:
 
 
 def _matches(rule: Rule, request: Request) -> bool | None:
-    results = {_holds(condition, request, rule.span) for condition in rule.conditions}
-    return False if False in results else None if None in results or not rule.certain else True
+    return all_of([*(_holds(one, request, rule.span) for one in rule.conditions), rule.certain or None])
 
 
 def _holds(condition: Condition, request: Request, where: Span) -> bool | None:
@@ -127,7 +128,7 @@ def _holds(condition: Condition, request: Request, where: Span) -> bool | None:
     patterns = [pattern and pattern.lower() for pattern in condition.patterns] if fold else condition.patterns
     results = {None if pattern is None else glob_matches(pattern, text) for pattern in patterns}
     results |= {None if regex is None else _regex(regex, text, fold, where) for regex in condition.regexes}
-    return True if True in results else False if results == {False} else None
+    return any_of(results) if results else None
 
 
 def _regex(pattern: str, text: str, fold: bool, where: Span) -> bool | None:

@@ -17,7 +17,7 @@ _NEAR_MISS = 0.85
 _PLACEHOLDER = lazy_regex(r"\{\{|<%|\$[{(A-Z]|^\W?(?:__|%%|@@|<)\w")
 
 
-class Knob(NamedTuple):
+class WrittenLimit(NamedTuple):
     """A limit as it is written, or the place where it would be."""
 
     name: str
@@ -91,11 +91,11 @@ class Knob(NamedTuple):
         return [finding]
 
 
-def attribute(attributes: Value, key: str, bounds: Bounds) -> Knob:
+def attribute(attributes: Value, key: str, bounds: Bounds) -> WrittenLimit:
     """A limit in a list of Key and Value pairs. An item that is unknown may be the one."""
     named = [item["Value"] for item in attributes.items if item["Key"].text == key]
     hidden = [item["Key"] for item in attributes.items if item["Key"].unknown and _may_hold(item, key)]
-    return Knob(key, (named or hidden or [Value(None, attributes.place)])[-1], bounds, attributes)
+    return WrittenLimit(key, (named or hidden or [Value(None, attributes.place)])[-1], bounds, attributes)
 
 
 def _may_hold(item: Value, key: str) -> bool:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from sselint.model import Span
-from sselint.platforms.aws.spelling import block, heading
-from sselint.sources.resource import Resource, called, shaped
+from sselint.sources.resource import Resource, block, called, heading, shaped
 from sselint.sources.values import LazyEntries, Reference, Value, joined, unknown
 
 _TIMEOUT = 6

@@ -7,6 +7,7 @@ from typing import Any
 from sselint.checks.limits import raised_within
 from sselint.model import Finding, Origin, Step, Verdict
 from sselint.model.finding import MAY_BE_RIGHT
+from sselint.model.index import grouped
 from sselint.platforms.aws.serverless import defaults
 from sselint.platforms.aws.serverless.adapter import MODE_VARIABLE
 from sselint.platforms.aws.serverless.forward import ADAPTER_STREAMS
@@ -43,9 +44,7 @@ class Planner:
     ) -> None:
         self._api_resources = api_resources(project)
         self._ignored_modes = ignored_modes
-        self._triggers_of: dict[Function | None, list[Trigger]] = {}
-        for trigger in triggers:
-            self._triggers_of.setdefault(trigger.function, []).append(trigger)
+        self._triggers_of = grouped((trigger.function, trigger) for trigger in triggers)
         resources = {trigger.resource for trigger in triggers} | {one.resource for one in self._triggers_of if one}
         self._instances = Counter(
             (resource.scope, resource.region) for resource in resources if resource.format == "terraform"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from sselint.platforms.aws.serverless.functions import LAMBDA_MODULE, SAM_FUNCTION
 from sselint.platforms.aws.serverless.inventory import Inventory
 from sselint.platforms.aws.serverless.triggers import FunctionUrl, field_of
-from sselint.platforms.aws.spelling import heading, spelt
+from sselint.platforms.aws.spelling import spelt
+from sselint.sources.resource import heading
 from sselint.sources.values import Reference
 
 

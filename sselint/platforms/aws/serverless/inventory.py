@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from sselint.model import Span
+from sselint.model.index import grouped
 from sselint.platforms.aws.serverless.functions import FUNCTION_TYPES, NAME_IN_ARN, Function
 from sselint.platforms.aws.serverless.triggers import Address, Api, Field, Integration, Route
 from sselint.platforms.aws.spelling import spelt
@@ -33,9 +34,7 @@ class Inventory:
     def __init__(self, project: Project, resources: Sequence[Resource]) -> None:
         self.project = project
         self.index = ResourceIndex(resources)
-        self._by_type: dict[str, list[Resource]] = {}
-        for resource in resources:
-            self._by_type.setdefault(resource.type, []).append(resource)
+        self._by_type = grouped((resource.type, resource) for resource in resources)
         self.functions = {resource: Function(resource) for resource in self.of_type(*FUNCTION_TYPES)}
         self._by_name = {
             (resource.scope, name): function

@@ -8,9 +8,8 @@ from sselint.model.regexes import lazy_regex
 from sselint.model.stream import METHODS
 from sselint.platforms.aws.serverless.inventory import Inventory
 from sselint.platforms.aws.serverless.triggers import ANY, DEFAULT_ROUTE, Address, Integration, field_of
-from sselint.platforms.aws.spelling import block, heading
 from sselint.sources.documents import read_documents
-from sselint.sources.resource import Resource
+from sselint.sources.resource import Resource, block, heading
 from sselint.sources.values import UNKNOWN_PART, Reference, Value, document_value, unknown
 
 _EXTENSION = "x-amazon-apigateway-integration"

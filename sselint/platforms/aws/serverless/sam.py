@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sselint.platforms.aws.serverless.functions import SAM_FUNCTION, Function
 from sselint.platforms.aws.serverless.inventory import Inventory
 from sselint.platforms.aws.serverless.triggers import ANY, DEFAULT_ROUTE, Address, Integration, field_of
-from sselint.platforms.aws.spelling import block, heading
+from sselint.sources.resource import block, heading
 from sselint.sources.values import Reference, Value
 
 

@@ -85,7 +85,7 @@ def _after(anchor: Directive, statement: str) -> Edit:
     if anchor.children is None:
         return layout.after(anchor, layout.margin_of(anchor))(statement)
     source, start = anchor.document.source, anchor.document.start
-    return Edit(Span(source, start, start), statement + ("\r\n" if "\r\n" in source.text else "\n"))
+    return Edit(Span(source, start, start), statement + source.newline)
 
 
 def emit(findings: Sequence[Finding]) -> Iterator[Snippet]:

@@ -41,3 +41,9 @@ def at(data: Any, *keys: str) -> Any:
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data
+
+
+def list_at(data: Any, *keys: str) -> list[Any]:
+    """As `at`, and empty where that is no list."""
+    found = at(data, *keys)
+    return found if isinstance(found, list) else []

@@ -1,9 +1,17 @@
-"""Answers that may be unknown, which None stands for."""
+"""Operators by their signs, and logic on answers that may be unknown, which None stands for."""
 
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
+ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+}
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
     "!=": operator.ne,

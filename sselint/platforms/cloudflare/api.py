@@ -11,6 +11,7 @@ import httpx
 
 from sselint import __version__
 from sselint.model import InputError
+from sselint.model.index import at, list_at
 
 DEFAULT_BASE_URL = "https://api.cloudflare.com/client/v4"
 MAX_PAGES = 1000
@@ -59,7 +60,7 @@ class Api:
             status = response.status_code
             raise Refused(status, set(), "the answer is not the API's JSON")
         if not response.is_success or body.get("success") is False:
-            errors = [error for error in _list(body.get("errors")) if isinstance(error, dict)]
+            errors = [error for error in list_at(body, "errors") if isinstance(error, dict)]
             message = self.redacted("; ".join(str(error.get("message", "")) for error in errors))[:200]
             raise Refused(response.status_code, {str(error.get("code")) for error in errors}, message)
         return body
@@ -69,13 +70,13 @@ class Api:
         position: dict[str, str | int] = {}
         for page in range(1, MAX_PAGES + 1):
             body = self.get(path, **parameters, **position, per_page=_PAGE_SIZE)
-            items = _list(body.get("result"))
+            items = list_at(body, "result")
             yield from (item for item in items if isinstance(item, dict))
-            info = _mapping(body.get("result_info"))
-            cursor = info.get("cursor") or _mapping(info.get("cursors")).get("after")
+            cursor = at(body, "result_info", "cursor") or at(body, "result_info", "cursors", "after")
+            pages = at(body, "result_info", "total_pages")
             if items and cursor and str(cursor) != position.get("cursor"):
                 position = {"cursor": str(cursor)}
-            elif items and isinstance(info.get("total_pages"), int) and page < info["total_pages"]:
+            elif items and isinstance(pages, int) and page < pages:
                 position = {"page": page + 1}
             else:
                 return
@@ -118,11 +119,3 @@ def _is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from sselint.model import InputError, Source, Span
 from sselint.model.index import grouped
+from sselint.sources.candidates import YAML_SUFFIXES
 from sselint.sources.documents import read_documents
 from sselint.sources.project import Project
 from sselint.sources.values import Value, document_value, unknown
 
-YAML = (".yml", ".yaml")
 _VAULT = "$ANSIBLE_VAULT"
-_ENDINGS = ("", *YAML, ".json")
+_ENDINGS = ("", *YAML_SUFFIXES, ".json")
 
 
 class Layer(NamedTuple):

@@ -8,12 +8,13 @@ from functools import cache
 
 from sselint.model import Source, Span
 from sselint.model.regexes import lazy_regex
-from sselint.sources.ansible.files import YAML, Files, Layer, unsure
+from sselint.sources.ansible.files import Files, Layer, unsure
+from sselint.sources.candidates import YAML_SUFFIXES
 from sselint.sources.values import Value, literal
 
 _HOMES = lazy_regex(r"(?i)inventor(?:y|ies)|environments?|envs?|hosts")
 _NAME = lazy_regex(r"(?i)hosts|inventory")
-_ENDINGS = ("", ".ini", *YAML, ".example", ".sample", ".dist")
+_ENDINGS = ("", ".ini", *YAML_SUFFIXES, ".example", ".sample", ".dist")
 _SECTION = lazy_regex(r"\[([\w.-]+)(?::(vars|children))?\]")
 _LINE = lazy_regex(r"(?<![^\r\n])[ \t]*+(?![#;])(\S[^\r\n]*)")
 _PAIR = lazy_regex(r"""(?<!\S)(\w++)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))""")
@@ -129,7 +130,7 @@ def _of_files(files: Files, paths: Sequence[str], name: str, home: str) -> Inven
         source = files.source(path) if os.path.splitext(path)[1] in _ENDINGS and os.path.getsize(path) < 2**24 else None
         if source is None:
             continue
-        if path.endswith(YAML) or re.match(r"---|all:", source.text):
+        if path.endswith(YAML_SUFFIXES) or re.match(r"---|all:", source.text):
             document = files.document(path, quietly=True) if "hosts" in source.text else None
             if document and all(set(one.entries) <= {"hosts", "vars", "children"} for one in document.entries.values()):
                 inventory.read_yaml(document)

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from sselint.model import InputError, Span
 from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
-from sselint.sources.ansible.files import YAML, Files, Layer, unsure
+from sselint.sources.ansible.files import Files, Layer, unsure
 from sselint.sources.ansible.inventories import Inventory, inventories_in
 from sselint.sources.budget import Budget
+from sselint.sources.candidates import YAML_SUFFIXES
 from sselint.sources.resource import shaped
 from sselint.sources.values import Value, unknown
 
@@ -158,7 +159,11 @@ class Play:
             path = os.path.normpath(os.path.join(self.home, name))
             if "{{" in name:
                 directory = os.path.normpath(os.path.join(self.home, os.path.dirname(name.partition("{{")[0])))
-                others = [one for one in files.under(directory) if one.endswith(YAML)] if directory != self.home else []
+                others = (
+                    [one for one in files.under(directory) if one.endswith(YAML_SUFFIXES)]
+                    if directory != self.home
+                    else []
+                )
                 of_play.append(unsure(map(files.layer, others))._replace(is_whole=bool(others)))
             else:
                 is_there = os.path.lexists(path.replace("\0", ""))
@@ -195,7 +200,7 @@ class Playbooks:
     @cached_property
     def _plays(self) -> list[Play]:
         plays, project = [], self.files.project
-        for path in (path for path in self.files.paths if path.endswith(YAML) and "/molecule/" not in path):
+        for path in (path for path in self.files.paths if path.endswith(YAML_SUFFIXES) and "/molecule/" not in path):
             with suppress(InputError):
                 if not _PLAY.search(project.read_bytes(path, 2**20).replace(b"\0", b"")):
                     continue

@@ -13,6 +13,7 @@ from typing import Any
 from jinja2 import TemplateError, nodes
 
 from sselint.model import Span
+from sselint.model.logic import ARITHMETIC
 from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
 from sselint.sources.jinja.syntax import SANDBOX
@@ -24,14 +25,6 @@ _FILTERS = lazy_regex(
 )
 _TESTS = lazy_regex("boolean|eq|equalto|even|false|in|integer|iterable|mapping|ne|none|number|odd|sequence|string|true")
 _METHODS = frozenset({"endswith", "lower", "lstrip", "rstrip", "split", "startswith", "strip", "upper"})
-_ARITHMETIC: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-}
 _COMPARISONS: dict[str, Callable[..., Any]] = {
     "eq": operator.eq,
     "ne": operator.ne,
@@ -202,7 +195,7 @@ class Expression:
             self._budget.step(len(left.data) + len(right.data))
             return Value(left.data + right.data, self._tag)
         if isinstance(left.data, int | float) and isinstance(right.data, int | float):
-            return self._worked_out(_ARITHMETIC[sign], left, right)
+            return self._worked_out(ARITHMETIC[sign], left, right)
         return self._unknown
 
     def _tested(self, name: str, value: Value, args: Sequence[Value], named: Mapping[str, Value]) -> Value:

@@ -1,25 +1,12 @@
 """HCL's operators, indexing and iteration, on values that may be unknown."""
 
-import operator
-from collections.abc import Callable
-
 from sselint.model import Span
-from sselint.model.logic import all_of, any_of
+from sselint.model.logic import ARITHMETIC, COMPARISONS, all_of, any_of
 from sselint.sources.terraform.functions import NotKnown, plain
 from sselint.sources.values import Value, unknown
 
-_ARITHMETIC: dict[str, Callable[[float, float], float | bool]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "%": operator.mod,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-BINARY = (*_ARITHMETIC, "==", "!=", "&&", "||")
+_OPERATORS = ARITHMETIC | COMPARISONS
+BINARY = (*_OPERATORS, "&&", "||")
 
 
 def unary(sign: str, value: Value, place: Span) -> Value:
@@ -45,7 +32,8 @@ def _apply(sign: str, left: Value, right: Value) -> float | bool | None:
         return None if same is None else same == (sign == "==")
     if left.number is None or right.number is None or (sign in "/%" and not right.number):
         return None
-    return _ARITHMETIC[sign](left.number, right.number)
+    result: float | bool = _OPERATORS[sign](left.number, right.number)
+    return result
 
 
 def _equal(left: Value, right: Value) -> bool | None:

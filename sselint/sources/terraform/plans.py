@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from sselint.model import InputError, Source, Span
-from sselint.model.index import at
+from sselint.model.index import at, list_at
 from sselint.model.regexes import lazy_regex
 from sselint.sources.excerpts import excerpt
 from sselint.sources.json_nodes import JsonNode, read_json
@@ -23,10 +23,6 @@ _TRAVERSAL = lazy_regex(rf"((?:data\.)?[\w-]+)\.([\w-]+)({_INDEX})?(?:\.([\w-]+)
 
 def _children(node: JsonNode | None, key: str) -> list[JsonNode]:
     return list(node.entries[key].items) if node and key in node.entries else []
-
-
-def _list(data: Any) -> list[Any]:
-    return data if isinstance(data, list) else []
 
 
 class Plan:
@@ -68,7 +64,7 @@ class Plan:
 
     @cached_property
     def _unknowns(self) -> dict[str, Any]:
-        changes = _list(self._root.data.get("resource_changes"))
+        changes = list_at(self._root.data, "resource_changes")
         current = (change for change in changes if not at(change, "deposed"))
         return {str(at(change, "address")): at(change, "change", "after_unknown") for change in current}
 
@@ -98,7 +94,7 @@ class Plan:
 
     def _configuration(self, module: str) -> dict[str, Any]:
         if module not in self._configurations:
-            resources = _list(at(self.module_call(module), "module", "resources"))
+            resources = list_at(self.module_call(module), "module", "resources")
             self._configurations[module] = {str(at(resource, "address")): resource for resource in resources}
         return self._configurations[module]
 
@@ -127,7 +123,7 @@ class _Instance:
         value = Value(node.text, lambda: excerpt(node))
         value.refs = refs
         if node.is_list:
-            marks = _list(marks)
+            marks = list_at(marks)
             value.data = [
                 self.value(item, marks[index] if index < len(marks) else None, _block_for(item, index, expression))
                 for index, item in enumerate(node.items)
@@ -144,7 +140,7 @@ class _Instance:
         return value
 
     def _references(self, module: str, expression: Any) -> Iterator[Reference]:
-        names = [name for name in _list(at(expression, "references")) if isinstance(name, str)]
+        names = [name for name in list_at(expression, "references") if isinstance(name, str)]
         same_index = any(name.startswith(("each.", "count.")) for name in names)
         for name in names:
             # Each reference is listed again without its last steps.

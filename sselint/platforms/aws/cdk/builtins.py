@@ -1,29 +1,17 @@
 """The operators of JavaScript and Python, and the few parts of their libraries that settings pass through."""
 
-import operator
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from typing import Any
 
-from sselint.model.logic import any_of
+from sselint.model.logic import ARITHMETIC, COMPARISONS, any_of
 from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Object, one_of, opaque, text_of, truth
 from sselint.platforms.aws.cdk.program import CONDITIONAL, Run
 from sselint.sources.values import Place, Value
 
-_ARITHMETIC: dict[str, Callable[[float, float], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+_OPERATORS = ARITHMETIC | COMPARISONS
 _EQUAL = {"==": True, "===": True, "is": True, "!=": False, "!==": False, "is not": False}
 _TEXT_METHODS: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("toLowerCase", "lower"), str.lower),
@@ -61,9 +49,9 @@ def binary(run: Run, sign: str, left: Value, right: Value, place: Place) -> Valu
     if sign in ("in", "not in") and (right.is_list or right.is_mapping):
         found = _holds(right, left)
         return opaque(place, [left]) if found is None else Value(found == (sign == "in"), place)
-    if isinstance(left.data, float) and isinstance(right.data, float) and sign in _ARITHMETIC:
+    if isinstance(left.data, float) and isinstance(right.data, float) and sign in _OPERATORS:
         with suppress(ArithmeticError):
-            return Value(_ARITHMETIC[sign](left.data, right.data), place)
+            return Value(_OPERATORS[sign](left.data, right.data), place)
     if sign == "+" and left.is_list and right.is_list:
         return Value(spread(run, left) + spread(run, right), place)
     if sign == "|" and left.is_mapping:

@@ -77,7 +77,7 @@ class Constants:
         call = node.call
         assert call
         if call.name in _UNCHANGED:
-            subject = call.receiver or next(iter(call.args), None)
+            subject = call.receiver or call.first()
             return self.strings(subject, depth) if subject else []
         if call.name in _WITH_DEFAULT or call.callee.text.endswith("environ.get"):
             default = call.keyword("default") or (call.args[-1] if len(call.args) > (call.name != "Field") else None)

@@ -100,6 +100,15 @@ class SourceFile:
     def service(self) -> str:
         return self.codebase.service_of(self.path)
 
+    @property
+    def path_in_service(self) -> str:
+        """With a slash before each part."""
+        return self.path[len(self.service) :].replace(os.sep, "/")
+
+    def service_files(self, *needles: bytes) -> list[SourceFile]:
+        """The files of the same service and language that hold any of the needles."""
+        return [file for file in self.codebase.holding(self.language, *needles) if file.service == self.service]
+
     def span(self, start: int, end: int) -> Span:
         """From offsets in `data`."""
         source = self.codebase.project.read(self.path)
@@ -182,10 +191,7 @@ class Codebase:
 
     @cached_property
     def _paths_by_language(self) -> dict[str | None, list[str]]:
-        by_language: dict[str | None, list[str]] = {}
-        for path in self.paths:
-            by_language.setdefault(_LANGUAGES.get(path[path.rfind(".") :].lower()), []).append(path)
-        return by_language
+        return grouped((_LANGUAGES.get(path[path.rfind(".") :].lower()), path) for path in self.paths)
 
     def files(self, language: str) -> list[SourceFile]:
         if language not in self._files:

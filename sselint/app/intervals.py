@@ -134,13 +134,11 @@ class Intervals:
 
     def _scheduled(self, method: Node) -> float | None:
         """By NestJS, or by Spring, which ignores the annotation until scheduling is enabled."""
-        file = method.file
         for call in method.decorators:
             if call.name == "Interval" and call.args:
                 return self.seconds(call.args[-1])
             time = call.keyword("fixedRate", "fixedDelay", "fixedRateString", "fixedDelayString", "cron")
-            enabling = file.codebase.holding(file.language, b"@EnableScheduling") if call.name == "Scheduled" else []
-            if time and any(other.service == file.service for other in enabling):
+            if time and call.name == "Scheduled" and method.file.service_files(b"@EnableScheduling"):
                 return self.seconds(time, call.keyword("timeUnit"))
         return None
 

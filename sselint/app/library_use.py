@@ -48,7 +48,7 @@ class LibraryUse:
             return name.text == "StreamableHttpService" and bool(_RUST_JSON_MODE.search(name.file.data))
         call = call_of(name)
         wraps_manager = name.text == "StreamableHTTPASGIApp"
-        owner = next(iter(call.args), None) if call and wraps_manager else name.owner
+        owner = call.first() if call and wraps_manager else name.owner
         if owner and owner.member and owner.member[1].text == "session_manager":
             # An MCP server makes its manager from its own settings.
             server = resolved(self._symbols, owner.member[0])
@@ -129,7 +129,7 @@ def _acts(library: Library, name: Node, route: Node | None) -> bool:
     """A response class is either called by the handler, or named in its route and left to the framework."""
     call = call_of(name)
     if name.file.language in TRANSLATED:
-        callback = call and (call.keyword("callback") or next(iter(call.args), None))
+        callback = call and call.first("callback")
         return not library.needs_yield or bool(callback and yields(callback))
     if call and call.callee.holds(name):
         return not library.needs_yield

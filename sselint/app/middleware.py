@@ -138,8 +138,7 @@ class Middleware:
             yield from [Hook(definition)] if any(call.name == "Bean" for call in definition.decorators) else []
         elif file.language == PYTHON and parent is syntax_of(file).root and (own := name_of(definition)):
             listed = re.compile(rb"""(?m)^[^#\n]{0,200}["'][\w.]{1,200}\.%s["']""" % re.escape(own.text.encode()))
-            settings = (one for one in file.codebase.holding(PYTHON, b"MIDDLEWARE") if one.service == file.service)
-            if any(listed.search(one.data) for one in settings):
+            if any(listed.search(one.data) for one in file.service_files(b"MIDDLEWARE")):
                 yield Hook(definition)
 
     def applies(self, hook: Hook, endpoint: Endpoint, route: Node | None) -> bool:

@@ -48,8 +48,8 @@ def matches_among(files: Iterable[SourceFile], pattern: bytes) -> Iterator[Node]
 
 def calls_in_service(near: SourceFile, name: str, needle: str) -> Iterator[Call]:
     """The calls of a name, in those files of the same program that hold `needle`."""
-    for file in near.codebase.holding(near.language, needle.encode()):
-        calls = map(call_of, syntax_of(file).named(name)) if file.service == near.service else ()
+    for file in near.service_files(needle.encode()):
+        calls = map(call_of, syntax_of(file).named(name))
         yield from (call for call in calls if call and call.name == name)
 
 

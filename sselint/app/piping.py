@@ -3,7 +3,6 @@
 import re
 
 from sselint.app.constants import Constants
-from sselint.app.files import SCRIPT
 from sselint.app.options import call_of, options_of, resolved
 from sselint.app.symbols import Symbols, name_of
 from sselint.app.syntax import FUNCTIONS, Node, syntax_of
@@ -22,13 +21,13 @@ def piped_url(symbols: Symbols, constants: Constants, pipe: Node) -> str | None:
         return None
     body = resolved(symbols, body)
     made = resolved(symbols, body.member[0]) if body.member else body
-    for file in pipe.file.codebase.holding(SCRIPT, b"/event-stream") if made.call else ():
-        for found in _ASKS_FOR_EVENTS.finditer(file.data) if file.service == pipe.file.service else ():
+    for file in pipe.file.service_files(b"/event-stream") if made.call else ():
+        for found in _ASKS_FOR_EVENTS.finditer(file.data):
             header = syntax_of(file).at(found.start())
             call, function = call_of(header), header.enclosing(FUNCTIONS)
             # A client's type is not known, so its method is told by its name.
             name = function and name_of(function)
             if call and made.call and (made.holds(header) or (name and name.text == made.call.name)):
-                url = options_of(symbols, call).get("url") or next(iter(call.args), None)
+                url = options_of(symbols, call).get("url") or call.first()
                 return constants.strings(url)[0] if url else ""
     return None

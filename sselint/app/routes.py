@@ -1,6 +1,5 @@
 """The ways in which a piece of code is given an address: decorators, calls, tests of the URL, and file names."""
 
-import os
 import re
 from collections.abc import Iterator
 from importlib import import_module
@@ -30,7 +29,7 @@ _EXPORTS_HANDLER = lazy_regex(rb"export\s+(?:default|(?:const|async function|fun
 
 def file_route(file: SourceFile) -> Address | None:
     """The address of a file in a framework that routes by file name."""
-    below = file.path[len(file.service) :].replace(os.sep, "/")
+    below = file.path_in_service
     found = FILE_ROUTES.fullmatch(below) if file.language == SCRIPT else None
     if found is None or (found.lastgroup not in ("next", "svelte") and not _EXPORTS_HANDLER.search(file.data)):
         return None

@@ -95,7 +95,7 @@ class Servers:
             written = written or made[1].call.keyword("sse_path" if "sse" in call.name else "streamable_http_path")
         path = self.constants.strings(written)[0] if written else sighting.signal.serves or ""
         mounts = self.routes.mounts
-        router = call.keyword("router") or next(iter(call.args), None) if call.name.startswith("mount") else None
+        router = call.first("router") if call.name.startswith("mount") else None
         for prefix in mounts.of_router(router) if router else mounts.of_value(node) or ["/"]:
             endpoint = self._endpoint(sighting, name, Handler(Address(joined(prefix, path)), node, ()))
             number = self.constants.number(port) if port and runs_alone else None
@@ -103,7 +103,7 @@ class Servers:
 
     def _may_use(self, call: Call, transports: tuple[str, ...]) -> bool:
         """Where the choice is made at run time, those that the file spells out."""
-        chosen = call.keyword("transport") or next(iter(call.args), None)
+        chosen = call.first("transport")
         values = self.constants.strings(chosen) if chosen else []
         if values == [UNKNOWN]:
             data = call.callee.file.data

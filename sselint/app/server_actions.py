@@ -51,8 +51,7 @@ class _Actions:
         pending = [(node, node, what, False) for node, what in self._streams()]
         for node, start, what, in_action in pending:
             in_action = in_action or _is_in_action(node)
-            below = node.file.path[len(node.file.service) :].replace(os.sep, "/")
-            if in_action and (view := _VIEW.search(below)):
+            if in_action and (view := _VIEW.search(node.file.path_in_service)):
                 place = node.file.path if view[1] == "page" else node.file.directory
                 found.setdefault(place, Evidence(f"a server action streams with {what}", start.span))
                 continue

@@ -83,6 +83,10 @@ class Call(NamedTuple):
     def keyword(self, *names: str) -> Node | None:
         return next((self.keywords[name] for name in names if name in self.keywords), None)
 
+    def first(self, *names: str) -> Node | None:
+        """The first argument, which may also be given under one of these keywords."""
+        return self.keyword(*names) or next(iter(self.args), None)
+
 
 class Node:
     def __init__(self, syntax: Syntax, raw: tree_sitter.Node | Shape) -> None:

@@ -147,8 +147,8 @@ class Router:
         return self.constants.strings(node) if node else []
 
     def calls_in_service(self, near: SourceFile, needle: bytes, *names: str) -> Iterator[Node]:
-        for file in self.codebase.holding(near.language, needle):
-            yield from self.calls(syntax_of(file).root, *names) if file.service == near.service else ()
+        for file in near.service_files(needle):
+            yield from self.calls(syntax_of(file).root, *names)
 
     def meaning(self, name: Node) -> Node | None:
         """The function, class or value that a name stands for."""

@@ -106,8 +106,7 @@ class AspNet(Router):
 
     def _is_moved(self, holder: Node) -> bool:
         """Whether a convention of the application's own rewrites the routes of its controllers."""
-        files = self.codebase.holding(CSHARP, b"CombineAttributeRouteModel")
-        return any(file.service == holder.file.service for file in files)
+        return bool(holder.file.service_files(b"CombineAttributeRouteModel"))
 
     def _filled(self, template: str, tokens: dict[str, str]) -> str:
         """Routes match in any case. A token is put in lower case, unless a page or a proxy spells it as it is."""
@@ -121,7 +120,7 @@ class AspNet(Router):
         return _TOKEN.sub(lambda token: spell(tokens[token[1].lower()]), template)
 
     def _templates(self, marks: list[Call], name: str) -> list[str]:
-        written = (mark.keyword("template") or next(iter(mark.args), None) for mark in marks if mark.name == name)
+        written = (mark.first("template") for mark in marks if mark.name == name)
         return [_nameof(one) or self.text(one) for one in written if one]
 
     def _lineage(self, holder: Node) -> list[Node]:
@@ -172,9 +171,7 @@ def _nameof(node: Node) -> str:
 
 def _conventional(holder: Node) -> list[str]:
     """The patterns for actions without a route of their own."""
-    files = (
-        one for one in holder.file.codebase.holding(CSHARP, b"ControllerRoute") if one.service == holder.file.service
-    )
+    files = holder.file.service_files(b"ControllerRoute")
     patterns = [
         (found or b"{controller}/{action}").decode() for file in files for found in _CONVENTION.findall(file.data)
     ]

@@ -52,7 +52,7 @@ class Php(Router):
         if node.parent is None and not (
             inside.enclosing(FUNCTIONS) or file.name == "index.php" or self._includers(file)
         ):
-            below = _WEB_ROOT.fullmatch(file.path[len(file.service) :].replace(os.sep, "/"))
+            below = _WEB_ROOT.fullmatch(file.path_in_service)
             yield Route(Address(below[1] if below else f"{UNKNOWN}/{file.name}"), node)
         elif call and _is_route(node) and call.args[-1].holds(inside) and call.args[-1].kind in FUNCTIONS:
             yield from (Route(self._address(nesting, node), node) for nesting in self.nestings(node))
@@ -163,8 +163,8 @@ class Php(Router):
             given = self._set(nesting, route, "middleware")
             names |= {_group_of(nesting, route), *(text.partition(":")[0] for text in self._all(given))}
             yield from (code for value in given for code in self.with_named(value))
-        for file in self.codebase.holding(PHP, b"withMiddleware", b"HttpKernel"):
-            for found in re.finditer(rb"::class\b", file.data) if file.service == route.file.service else ():
+        for file in route.file.service_files(b"withMiddleware", b"HttpKernel"):
+            for found in re.finditer(rb"::class\b", file.data):
                 named = syntax_of(file).at(found.start() - 1)
                 if _registered_as(named) in names:
                     yield from filter(None, [self.meaning(named)])

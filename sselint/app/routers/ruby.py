@@ -193,8 +193,8 @@ class Ruby(Router):
                 yield node
         for node in self.calls_in_service(route.file, b"config.middleware", "use", "insert_before", "insert_after"):
             yield from self.with_named(node)
-        for file in self.codebase.holding(RUBY, b"default_headers"):
-            for name in syntax_of(file).named("default_headers") if file.service == route.file.service else ():
+        for file in route.file.service_files(b"default_headers"):
+            for name in syntax_of(file).named("default_headers"):
                 yield from [one for one in name.ancestors() if one.call or one.assignment][:1]
 
 

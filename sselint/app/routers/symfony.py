@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from sselint.app.files import PHP, SourceFile
+from sselint.app.files import SourceFile
 from sselint.app.routers import Route, Router, class_path, only_verb, spelt
 from sselint.app.syntax import CLASSES, Node, syntax_of
 from sselint.model import InputError
@@ -47,7 +47,7 @@ class Symfony(Router):
         found = []
         for mark in (mark for mark in definition.decorators if mark.name == "Route"):
             methods = mark.keyword("methods")
-            path = self.text(mark.keyword("path") or next(iter(mark.args), None))
+            path = self.text(mark.first("path"))
             found.append(Address(path, only_verb(methods.text) if methods else None))
         above = definition.file.data[max(0, definition.start - _MAX_COMMENT) : definition.start].rstrip()
         for path, rest in _IN_COMMENT.findall(above.rpartition(b"/**")[2]) if above.endswith(b"*/") else ():
@@ -88,5 +88,4 @@ class Symfony(Router):
 
     def middleware(self, route: Node, trail: Sequence[Node], endpoint: Endpoint) -> Iterator[Node]:
         """Listeners of the response event."""
-        for file in self.codebase.holding(PHP, b"Event\\ResponseEvent"):
-            yield from [syntax_of(file).root] if file.service == route.file.service else []
+        return (syntax_of(file).root for file in route.file.service_files(b"Event\\ResponseEvent"))

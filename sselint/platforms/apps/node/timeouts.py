@@ -128,7 +128,7 @@ def _bun_servers(stream: NodeStream) -> Iterator[tuple[Node, Value, float]]:
     for made in stream.calls_of("elysia", "Elysia"):
         if made.call and b".listen(" in made.file.data and not stream.files(b"@elysiajs/node"):
             is_set = stream.files(b"idleTimeout")
-            given = Object().take(evaluator.value(next(iter(made.call.args), None)))["serve"]
+            given = Object().take(evaluator.value(made.call.first()))["serve"]
             yield made, given or (OPAQUE if is_set else None), ELYSIA_IDLE
     started = _started_by_bun(stream)
     for mark in stream.marks(b"export default", _DEFAULT_EXPORT) if started else ():

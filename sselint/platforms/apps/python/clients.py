@@ -98,7 +98,7 @@ def limits(app: App, upstream: UpstreamCall) -> tuple[Limit | None, Limit | None
         return (None, whole_timeout(setting, change)) if library == AIOHTTP else (read_timeout(setting, change), None)
     value = value_behind(app, given)
     made = value.call if value.call and value.call.name.endswith("Timeout") else None
-    first = (made.keyword("timeout", "total") or next(iter(made.args), None)) if made else given
+    first = made.first("timeout", "total") if made else given
     read = made and made.keyword("read", "sock_read")
     if library == AIOHTTP or (made and made.name == "ClientTimeout"):
         silence, whole = (_seconds(app, name, it) if it else None for name, it in ((idle, read), (total, first)))

@@ -43,7 +43,7 @@ def calls_in(code: Node, pattern: bytes) -> Iterator[Node]:
 def bodies_in(code: Node, pattern: bytes) -> Iterator[tuple[Node, Node]]:
     """The responses that some code makes, each with its body."""
     for node, call in ((node, node.call) for node in calls_in(code, pattern) if node.call):
-        if body := call.keyword("content", "streaming_content", "response") or next(iter(call.args), None):
+        if body := call.first("content", "streaming_content", "response"):
             yield node, body
 
 

@@ -136,7 +136,7 @@ def _holding(app: App, feed: Feed) -> Buffering | None:
     if whole := feed.whole or _read_before(app, feed):
         return reads_whole(whole.span, change)
     call = feed.reader.call if feed.reader and feed.upstream.library == HTTPX else None
-    size = call and (call.keyword("chunk_size") or next(iter(call.args), None))
+    size = call and call.first("chunk_size")
     if size and (app.constants.number(size) or 0) >= _LARGE_CHUNK:
         held = reads_whole(size.span, "leave chunk_size out", "asks httpx for chunks of a fixed size")
         setting = held.setting._replace(provenance="")

@@ -28,7 +28,7 @@ def _registrations(app: App) -> list[tuple[Node, Node | None]]:
         node = next((outer for outer in name.ancestors() if outer.call), None)
         call = node.call if node else None
         if node and call and call.callee is name:
-            found.append((name, call.keyword("app") or next(iter(call.args), None)))
+            found.append((name, call.first("app")))
         elif node and call and call.name in ("add_middleware", "Middleware"):
             found.append((name, call.receiver if call.name == "add_middleware" else _listed_for(app, node)))
     return found

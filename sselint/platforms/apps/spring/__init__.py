@@ -63,7 +63,7 @@ def _of_stream(app: App) -> list[Node]:
 def _own_timeout(app: App, emitter: Node) -> Node | None:
     """None where it leaves that to MVC."""
     assert emitter.call
-    given = next(iter(emitter.call.args), None)
+    given = emitter.call.first()
     name = emitter.call.callee.text.rpartition(".")[2]
     if name in _OWN:
         return given if given and given.text != "null" else None

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 from itertools import chain
 from operator import attrgetter
+from types import ModuleType
 
 from sselint.engine.assuming import Assumer
 from sselint.engine.disabled import if_enabled
@@ -48,12 +49,15 @@ def judge_project(project: Project, names: Sequence[str] = PLATFORMS) -> Report:
     proxies = [name for name in PACKAGES if name in names]
     project.sole_platform = proxies[0] if len(proxies) == 1 else None
     if not project.sole_platform:
+        project.start_search()
+    packages = [import_module(f"sselint.platforms.{PACKAGES[name]}") for name in proxies]
+    if not project.sole_platform:
         from sselint.sources.unread import list_unread
 
         list_unread(project)
     catalogue_of(project).read_workloads = lambda: import_module(f"sselint.platforms.{WORKLOADS}").containers(project)
     with collector_paused():
-        return judge_platforms(project, [_read(name, project) for name in proxies], searches=APP in names)
+        return judge_platforms(project, [_read(one, project) for one in packages], searches=APP in names)
 
 
 def judge_platforms(
@@ -204,10 +208,10 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _read(name: str, project: Project) -> Platform:
+def _read(package: ModuleType, project: Project) -> Platform:
     """One platform's failure does not hide the findings of the others."""
     with project.reading():
-        platform: Platform = import_module(f"sselint.platforms.{PACKAGES[name]}").read(project)
+        platform: Platform = package.read(project)
         return platform
     return Platform()
 

@@ -15,7 +15,7 @@ from sselint.model.index import grouped
 from sselint.model.problem import SkippedInputError
 from sselint.sources.config_files import CONFIG_NAMES, ConfigFiles, Load
 from sselint.sources.exclusion import exclusion
-from sselint.sources.walk import INERT_SUFFIXES, ancestors, checkout_of, git_ignored, is_within, walk
+from sselint.sources.walk import INERT_SUFFIXES, ancestors, ask_git, checkout_of, is_within, walk
 
 T = TypeVar("T")
 STDIN = "-"
@@ -115,7 +115,7 @@ class Project:
         self._real: dict[str, str] = {}
         self._real_directories: dict[str, str] = {}
         self._checkout_of = cache(checkout_of)
-        self._git_ignored = cache(git_ignored)
+        self._ask_git = cache(ask_git)
         for path in dict.fromkeys(paths):
             if path == STDIN:
                 self.named.append(path)
@@ -143,7 +143,7 @@ class Project:
             self.paths, self.options, stdin=self.stdin, overlay={**self.overlay, **overlay}, load=self._load
         )
         project.cwd, project._pipes, project._real = self.cwd, self._pipes, self._real
-        project._earlier = self._sources
+        project._earlier, project._ask_git = self._sources, self._ask_git
         return project
 
     @cached_property
@@ -164,6 +164,11 @@ class Project:
         common = os.path.commonpath(places or [self.cwd])
         inside_cwd = is_within(common, self.cwd) and os.path.dirname(self.cwd) != self.cwd
         return checkout_of(common) or (self.cwd if inside_cwd else common)
+
+    def start_search(self) -> None:
+        """For a caller that will ask for `found`, and has other work to do while git answers."""
+        for top in self.directories[:1]:
+            self._ask_git(top)
 
     @cached_property
     def found(self) -> list[str]:
@@ -211,14 +216,14 @@ class Project:
             return []
 
         for directory in tops:
-            for path in walk(directory, self._git_ignored(directory), self._exclusion_in, report, follow):
+            for path in walk(directory, self._ask_git(directory)(), self._exclusion_in, report, follow):
                 if directory in self.directories and path not in links:
                     self._regular.add(path)
                 yield path
 
     def glance(self, top: str) -> Iterator[str]:
         """The files under a directory, where what cannot be listed or entered is no loss."""
-        ignored = self._git_ignored(top)
+        ignored = self._ask_git(top)()
         return walk(top, ignored, self._exclusion_in, lambda *_: None, lambda link: filter(os.path.isfile, [link]))
 
     def _note_link(self, link: str, reason: str) -> None:
@@ -280,7 +285,7 @@ class Project:
             return True
         if "\0" in path or not (self.holds(path) and os.path.isfile(path)) or self.is_excluded(path):
             return False
-        ignored = self._git_ignored(self.root)
+        ignored = self._ask_git(self.root)()
         return ignored.isdisjoint(above for one in (path, self.real_path(path)) for above in ancestors(one))
 
     def files_in(self, directory: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from functools import cache
 
 # Other people's code and tools' caches. Every other dot-directory is searched: configs live in .docker and .platform.
 _FOREIGN = frozenset(
@@ -80,16 +81,21 @@ def walk(
         pending += reversed(below)
 
 
-def git_ignored(top: str) -> set[str]:
-    """What git ignores under `top`. Nothing, if git ignores `top` itself: the user asked for it by name."""
+def ask_git(top: str) -> Callable[[], set[str]]:
+    """Starts git. The function that this returns waits for it, and gives what it ignores under `top`."""
     if not checkout_of(top):
-        return set()
-    import subprocess
+        return set
+    from subprocess import DEVNULL, PIPE, Popen
 
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory"]
     try:
-        listing = subprocess.run(command, cwd=top, capture_output=True, stdin=subprocess.DEVNULL).stdout
+        git = Popen(command, cwd=top, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
     except OSError:
-        return set()
-    names = os.fsdecode(listing).split("\0")[:-1]
-    return set() if "./" in names else {os.path.normpath(os.path.join(top, name)) for name in names}
+        return set
+
+    def ignored() -> set[str]:
+        names = os.fsdecode(git.communicate()[0]).split("\0")[:-1]
+        # If git ignores `top` itself, the user asked for it by name.
+        return set() if "./" in names else {os.path.normpath(os.path.join(top, name)) for name in names}
+
+    return cache(ignored)

@@ -62,6 +62,9 @@ config_option = click.option(
     "--config", type=PATH, metavar="FILE", help="Use this file in place of every .sselint.yaml."
 )
 verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show notes in full, and shorten no list.")
+app_option = click.option(
+    "--app", "app_paths", type=PATH, multiple=True, metavar="DIR", help="Find streams in this source. Repeatable."
+)
 stream_options = combined(
     click.option(
         "--stream",

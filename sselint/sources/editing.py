@@ -44,7 +44,7 @@ def set_value(value: Value, new: New) -> Edit:
             return Edit(syntax.span, "'" + text.replace("'", "''") + "'")
         new = text
     if not isinstance(syntax, Node):
-        return Edit(syntax.span, _hcl(new))
+        return Edit(syntax.span, as_hcl(new))
     if isinstance(new, str) and new.isdecimal() and old.isdecimal():
         new = int(new)
     return Edit(syntax.span, ("" if old else " ") + _inline(new, syntax))
@@ -159,21 +159,21 @@ def _into_brackets(node: Node, members: Sequence[Span], text: str) -> Edit:
     return _insert(span, members[-1].end, "," + (" " if before.strip() else span.source.newline + before) + text)
 
 
-def _hcl(new: New) -> str:
+def as_hcl(new: object) -> str:
     if isinstance(new, Mapping):
-        return "{ " + ", ".join(f"{_hcl_key(key)} = {_hcl(member)}" for key, member in new.items()) + " }"
+        return "{ " + ", ".join(f"{_hcl_key(key)} = {as_hcl(member)}" for key, member in new.items()) + " }"
     return json.dumps(new, ensure_ascii=False).replace("${", "$${").replace("%{", "%%{")
 
 
 def _hcl_key(key: str) -> str:
-    return key if _IDENTIFIER.fullmatch(key) else _hcl(key)
+    return key if _IDENTIFIER.fullmatch(key) else as_hcl(key)
 
 
 def _add_attribute(syntax: Any, key: str, new: New) -> Edit:
     span, is_block = syntax.span, syntax.kind == "block"
     if is_block and isinstance(new, Mapping):
         raise NotEditable(f"there is no {key} here to add the setting to, so add it by hand")
-    line, newline = f"{_hcl_key(key)} = {_hcl(new)}", span.source.newline
+    line, newline = f"{_hcl_key(key)} = {as_hcl(new)}", span.source.newline
     outer = re.sub(r"\S.*", "", _leading(span))
     members = [part for body in syntax.all("body") for part in body.parts] if is_block else syntax.all("object_elem")
     closing = span._replace(start=span.end - 1)

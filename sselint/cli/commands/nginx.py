@@ -3,14 +3,12 @@ from typing import Any
 import click
 
 from sselint.cli.linting import lint_options, on_platforms, run_lint
-from sselint.cli.options import PATH
+from sselint.cli.options import PATH, app_option
 
 
 @click.command("nginx")
 @click.argument("paths", nargs=-1, type=PATH, required=True, metavar="PATH...")
-@click.option(
-    "--app", "app_paths", type=PATH, multiple=True, metavar="DIR", help="Find streams in this source. Repeatable."
-)
+@app_option
 @lint_options
 def command(paths: tuple[str, ...], app_paths: tuple[str, ...], **values: Any) -> None:
     """Lint nginx configs.

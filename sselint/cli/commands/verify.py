@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from sselint.cli.linting import on_platforms
-from sselint.cli.options import PATH, options_from, stream_options
+from sselint.cli.options import PATH, app_option, options_from, stream_options
 from sselint.cli.output import write
 from sselint.model import InputError
 from sselint.sources.project import Project
@@ -14,9 +14,7 @@ _INTERRUPTED = 130
 
 @click.command("verify")
 @click.argument("paths", nargs=-1, type=PATH, required=True, metavar="PATH...")
-@click.option(
-    "--app", "app_paths", type=PATH, multiple=True, metavar="DIR", help="Find streams in this source. Repeatable."
-)
+@app_option
 @stream_options
 @click.option("--all", "all_routes", is_flag=True, help="Run every proxying route as a stream.")
 @click.option(

@@ -19,6 +19,7 @@ from sselint.platforms.cloudflare.zone import (
     FIREWALL,
     Dialect,
 )
+from sselint.sources.editing import as_hcl
 from sselint.sources.signs import names_a_stream
 
 CLOUDFLARE_ID = lazy_regex(r"[0-9a-f]{32}")
@@ -219,4 +220,4 @@ def _value(value: object, indent: str) -> str:
         return "\n".join(["{", *_body(value, indent + "  ", False), f"{indent}}}"])
     if isinstance(value, list):
         return f"[{', '.join(_value(item, indent) for item in value)}]"
-    return json.dumps(value).replace("${", "$${").replace("%{", "%%{")
+    return as_hcl(value)

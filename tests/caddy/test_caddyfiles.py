@@ -163,3 +163,13 @@ def test_any_text_ends_in_a_verdict_or_a_clear_error(workspace):
         text = SITE % text.replace("{ ", "").replace("} ", "").replace('"', "").replace("`", "") if seed % 2 else text
         report = judge(workspace, text, "--all")
         assert (report["status"] == 2) == bool(report["problems"])
+
+
+@pytest.mark.parametrize(("value", "severity"), [("identity", None), ("gzip", "error"), ("$arg_coding", "warning")])
+def test_a_matcher_sees_the_encodings_that_an_nginx_in_front_accepts(workspace, value, severity):
+    nginx = "server { listen 80; location / { proxy_pass http://edge; proxy_buffering off; proxy_read_timeout 1h;\n"
+    nginx += f"proxy_http_version 1.1; proxy_set_header Accept-Encoding {value}; }} }}"
+    front = "  front: {image: nginx, volumes: [./nginx.conf:/etc/nginx/conf.d/default.conf]}\n"
+    text = SITE % ("@plain header Accept-Encoding identity\nreverse_proxy @plain app\n" + SHORT % "")
+    files = {"Caddyfile": text, "nginx.conf": nginx, "compose.yaml": compose() + front}
+    assert judge(workspace, files)["rules"].get("caddy-read-timeout") == severity

@@ -93,9 +93,7 @@ class NginxForward(Forward[Route]):
             scheme="https" if address.scheme in ("https", "grpcs") else "http",
             host=split_address(host)[0] or None,
             port=None,
-            headers={**request.headers, "accept-encoding": "".join(encodings.args[1:2])}
-            if encodings
-            else request.headers,
+            headers=_accepting(request, "".join(encodings.args[1:2])) if encodings else request.headers,
             http_version=(route.http_version and route.http_version.value) or "1.1",
         )
 
@@ -146,3 +144,9 @@ def _upstream_uri(route: Route, target: Address, request: RequestState) -> str:
     if request.rewritten_in_place:
         return request.uri
     return target.uri.partition("?")[0] + request.uri[len(route.selector.path) :]
+
+
+def _accepting(request: Request, encodings: str) -> dict[str, str]:
+    """A header that is made of variables is left out, as one that is not known."""
+    others = {name: value for name, value in request.headers.items() if name != "accept-encoding"}
+    return others if "$" in encodings else {**others, "accept-encoding": encodings}

@@ -13,6 +13,7 @@ from sselint.app.served import Servers, servers_of
 from sselint.app.syntax import CLASSES, DECORATORS, FUNCTIONS, NAMES, Node, syntax_of
 from sselint.model import Endpoint, Evidence, Request
 from sselint.model.endpoint import Address, same_route
+from sselint.sources.candidates import has_any
 from sselint.sources.project import Project
 
 _MAX_FILES = 100
@@ -64,7 +65,7 @@ def _spelling(servers: Servers, language: str, word: str) -> list[SourceFile]:
     if language in TRANSLATED:
         return codebase.holding(language, word.encode(), word.title().encode())
     spellings = f"/{word}".encode(), f"{word}/".encode()
-    own = (file for file in codebase.mentioning(language, word) if any(map(file.data.__contains__, spellings)))
+    own = (file for file in codebase.mentioning(language, word) if has_any(file.data, spellings))
     return list(dict.fromkeys([*named, *own]))
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from sselint.app.files import ELIXIR, GO, PYTHON, SCRIPT, Codebase, SourceFile, searched_in
 from sselint.app.versions import Release, allowed_by, spanning
 from sselint.model import InputError, Source, Span
+from sselint.model.span import line_before
 from sselint.sources.project import Project
 
 # The last group of each pattern below is a version or a range.
@@ -164,5 +165,4 @@ def _spelt(ecosystem: Ecosystem, package: str) -> str:
 
 
 def _is_comment(found: re.Match[str]) -> bool:
-    before = found.string[max(found.start() - _LONGEST_LINE, 0) : found.start()]
-    return bool(re.search(r"(?:^|\s)#", before.rpartition("\n")[2]))
+    return bool(re.search(r"(?:^|\s)#", line_before(found.string, found.start(), _LONGEST_LINE)))

@@ -157,3 +157,8 @@ class Edit(NamedTuple):
 
     span: Span
     text: str
+
+
+def line_before(text: str, offset: int, limit: int) -> str:
+    """What stands before an offset on its line. The limit keeps a search of one long line linear."""
+    return text[max(0, offset - limit) : offset].rpartition("\n")[2]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from sselint.model import Span
 from sselint.model.regexes import lazy_regex
+from sselint.model.span import line_before
 from sselint.sources.budget import Budget
 from sselint.sources.env_files import read_env_file
 from sselint.sources.nodes import Node
@@ -25,7 +26,7 @@ class Interpolation:
         # A fix must know of the other services that take a value, though nothing asks for their variables.
         source = project.read(path)
         for found in _PLACEHOLDER.finditer(source.text) if self._dotenv else ():
-            before = source.text[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
+            before = line_before(source.text, found.start(), 80)
             if (value := self._dotenv.get(found[1] or found[2])) and "#" not in before:
                 note_use(value, Span(source, *found.span()))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from sselint.model import InputError, Source, Span
 from sselint.model.regexes import lazy_regex
+from sselint.model.span import line_before
 from sselint.sources.helm import is_rendered, rendered_configs
 from sselint.sources.project import Project
 from sselint.sources.signs import SETTING_WORDS
@@ -84,7 +85,7 @@ def config_at(project: Project, string: Span, text: str = "", *, is_compose: boo
             if found[0] == "$$":
                 variable = variable._replace(start=start - 1)
             # Other values end up in the names of hops, which show no part of an env file.
-            elif source.path and SETTING_WORDS.search(source.text[max(0, start - 100) : start].rpartition("\n")[2]):
+            elif source.path and SETTING_WORDS.search(line_before(source.text, start, 100)):
                 values = values or Interpolation(
                     project, source.path, [os.path.join(os.path.dirname(source.path), ".env")]
                 )

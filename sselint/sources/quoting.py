@@ -7,6 +7,7 @@ compiled on first use, since a clean run quotes nothing.
 import re
 
 from sselint.model import Span
+from sselint.model.span import line_before
 
 ELLIPSIS = "..."
 _LONGEST = 160
@@ -35,7 +36,7 @@ _TAIL = r"""(?:["']?\s*[;{]|["']|\)\.\w+\(\))\Z"""
 
 def key_before(span: Span) -> str:
     """The name under which a value is written, with its `:` or `=`. Nothing where the span is a whole setting."""
-    before = span.source.text[max(0, span.start - _LONGEST) : span.start].rpartition("\n")[2]
+    before = line_before(span.source.text, span.start, _LONGEST)
     key = re.search(_KEY_BEFORE, before)
     return key[1] if key else ""
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from sselint.model import Source, Span
 from sselint.model.regexes import lazy_regex
 from sselint.sources.budget import Budget
+from sselint.sources.start_files import SHELL_LINE
 from sselint.sources.values import Value, literal, unknown
 from sselint.sources.variables import NAME, Dialect, Substitution
 
-_LINE = lazy_regex(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
 _WORD = (
     r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>(?:\$\{[^}\n]*+\}|[^\s"';&|])*+))"""
     r"(?P<rest>[^\s;&|]*+)"
@@ -25,7 +25,7 @@ _READS = lazy_regex(rf"\b(?:read(?: +-\w+)*|for|unset) +({NAME})")
 def lines_of(script: Source, variables: dict[str, Value], budget: Budget) -> Iterator[Span]:
     """Each line, once `variables` hold what it assigns. Raises OverBudgetError."""
     substitution, text = Substitution(Dialect.SHELL, variables, budget), script.text
-    for line in _LINE.finditer(text):
+    for line in SHELL_LINE.finditer(text):
         if line[0].lstrip().startswith("#"):
             continue
         span, done = Span(script, *line.span()), line.start()

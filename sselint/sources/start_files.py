@@ -18,6 +18,8 @@ _TABLES = ("railway.toml", "nixpacks.toml", "fly.toml", ".replit")
 _NAMES = tuple(os.sep + name for name in ("Procfile", *_DOCUMENTS, *_TABLES))
 _UNITS = (".service", ".service.j2")
 _ENDINGS = (*_NAMES, *_UNITS, ".conf", ".ini", ".conf.j2")
+# With the lines that a backslash joins to it.
+SHELL_LINE = lazy_regex(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
 _NOT_DEPLOYED = lazy_regex(rf"/(?:{TEST_DIRECTORY}|{EXAMPLE_DIRECTORY}|docs?)/")
 _KEYS = "startCommand|dockerCommand|run_command|entrypoint|command|cmd|run|web|app"
 _IN_TABLE = lazy_regex(rf"""(?m)^[ \t]*(?:{_KEYS}) *= *(?:\[[^\[\]]*\]|"{{3}}[^"]*"{{3}}|["'].*)""")

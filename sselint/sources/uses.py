@@ -7,6 +7,8 @@ from functools import cached_property
 from sselint.model import Edit, Span
 from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
+from sselint.model.span import line_before
+from sselint.sources.config_files import CONFIG_NAMES
 from sselint.sources.editing import New, NotEditable, set_value
 from sselint.sources.values import Value
 
@@ -76,7 +78,7 @@ def _set_written(value: Value, new: New, losers: Iterable[Span]) -> Edit:
     written = value.as_written
     if written is None or written.text != value.text:
         raise NotEditable("the value is worked out, so change it by hand")
-    if written.span.file.endswith((".sselint.yaml", ".sselint.yml")):
+    if written.span.file.endswith(CONFIG_NAMES):
         raise NotEditable("`vars` only repeats a value that is kept elsewhere: change it there, and then here")
     for other in losers:
         raise NotEditable(
@@ -91,7 +93,7 @@ def _set_written(value: Value, new: New, losers: Iterable[Span]) -> Edit:
 
 def _name_before(placeholder: Span) -> str:
     source, start, _ = placeholder
-    found = _NAME_BEFORE.search(source.text[max(0, start - 200) : start].rpartition("\n")[2])
+    found = _NAME_BEFORE.search(line_before(source.text, start, 200))
     return found[1] if found else ""
 
 

@@ -13,7 +13,7 @@ from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import YAML_SUFFIXES, candidates
 from sselint.sources.project import Project
-from sselint.sources.start_files import SUPERVISOR, start_files, start_lines
+from sselint.sources.start_files import SHELL_LINE, SUPERVISOR, start_files, start_lines
 from sselint.sources.walk import ancestors
 from sselint.topology.catalogue import catalogue_of
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 _NAMES = "gunicorn|uvicorn|daphne|hypercorn|granian|uwsgi|waitress-serve"
 _SERVER = lazy_regex(rf"(?:\S*/)?({_NAMES})")
-_LINE = lazy_regex(r"(?m)^(?:[^\\\n]++|\\\r?\n|\\)++")
 _UNFILLED = lazy_regex(r"\$(?:\{[^{}]*\}|\w+)")
 _SEPARATOR = lazy_regex(r"[;&|]+|[0-9]?>.*")
 _SCRIPT = lazy_regex(r"\S+\.(?:ba)?sh|\S*(?:entrypoint|start)[\w-]*")
@@ -205,7 +204,7 @@ def _in_start_file(project: Project, service: Service, path: str, depth: int) ->
     for written in lines:
         own = _placed(written.variables, written.span)
         text, span = _filled(project, service, written.text, written.span, own)
-        for line in _LINE.findall(text):
+        for line in SHELL_LINE.findall(text):
             for command in _started(project, service, shell_words(line), span, depth):
                 yield replace(command, own_variables={**own, **command.own_variables})
 

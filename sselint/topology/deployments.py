@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from sselint.model import InputError, Service, Source, Span
 from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
+from sselint.model.span import line_before
 from sselint.sources.project import Project
 from sselint.sources.signs import SETTING_WORDS
 from sselint.topology.catalogue import catalogue_of
@@ -174,7 +175,7 @@ def containers_of(project: Project, sources: Sequence[Source], program: str, pla
 
 def _in_settings(source: Source, placeholder: str) -> Iterator[re.Match[str]]:
     for found in re.finditer(placeholder, source.text) if "$" in source.text else ():
-        before = source.text[max(0, found.start() - 100) : found.start()].rpartition("\n")[2]
+        before = line_before(source.text, found.start(), 100)
         if SETTING_WORDS.search(" ".join(before.split()[-3:])) and not before.lstrip().startswith("#"):
             yield found
 

@@ -153,7 +153,7 @@ def other_program_in(words: set[str]) -> str:
 # The routes of one site ask in turn.
 @lru_cache(maxsize=64)
 def names_other_program(text: str) -> bool:
-    return not _KNOWN_PROGRAMS.isdisjoint(_WORD.findall(text.lower()))
+    return bool(other_program_in(words_of(text)))
 
 
 def is_other_program(service: Service) -> bool:

@@ -9,6 +9,7 @@ from sselint.app.files import ELIXIR
 from sselint.app.packages import HEX, packages_of
 from sselint.model import InputError, Limit, Origin, Setting, Source, Span
 from sselint.model.regexes import lazy_regex
+from sselint.model.span import line_before
 from sselint.platforms.apps.app import App
 from sselint.platforms.apps.hop import AppHop
 
@@ -40,7 +41,7 @@ def _sources(app: App) -> list[Source]:
 def _matches(sources: list[Source], pattern: re.Pattern[str]) -> Iterator[tuple[Source, re.Match[str]]]:
     for source in sources:
         for found in pattern.finditer(source.text):
-            if "#" not in source.text[max(found.start() - 200, 0) : found.start()].rpartition("\n")[2]:
+            if "#" not in line_before(source.text, found.start(), 200):
                 yield source, found
 
 

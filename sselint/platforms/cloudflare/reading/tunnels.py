@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sselint.model import InputError, Source, Span
 from sselint.model.regexes import lazy_regex
+from sselint.model.span import line_before
 from sselint.platforms.cloudflare.expressions.literals import encoded
 from sselint.platforms.cloudflare.expressions.patterns import validate_regex
 from sselint.platforms.cloudflare.expressions.syntax import Comparison, Expression, ExpressionError, joined
@@ -78,7 +79,7 @@ def tunnels_in_manifest(document: Value) -> Iterator[Tunnel | QuickTunnel]:
 def quick_tunnels_in_script(source: Source) -> Iterator[QuickTunnel]:
     text = source.text
     for command in _COMMAND.finditer(text):
-        before = text[max(0, command.start() - 200) : command.start()].rpartition("\n")[2]
+        before = line_before(text, command.start(), 200)
         if not re.search(r"#|\becho\b", before) and (service := _quick_service(command[0])):
             yield QuickTunnel(Span(source, command.start(), command.start() + len(command[0].rstrip())), service)
 

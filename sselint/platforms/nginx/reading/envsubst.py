@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from sselint.model import Service, Source, Span
 from sselint.model.regexes import lazy_regex
+from sselint.model.span import line_before
 from sselint.platforms.nginx.reading.templates import TEMPLATE_NAME
 from sselint.sources.budget import Budget
 from sselint.sources.patterns import search
@@ -42,7 +43,7 @@ def substituted(project: Project, container: Service | None, source: Source) -> 
 
 
 def _fits(value: Value, found: re.Match[str]) -> bool:
-    before = found.string[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
+    before = line_before(found.string, found.start(), 200)
     if not value.text:
         # A whole line or a base path may be empty. An argument that is left empty is there to be given.
         return value.known and (found.string.startswith("/", found.end()) or not before.strip())

@@ -221,28 +221,6 @@ class Balancers:
             balancer.idle_change = f"set {IDLE_KEY} to {{seconds}} in the IngressClassParams, which beats annotations"
         return balancer
 
-    def _configuration(self, owner: Manifest | None) -> Manifest | None:
-        if owner is None:
-            return None
-        reference = owner.spec["infrastructure"]["parametersRef"] or owner.spec["parametersRef"]
-        find = partial(self._cluster.find, "LoadBalancerConfiguration", reference["name"], owner)
-        # A kustomization may move it into the namespace.
-        return find(reference["namespace"].text or owner.namespace) or find()
-
-    def of_route(self, route: Manifest, gateway: Manifest | None, gateway_class: Manifest | None) -> Balancer:
-        """The route's own timeouts are not supported here."""
-        own, shared = self._configuration(gateway), self._configuration(gateway_class)
-        # Only the class's mergingMode counts: pkg/gateway/lb_config_merger.go.
-        gateway_wins = shared and shared.spec["mergingMode"].text == "prefer-gateway"
-        first, second = (own, shared) if gateway_wins else (shared, own)
-        places = listed(first, IDLE_KEY) or listed(second, IDLE_KEY)
-        idle = places[0].setting(f"set by {places[0].manifest.title}") if places else unset(IDLE_KEY, IDLE)
-        balancer = Balancer(route, "application", idle, self._cluster)
-        balancer.places = places
-        where = places[0].manifest.title if places else "the Gateway's LoadBalancerConfiguration"
-        balancer.idle_change = f"set {IDLE_KEY} to {{seconds}} in {where}"
-        return balancer
-
     def service_rules(self, services: Iterable[Manifest]) -> Iterator[Rule]:
         """For Services of the type LoadBalancer."""
         for service in services:
@@ -277,6 +255,32 @@ class Balancers:
             balancer.listener_places[listener] = place
             balancer.refusals = [*balancer.refusals, *place.refusals(TCP_IDLE)]
         return balancer
+
+
+def _configuration(cluster: Cluster, owner: Manifest | None) -> Manifest | None:
+    if owner is None:
+        return None
+    reference = owner.spec["infrastructure"]["parametersRef"] or owner.spec["parametersRef"]
+    find = partial(cluster.find, "LoadBalancerConfiguration", reference["name"], owner)
+    # A kustomization may move it into the namespace.
+    return find(reference["namespace"].text or owner.namespace) or find()
+
+
+def balancer_of_route(
+    cluster: Cluster, route: Manifest, gateway: Manifest | None, gateway_class: Manifest | None
+) -> Balancer:
+    """The route's own timeouts are not supported here."""
+    own, shared = _configuration(cluster, gateway), _configuration(cluster, gateway_class)
+    # Only the class's mergingMode counts: pkg/gateway/lb_config_merger.go.
+    gateway_wins = shared and shared.spec["mergingMode"].text == "prefer-gateway"
+    first, second = (own, shared) if gateway_wins else (shared, own)
+    places = listed(first, IDLE_KEY) or listed(second, IDLE_KEY)
+    idle = places[0].setting(f"set by {places[0].manifest.title}") if places else unset(IDLE_KEY, IDLE)
+    balancer = Balancer(route, "application", idle, cluster)
+    balancer.places = places
+    where = places[0].manifest.title if places else "the Gateway's LoadBalancerConfiguration"
+    balancer.idle_change = f"set {IDLE_KEY} to {{seconds}} in {where}"
+    return balancer
 
 
 def _is_web(port: Value) -> bool:

@@ -98,10 +98,8 @@ def _rules(root: Manifest, hop: TimedRoute, route: Value, conditions: _Condition
 
 
 def contour_hop(ingress: Manifest) -> TimedRoute:
-    hop, key = (
-        TimedRoute(ingress),
-        next((key for key in _ANNOTATIONS if ingress.annotations[key].partial), _ANNOTATIONS[0]),
-    )
+    hop = TimedRoute(ingress)
+    key = next((key for key in _ANNOTATIONS if ingress.annotations[key].partial), _ANNOTATIONS[0])
     idle = default("stream-idle-timeout", _DEFAULTS[Kind.IDLE], "Contour")
     hop.timers = [
         _timer(Kind.TOTAL, ingress.annotations, key, key),

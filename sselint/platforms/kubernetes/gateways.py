@@ -182,9 +182,9 @@ class Gateways:
         implementation = _implementation(identifier, class_name.text or "")
         balancer = None
         if identifier == ALB_GATEWAY:
-            from sselint.platforms.kubernetes.balancers import Balancers
+            from sselint.platforms.kubernetes.balancers import balancer_of_route
 
-            balancer = Balancers(self._cluster).of_route(route, gateway, gateway_class)
+            balancer = balancer_of_route(self._cluster, route, gateway, gateway_class)
         for rule in route.spec["rules"].items:
             if not rule["backendRefs"]:
                 continue

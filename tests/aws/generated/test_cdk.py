@@ -72,6 +72,7 @@ def idle(workspace):
         ("if (process.env.ON) lb({ idleTimeout: s(71) })", 71),
         ("lb({ idleTimeout: s(Number(process.env.IDLE)) })", "unknown"),
         ("lb(load())", "unknown"),
+        ("lb({ idleTimeout: s(72 + (1 - 2) % 10) })", "unknown"),
         ("lb({ idleTimeout: s(71), ...load() })", "unknown"),
         ("lb({ ...(process.env.A && { idleTimeout: s(900) }) })", "unknown"),
         ("const p: any = {}; if (process.env.A) p.idleTimeout = s(900); lb(p)", "unknown"),

@@ -11,7 +11,8 @@ from sselint.platforms.aws.cdk.objects import Arguments, Builtin, Object, one_of
 from sselint.platforms.aws.cdk.program import CONDITIONAL, Run
 from sselint.sources.values import Place, Value
 
-_OPERATORS = ARITHMETIC | COMPARISONS
+# JavaScript and Python give a remainder different signs.
+_OPERATORS = {sign: one for sign, one in ARITHMETIC.items() if sign != "%"} | COMPARISONS
 _EQUAL = {"==": True, "===": True, "is": True, "!=": False, "!==": False, "is not": False}
 _TEXT_METHODS: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("toLowerCase", "lower"), str.lower),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sselint.fix.run import Fixes
-from sselint.model import Finding, Severity
+from sselint.model import Finding, Severity, Span
 from sselint.model.index import grouped
 from sselint.report.terminal import BOLD, DIM, GREEN, styled
 from sselint.report.wording import counted, printable
@@ -17,17 +17,17 @@ def render(fixes: Fixes, verb: str, *, verbose: bool) -> str:
     return "".join(_fix_lines(fixes, verb, sys.maxsize if verbose else _ROUTES_SHOWN))
 
 
-def _route_of(finding: Finding) -> tuple[str, str]:
-    return finding.hop.title if finding.hop else finding.message, finding.anchor.place
+def _route_of(finding: Finding) -> tuple[str, Span]:
+    return finding.hop.title if finding.hop else finding.message, finding.anchor
 
 
 def _fix_lines(fixes: Fixes, verb: str, shown: int) -> Iterator[str]:
     by_hop = grouped((finding.hop or finding, finding) for finding in fixes.fixed)
     by_route = grouped((_route_of(own[0]), own) for own in by_hop.values())
-    for (title, place), groups in islice(by_route.items(), shown):
+    for (title, anchor), groups in islice(by_route.items(), shown):
         findings = [finding for own in groups for finding in own]
         rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
-        yield f"{styled(verb, GREEN)}: {styled(title, BOLD)} ({printable(place)}): {rules}\n"
+        yield f"{styled(verb, GREEN)}: {styled(title, BOLD)} ({printable(anchor.place)}): {rules}\n"
         for note in dict.fromkeys(finding.fix_note for finding in findings if finding.fix_note):
             yield f"  note: {printable(note)}\n"
     if len(by_route) > shown:

@@ -24,7 +24,7 @@ SETTINGS = [
     "include missing.inc;",
     "if ($arg_plain) { gzip off; }",
 ]
-PATHS = ["/", "/sse", "/mcp/", "/api/", "/v1/.*"]
+PATHS = ["/", "/sse", "/mcp/", "/api/", "/v1/.*", "/healthz"]
 PASSES = ["proxy_pass http://one;", "proxy_pass http://two;", "uwsgi_pass one;"]
 
 
@@ -45,7 +45,8 @@ def fleet(dice):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_report_is_the_same_as_when_each_route_is_judged(workspace, monkeypatch, seed):
     workspace.write({"nginx.conf": fleet(random.Random(seed)), "shared.inc": "proxy_ignore_client_abort on;"})
-    runs = [("--all", "--format", "sarif"), ("--stream", "POST /v1/chat", "--diff"), ("--all", "--format", "json")]
+    runs = [("--all", "--format", "sarif"), ("--stream", "POST /v1/chat", "--diff"), ("--all", "--diff", "-v")]
+    runs.append(("--all", "--diff", "--format", "json"))
     once = [workspace.run("nginx", "nginx.conf", *arguments).output for arguments in runs]
     monkeypatch.setattr(NginxForward, "likeness", None)
     assert [workspace.run("nginx", "nginx.conf", *arguments).output for arguments in runs] == once
@@ -56,3 +57,22 @@ def test_each_twin_is_reported_at_its_own_line(workspace):
     workspace.write({"nginx.conf": main("\n".join(map(site.format, "ab")))})
     findings = workspace.report("nginx", "nginx.conf")["findings"]
     assert [one["line"] for one in findings if one["rule"] == "nginx-read-timeout"] == [6, 10]
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "reason"),
+    [
+        (("", "proxy_pass http://app;"), ("", "proxy_pass http://app\nproxy_buffering on;"), 'a missing ";" hides'),
+        (
+            ("if ($arg_slow) { set $pace 1k; }", "proxy_pass http://app;"),
+            ("if ($arg_slow) { set $limit_rate 1k; }", "proxy_pass http://app;"),
+            "would turn off the rate limit",
+        ),
+    ],
+)
+def test_a_route_does_not_get_the_fix_of_one_that_only_looks_like_it(workspace, usual, odd, reason):
+    site = "server {{ server_name {}.test; {}\nlocation /api/ {{\n{} }} }}"
+    workspace.write({"nginx.conf": main(site.format("a", *usual) + site.format("b", *odd))})
+    result = workspace.run("nginx", "nginx.conf", "--all", "--diff")
+    assert result.stdout.count("+proxy_buffering off;") + result.stdout.count(" proxy_buffering off;") == 1
+    assert reason in result.stderr

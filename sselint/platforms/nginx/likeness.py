@@ -1,6 +1,7 @@
 """Which routes are set up alike. A fleet's sites mostly come from a few templates, and each kind is judged once."""
 
 from collections.abc import Hashable
+from operator import attrgetter
 
 from sselint.model import Span
 from sselint.platforms.nginx.blocks import Block
@@ -13,6 +14,7 @@ _OWN = frozenset(
     | {"ssl_certificate", "ssl_certificate_key", "ssl_trusted_certificate"}
 )
 _RETRIES = frozenset(f"{family}_next_upstream" for family in FAMILIES)
+_TEXT = attrgetter("name", "raw")
 # How many blocks further out a directive stands, its name, and which of that name it is.
 Place = tuple[int, str, int]
 
@@ -31,7 +33,11 @@ def _said(block: Block, kinds: dict[Hashable, int]) -> Hashable | None:
         return block
     if block.gap or block.guards or header.document.templated or not (outer := likeness_of(parent, kinds)):
         return None
-    return outer, *[part for one in header.children or () if one.name not in _OWN for part in (one.name, one.raw)]
+    # One that goes on in the next line may have lost its ";", and so hide a setting.
+    said = [one for one in header.children or () if one.name not in _OWN or "\n" in one.raw]
+    if "if" in block.own:
+        said += [one for child in block.children if child.kind == "if" for one in (*child.entries, header)]
+    return outer, *map(_TEXT, said)
 
 
 def _is_particular(block: Block) -> bool:

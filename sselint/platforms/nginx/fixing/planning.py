@@ -1,11 +1,13 @@
 """The smallest edits that make a route stream and leave every other route as it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 from sselint.model import Edit, Finding, Severity
 from sselint.model.duration import format_duration
 from sselint.platforms.nginx import layout
+from sselint.platforms.nginx.blocks import Block
 from sselint.platforms.nginx.fixing.correcting import Correction
 from sselint.platforms.nginx.fixing.dead import refuse_dead
 from sselint.platforms.nginx.fixing.losses import has_own_path, loss, takes_others
@@ -36,6 +38,15 @@ NO_REMEDY = {
 }
 
 
+class _Change(NamedTuple):
+    """One setting to make in a location."""
+
+    wanted: Wanted
+    # The positions of the findings that it clears, among the location's.
+    clears: list[int]
+    refusal: str = ""
+
+
 def faulty_steps(findings: Sequence[Finding]) -> list[NginxStep]:
     """A route keeps only its worst finding of each rule, so it may have more streams than it has findings."""
     others = [step for finding in findings if finding.alike for step in finding.steps]
@@ -54,9 +65,10 @@ def plan(findings: Sequence[Finding], reach: Reach, project: Project) -> None:
         finding.edits, finding.fix_note = (), NO_REMEDY.get(finding.rule, "")
         if not finding.is_assumed or project.options.all_routes:
             by_location.setdefault(header_of(route_of(finding)), []).append(finding)
+    decided: dict[Hashable, list[_Change]] = {}
     for own in by_location.values():
         with Explaining(own):
-            _Location(reach.twins(route_of(own[0])), own[0], reach, project).plan(own)
+            _Location(reach.twins(route_of(own[0])), own[0], reach, project).plan(own, decided)
 
 
 class _Location:
@@ -68,11 +80,11 @@ class _Location:
         self._route = route_of(worst)
         self._reach = reach
         self._project = project
-        self._is_catch_all = any(map(is_catch_all, routes))
+        self._site_caveat = whole_site_caveat(worst) if any(map(is_catch_all, routes)) else ""
         self._insert: layout.Inserter | None = None
 
-    def plan(self, findings: Sequence[Finding]) -> None:
-        """Raises UnfixableError where nothing in the location may change."""
+    def plan(self, findings: Sequence[Finding], decided: dict[Hashable, list[_Change]]) -> None:
+        """`decided` holds the changes for each kind of location. Raises UnfixableError where none may be made."""
         self._refuse_unwritable(header_of(self._route))
         if not self._project.options.all_routes:
             self._refuse_bystanders()
@@ -81,6 +93,20 @@ class _Location:
         refuse_dead(self._route)
         steps = faulty_steps(findings)
         shared = all(map(takes_others, steps))
+        # Routes that are set up alike were judged once, so their steps share a behaviour.
+        kind = shared, *[(finding.rule, step_of(finding).behaviour) for finding in findings]
+        is_plain = len(self._routes) == 1 and not self._route.block.children
+        if (changes := decided.get(kind) if is_plain else None) is None:
+            if (changes := self._decide(findings, steps, shared=shared)) is None:
+                return
+            # A reason for a refusal names this location's own lines.
+            is_explained = any(one.fix_note != NO_REMEDY.get(one.rule, "") for one in findings)
+            if is_plain and not (is_explained or any(change.refusal for change in changes)):
+                decided[kind] = changes
+        self._edit_in_place(findings, changes)
+
+    def _decide(self, findings: Sequence[Finding], steps: Sequence[NginxStep], *, shared: bool) -> list[_Change] | None:
+        """None where the streams get locations of their own instead. Raises UnfixableError."""
         settings = wanted_by(findings, shared=shared or "location" in self._route.block.own)
         losses = {
             wanted: lost
@@ -91,24 +117,41 @@ class _Location:
         try:
             if losses:
                 self._split(findings, steps, [finding for wanted in losses for finding in settings[wanted]])
-                return
+                return None
         except UnfixableError as refusal:
             losses = {wanted: f"{lost}; {refusal}" for wanted, lost in losses.items()}
-        self._edit_in_place(findings, settings, losses)
-
-    def _edit_in_place(
-        self, findings: Sequence[Finding], settings: dict[Wanted, list[Finding]], losses: dict[Wanted, str]
-    ) -> None:
         for wanted, lost in losses.items():
             if wanted.stops_caching:
                 raise UnfixableError(lost)
-        for wanted, cleared in settings.items():
-            with Explaining(cleared):
-                if wanted in losses:
-                    raise UnfixableError(losses[wanted])
-                edits, caveat = self._edits(wanted), self._caveat(wanted)
-                for finding in cleared:
-                    finding.edits, finding.fix_note = (*finding.edits, *edits), caveat
+        position = {finding: position for position, finding in enumerate(findings)}
+        changes = (
+            _Change(wanted, [position[finding] for finding in cleared], losses.get(wanted, ""))
+            for wanted, cleared in settings.items()
+        )
+        return [change if change.refusal else self._checked(change) for change in changes]
+
+    def _checked(self, change: _Change) -> _Change:
+        """Against what each of the location's routes has in force."""
+        wanted = change.wanted
+        try:
+            for route in self._routes:
+                own_directive(route, wanted)
+        except UnfixableError as refusal:
+            return change._replace(refusal=str(refusal))
+        in_force = max(route.idle_limit.value or 0 for route in self._routes) if wanted.is_timeout else 0
+        if in_force > wanted.seconds:
+            return change._replace(wanted=wanted._replace(value=format_duration(in_force)))
+        return change
+
+    def _edit_in_place(self, findings: Sequence[Finding], changes: Sequence[_Change]) -> None:
+        for wanted, clears, refusal in changes:
+            try:
+                edits, note = ((), refusal) if refusal else (self._edits(wanted), self._caveat(wanted))
+            except UnfixableError as reason:
+                edits, note = (), str(reason)
+            for position in clears:
+                finding = findings[position]
+                finding.edits, finding.fix_note = edits and finding.edits + edits, note
         for finding in findings:
             if finding.rule == HEADER_RULE:
                 with Explaining([finding]):
@@ -164,32 +207,26 @@ class _Location:
                     "declare it on each, or give this server its own copy with --emit"
                 )
 
-    def _edits(self, wanted: Wanted) -> list[Edit]:
+    def _edits(self, wanted: Wanted) -> tuple[Edit, ...]:
         route = self._route
-        directive = own_directive(self._routes[0], wanted)
-        for twin in self._routes[1:]:
-            own_directive(twin, wanted)
-        if directive:
+        if directive := self._routes[0].block.own.get(wanted.name):
             self._refuse_shared(directive)
-        if wanted.is_timeout:
-            if directive and self._worst.is_assumed and _PROBE.search(route.selector.path):
+            if wanted.is_timeout and self._worst.is_assumed and _PROBE.search(route.selector.path):
                 raise UnfixableError("a health check is meant to fail fast, so its own timeout stays")
-            if (in_force := max([twin.idle_limit.value or 0 for twin in self._routes])) > wanted.seconds:
-                wanted = wanted._replace(value=format_duration(in_force))
+        elif owner := route.block.owner(wanted.name):
             # A literal here would override the variable in every deployment, also in those that give it more.
-            filled = (one for one in route.block.inherited(wanted.name) if written_at(one.span))
-            directive = directive or next(filled, None)
-        directive = directive or self._outer_for_this_route_alone(wanted)
+            filled = [one for one in owner.all(wanted.name) if wanted.is_timeout and written_at(one.span)]
+            directive = filled[0] if filled else self._outer_for_this_route_alone(owner, wanted.name)
         if directive is None:
             if route.block.directive is None and route.pass_directive.document.key is not None:
                 raise UnfixableError(f"the block that these directives go into is not here, and may set {wanted.name}")
             self._insert = self._insert or layout.inserter(route)
-            return [self._insert(wanted.statement)]
-        edits = [layout.replacement(directive, wanted.value, wanted.dropped)]
+            return (self._insert(wanted.statement),)
+        edit = layout.replacement(directive, wanted.value, wanted.dropped)
         if [evidence.span for evidence in self._reach.evidence(route)] == [directive.span]:
             # Without the only sign of a stream, the next run would stop judging this route.
-            edits.append(layout.trailing_comment(header_of(route), "Server-Sent Events"))
-        return edits
+            return edit, layout.trailing_comment(header_of(route), "Server-Sent Events")
+        return (edit,)
 
     def _refuse_shared(self, directive: Directive) -> None:
         """For a directive in the route's own block."""
@@ -213,11 +250,10 @@ class _Location:
             + ("--emit prints the block with that include written out" if by_nginx else "change it by hand")
         )
 
-    def _outer_for_this_route_alone(self, wanted: Wanted) -> Directive | None:
+    def _outer_for_this_route_alone(self, owner: Block, name: str) -> Directive | None:
         """Never one of the http block: that is also the default for sites that are not in the input."""
-        route, name = self._route, wanted.name
-        owner = route.block.owner(name)
-        if owner is None or owner.directive is None or owner.kind not in ("server", "location"):
+        route = self._route
+        if owner.directive is None or owner.kind not in ("server", "location"):
             return None
         if (
             len(self._routes) > 1
@@ -240,11 +276,11 @@ class _Location:
 
     def _caveat(self, wanted: Wanted) -> str:
         route = self._route
-        if self._is_catch_all:
-            return whole_site_caveat(self._worst)
+        if self._site_caveat:
+            return self._site_caveat
         if route.block.directive is None and wanted.name not in route.block.own:
             return "the location that includes this file must not set the same directives"
-        nested = heirs(route.block, wanted.name)
+        nested = route.block.children and heirs(route.block, wanted.name)
         if nested and any(heir.pass_directive or not wanted.name.startswith(route.family) for heir in nested):
             return "the locations nested in this one inherit the change"
         if wanted.name in route.block.own and layout.has_trailing_comment(route.block.own[wanted.name]):

@@ -1,7 +1,6 @@
 """How much work the evaluation of templates may take. A template that needs more is listed as skipped."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import Self
 
 from sselint.model import Span
 from sselint.model.problem import SkippedInputError
@@ -50,16 +49,17 @@ class Budget:
             raise self._over(f"makes more than the limit of {MAX_OUTPUT // 2**20} MB of text")
         self.step(1 + length // _CHARACTERS_A_STEP)
 
-    @contextmanager
-    def nested(self) -> Iterator[None]:
-        """Around an include, or the lookup of a value that is itself a template."""
+    def nested(self) -> Self:
+        """For a `with` around an include, or around the lookup of a value that is itself a template."""
+        return self
+
+    def __enter__(self) -> None:
         if self._depth == MAX_DEPTH:
             raise self._over(f"refers to itself, or nests deeper than the limit of {MAX_DEPTH}")
         self._depth += 1
-        try:
-            yield
-        finally:
-            self._depth -= 1
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
 
     def _over(self, what: str) -> OverBudgetError:
         return OverBudgetError(f"this template {what}", self._template)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import compress, repeat
 
 from stringzilla import contains
 
@@ -14,6 +14,7 @@ DOCUMENT_SUFFIXES = (".json", *YAML_SUFFIXES)
 _LOCK_FILES = ("/package-lock.json", "/pnpm-lock.yaml", "/npm-shrinkwrap.json")
 # A file that shows no sign of a format this far in is data of some other kind.
 _LONGEST_LOOK = 2**24
+_BATCH_BYTES = 2**15
 
 
 def has_any(data: bytes, needles: Iterable[bytes]) -> bool:
@@ -34,7 +35,10 @@ def is_yaml(name: str, text: str) -> bool:
 
 def documents_with(project: Project, suffixes: tuple[str, ...]) -> list[str]:
     """The found files with one of the suffixes, less the lock files, which are large and configure nothing."""
-    return [path for path in project.found_with(suffixes) if not path.endswith(_LOCK_FILES)]
+    known: dict[tuple[str, ...], list[str]] = project.memo(documents_with)
+    if suffixes not in known:
+        known[suffixes] = [path for path in project.found_with(suffixes) if not path.endswith(_LOCK_FILES)]
+    return known[suffixes]
 
 
 def candidates(
@@ -44,16 +48,33 @@ def candidates(
 
     Each must hold one of `given` too: a few plain words that spare most files the search for many.
     """
-    kept: dict[str, bytes] = project.memo(candidates)
+    for batch in _batches(project, project.named + documents_with(project, suffixes)):
+        # One search through many small files is far quicker than one through each, and most words are in none.
+        together = b"\n".join(batch.values())
+        if given and not has_any(together, given):
+            continue
+        present = list(compress(needles, map(contains, repeat(together), needles)))
+        for path, data in batch.items() if present else ():
+            if has_any(data, present) and (not given or has_any(data, given)):
+                with project.reading():
+                    yield project.read(path)
 
-    def fits(data: bytes) -> bool:
-        return (not given or has_any(data, given)) and has_any(data, needles)
 
-    for path in project.named + documents_with(project, suffixes):
-        if path not in kept or fits(kept[path]):
+def _batches(project: Project, paths: Iterable[str]) -> Iterator[dict[str, bytes]]:
+    kept: dict[str, bytes] = project.memo(_batches)
+    batch: dict[str, bytes] = {}
+    size = 0
+    for path in paths:
+        if (data := kept.get(path)) is None:
             with project.reading():
                 data = opening_bytes(project, path)
-                if project.keeps(path):
-                    kept[path] = data
-                if fits(data):
-                    yield project.read(path)
+            if data is None:
+                continue
+            if project.keeps(path):
+                kept[path] = data
+        size += len(data)
+        if size > _BATCH_BYTES:
+            yield batch
+            batch, size = {}, len(data)
+        batch[path] = data
+    yield batch

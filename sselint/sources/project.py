@@ -5,7 +5,7 @@ import re
 import stat
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache, cached_property
 from json import detect_encoding
 from typing import Any, TypeVar
@@ -116,6 +116,7 @@ class Project:
         self._real_directories: dict[str, str] = {}
         self._checkout_of = cache(checkout_of)
         self._ask_git = cache(ask_git)
+        self._reading = _Reading(self)
         for path in dict.fromkeys(paths):
             if path == STDIN:
                 self.named.append(path)
@@ -437,14 +438,25 @@ class Project:
         self.unentered.pop(os.path.join(self.cwd, error.problem.file or ""), None)
         self.skipped.append(error.problem._replace(message=NOT_CHECKED + error.problem.message + consequence))
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self) -> AbstractContextManager[None]:
         """Record bad or unreadable input as a problem and go on, so that one bad file does not hide the others."""
-        try:
-            yield
-        except InputError as error:
-            self.fail(error)
-        except OSError as error:
-            if not isinstance(error.filename, str):
-                raise
-            self.fail(InputError(f"cannot be read: {error.strerror}", self.name_of(error.filename)))
+        return self._reading
+
+
+class _Reading:
+    """A class, since `contextmanager` would cost more than the look at a small file that this stands around."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        if error is None:
+            return False
+        if isinstance(error, OSError) and isinstance(error.filename, str):
+            error = InputError(f"cannot be read: {error.strerror}", self._project.name_of(error.filename))
+        if isinstance(error, InputError):
+            self._project.fail(error)
+        return isinstance(error, InputError)

@@ -41,12 +41,18 @@ class LazyEntries(Mapping[str, "Value"]):
         self._compute = compute
         self._values: dict[str, Value] = {}
 
-    def __getitem__(self, key: str) -> Value:
+    def get(self, key: str, default: Any = None) -> Any:
         if key not in self._values:
             if key not in self._keys:
-                raise KeyError(key)
+                return default
             self._values[key] = self._compute(key)
         return self._values[key]
+
+    def __getitem__(self, key: str) -> Value:
+        value: Value | None = self.get(key)
+        if value is None:
+            raise KeyError(key)
+        return value
 
     def __contains__(self, key: object) -> bool:
         return key in self._keys
@@ -118,7 +124,7 @@ class Value:
         return self.data is not None
 
     def __bool__(self) -> bool:
-        return not self.absent
+        return self.data is not None or self.unknown
 
     @property
     def origin(self) -> Origin:
@@ -130,7 +136,8 @@ class Value:
 
     @property
     def is_mapping(self) -> bool:
-        return isinstance(self.data, (dict, LazyEntries))
+        # Asked about any other type, `isinstance` would make the slow check of an abstract base class.
+        return type(self.data) is LazyEntries or isinstance(self.data, dict)
 
     @property
     def text(self) -> str | None:
@@ -168,7 +175,8 @@ class Value:
 
     @property
     def entries(self) -> Mapping[str, Value]:
-        return self.data if isinstance(self.data, (dict, LazyEntries)) else {}
+        data = self.data
+        return data if type(data) is LazyEntries or isinstance(data, dict) else {}
 
     @property
     def links(self) -> set[str]:
@@ -190,8 +198,8 @@ class Value:
             return items[step] if 0 <= step < len(items) else Value(None, self.place).but(missing=True)
         if isinstance(self.data, list) and self.items:
             return self.items[0][step]
-        if step in self.entries:
-            return self.entries[step]
+        if self.data is not None and (entry := self.entries.get(step)) is not None:
+            return entry
         if self.rest is not None:
             return self.rest[step]
         value = Value(None, self.place)
@@ -291,7 +299,8 @@ def either(first: Value, second: Value, place: Place, provenance: str) -> Value:
 
 def node_data(node: Node, convert: Callable[[Node], Value]) -> Data:
     if node.is_mapping:
-        return LazyEntries(node.entries, lambda key: convert(node.entries[key]))
+        entries = node.entries
+        return LazyEntries(entries, lambda key: convert(entries[key]))
     return [convert(item) for item in node.items] if node.is_list else node.text
 
 

@@ -11,6 +11,7 @@ from sselint.model import InputError, Span
 from sselint.model.problem import SkippedInputError
 from sselint.sources.budget import Budget, OverBudgetError
 from sselint.sources.gotemplate import functions, strings
+from sselint.sources.gotemplate.actions import Chain, Function, Literal, Pipeline, TemplateError, Term
 from sselint.sources.gotemplate.data import (
     Run,
     Strings,
@@ -30,21 +31,7 @@ from sselint.sources.gotemplate.data import (
 from sselint.sources.gotemplate.holes import outline
 from sselint.sources.gotemplate.printing import shown
 from sselint.sources.gotemplate.regexes import Regexes
-from sselint.sources.gotemplate.syntax import (
-    Call,
-    Chain,
-    Control,
-    Function,
-    Literal,
-    ParseError,
-    Pipeline,
-    Statement,
-    TemplateError,
-    Term,
-    Verbatim,
-    definitions,
-    parse,
-)
+from sselint.sources.gotemplate.syntax import Action, Call, Control, ParseError, Statement, Verbatim, definitions, parse
 from sselint.sources.project import Project
 from sselint.sources.values import literal
 
@@ -75,8 +62,8 @@ class Template:
         self.text = text
         self.place = place
         self.definition = definition
+        self._is_copy = runs_of(text) == [(len(text), place, True, None, "")]
         self._parts: dict[tuple[int, int], str] = {}
-        self._spans: dict[tuple[int, int], Span] = {}
         self._constants: dict[int, Any] = {}
 
     @cached_property
@@ -91,24 +78,25 @@ class Template:
     def definitions(self) -> Iterator[tuple[str, Template]]:
         return ((name, Template(self.text, self.place, offset)) for name, offset in definitions(self.text))
 
-    def part(self, start: int, end: int) -> str:
-        if (start, end) not in self._parts:
-            self._parts[start, end] = cut(self.text, start, end)
-        return self._parts[start, end]
+    def part(self, at: tuple[int, int]) -> str:
+        if at not in self._parts:
+            self._parts[at] = cut(self.text, *at)
+        return self._parts[at]
 
     def span(self, start: int, end: int) -> Span:
-        if (start, end) not in self._spans:
-            first, *_ = runs_of(self.part(start, max(end, start + 1))) or [Run(0)]
-            self._spans[start, end] = first.value.span if first.value is not None else first.at or self.place
-        return self._spans[start, end]
+        source, offset, _ = self.place
+        if self._is_copy and start < end:
+            return Span(source, offset + start, offset + end)
+        first, *_ = runs_of(self.part((start, max(end, start + 1)))) or [Run(0)]
+        return first.value.span if first.value is not None else first.at or self.place
 
-    def constant(self, term: Literal) -> Any:
-        value, start, end = term
+    def constant(self, term: Literal, action_start: int) -> Any:
+        value, start, end = term.value, action_start + term.start, action_start + term.end
         if start not in self._constants:
             is_text = isinstance(value, str)
             written = self.span(start + is_text, end - is_text)
-            if isinstance(value, str) and written.text == value and ("\n" in value or "{{" in value):
-                self._constants[start] = self.part(start + 1, end - 1)
+            if isinstance(value, str) and ("\n" in value or "{{" in value) and written.text == value:
+                self._constants[start] = self.part((start + 1, end - 1))
             else:
                 self._constants[start] = placed(value, literal(written) if written.text == str(value) else None)
         return self._constants[start]
@@ -131,6 +119,8 @@ class Evaluator:
         self._budget = budget
         self._local: dict[str, Template] = {}
         self._template: Template
+        # Where the action that is being evaluated starts.
+        self._action = 0
         # The unknown condition under which the current statement runs, if any.
         self._doubt: Unknown | None = None
         # What was printed under such conditions, and is in the output only as holes.
@@ -155,13 +145,13 @@ class Evaluator:
         raise OverBudgetError(f"this template {cause}", template.place._replace(end=template.place.start))
 
     def _run(self, template: Template, dot: Any) -> str:
-        outer, self._template = getattr(self, "_template", template), template
+        outer, action, self._template = getattr(self, "_template", template), self._action, template
         out: list[str] = []
         try:
             with self._budget.nested():
                 self._statements(template.body, dot, {"$": [dot, self._doubt]}, out)
         finally:
-            self._template = outer
+            self._template, self._action = outer, action
         self._paid(text := joined(out))
         return text
 
@@ -178,24 +168,25 @@ class Evaluator:
         self._budget.step(len(body) + 1)
         for statement in body:
             if type(statement) is Verbatim:
-                out.append(self._paid(self._template.part(*statement)))
-            elif type(statement) is Pipeline:
-                if self.skips_after and out and not statement.variables and self.skips_after.search(out[-1][-80:]):
-                    continue
-                value = self._pipeline(statement, dot, scope)
-                if not statement.variables:
-                    out.append(self._printed(value, statement))
+                out.append(self._paid(self._template.part(statement)))
+            elif type(statement) is Action:
+                pipeline, self._action, _ = statement
+                if pipeline.variables:
+                    self._pipeline(pipeline, dot, scope)
+                elif not (self.skips_after and out and self.skips_after.search(out[-1][-80:])):
+                    out.append(self._printed(self._pipeline(pipeline, dot, scope), statement))
             elif type(statement) is Control:
                 self._control(statement, dot, dict(scope), out)
             elif type(statement) is Call:
-                argument = self._pipeline(statement.argument, dot, scope)
+                pipeline, self._action, _ = statement.argument
+                argument = self._pipeline(pipeline, dot, scope)
                 out.append(self._printed(self._include(statement.name, argument), statement.argument))
             elif self._doubt:
                 out.append(hole(self._doubt))
             else:
                 raise _Jump(statement[0])
 
-    def _printed(self, value: Any, action: Pipeline) -> str:
+    def _printed(self, value: Any, action: Action) -> str:
         if isinstance(value, str):
             self._paid(value)
         else:
@@ -206,7 +197,8 @@ class Evaluator:
 
     def _control(self, control: Control, dot: Any, scope: Scope, out: list[str]) -> None:
         keyword, subject, body, otherwise = control
-        value = self._pipeline(subject, dot, scope)
+        pipeline, self._action, _ = subject
+        value = self._pipeline(pipeline, dot, scope)
         holds = truth(value)
         if isinstance(holds, Unknown):
             arms = [self._in_doubt(holds, body, dot if keyword == "if" else holds, scope)]
@@ -221,8 +213,8 @@ class Evaluator:
         elif isinstance(value, (dict, list, int)):
             items = range(value) if isinstance(value, int) else value
             for key, item in sorted(items.items()) if isinstance(items, dict) else enumerate(items):
-                for name, own in zip(reversed(subject.variables), (item, key), strict=False):
-                    self._bind(scope, name, own, subject.assigns)
+                for name, own in zip(reversed(pipeline.variables), (item, key), strict=False):
+                    self._bind(scope, name, own, pipeline.assigns)
                 try:
                     self._statements(body, item, dict(scope), out)
                 except _Jump as jump:
@@ -287,7 +279,7 @@ class Evaluator:
                     value = Unknown(f".{name} is asked of a value that has no fields")
             return value
         if type(term) is Literal:
-            return self._template.constant(term)
+            return self._template.constant(term, self._action)
         if type(term) is Function:
             name = term.name
             if name not in self._functions and name.startswith("must"):

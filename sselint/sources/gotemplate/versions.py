@@ -3,7 +3,7 @@
 import re
 
 from sselint.model.regexes import lazy_regex
-from sselint.sources.gotemplate.syntax import TemplateError
+from sselint.sources.gotemplate.actions import TemplateError
 
 _VERSION = r"v?([\dxX*]+)(?:\.([\dxX*]+))?(?:\.([\dxX*]+))?(?:-([\w.-]+))?(?:\+[\w.-]+)?"
 _BOUND = lazy_regex(rf"[\s,]*+(!=|[<>]=?|=[<>]?|~>?|\^|)\s*+{_VERSION}[\s,]*+")

@@ -119,8 +119,8 @@ class Rendering:
             self.add(text, at)
         elif "\n" in text.strip():
             self._lines(text, written.span, at)
-        elif written.text and _is_within(written.text, text):
-            before, own, after = text.partition(written.text)
+        elif (own := written.text) and (own != text or written.span.source.is_rendered) and _is_within(own, text):
+            before, _, after = text.partition(own)
             self.add(before, at)
             for part, piece in _literals(own, written, at):
                 self._append(part, *piece[2:])

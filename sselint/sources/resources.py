@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from stringzilla import contains
@@ -62,7 +63,7 @@ def is_infrastructure(project: Project, path: str) -> bool:
 
 def _is_plan_or_state(data: bytes) -> bool:
     """By the keys that hold the resources, since people trim the rest before they share a plan."""
-    return any(contains(data, first) and all(key in data for key in others) for first, *others in _PLAN_KEYS)
+    return any(all(map(contains, repeat(data), keys)) for keys in _PLAN_KEYS)
 
 
 class _Inventory:

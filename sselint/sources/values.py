@@ -306,6 +306,6 @@ def node_data(node: Node, convert: Callable[[Node], Value]) -> Data:
 
 def document_value(node: Node, convert: Callable[[Node], Value] | None = None) -> Value:
     """A YAML or JSON node as a value. `convert` reads the nodes below it, for formats that have expressions."""
-    value = Value(node_data(node, convert or document_value), lambda: node.span)
+    value = Value(node.text or node_data(node, convert or document_value), lambda: node.span)
     value.syntax = node
     return value

@@ -48,10 +48,15 @@ class YamlNode(Node):
 class _Scalar(YamlNode):
     def __init__(self, source: Source, event: Any, is_shared: bool) -> None:
         self.source, self.start, self.end = source, event.start_mark.index, event.end_mark.index
-        self.tag, self.is_shared, self.key = event.tag or "", is_shared or bool(event.anchor), None
-        self.is_string = bool(event.style)
-        self.is_null = not (self.is_string or self.tag) and event.value in _NULLS
-        self.text = None if self.is_null else event.value
+        self.text = event.value
+        if event.style or event.tag or event.anchor or is_shared or self.text in _NULLS:
+            self.tag, self.is_shared, self.is_string = (
+                event.tag or "",
+                is_shared or bool(event.anchor),
+                bool(event.style),
+            )
+            if not (self.is_string or self.tag) and self.text in _NULLS:
+                self.is_null, self.text = True, None
 
 
 class _Collection(YamlNode):

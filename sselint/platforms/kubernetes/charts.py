@@ -28,7 +28,7 @@ from sselint.topology.images import known_image
 
 _NO_SOURCE = (*DOCUMENT_SUFFIXES, *INERT_SUFFIXES, ".tpl", ".txt", ".conf", ".tgz", ".gotmpl", ".sh", ".toml", ".ini")
 _STREAM_WORD = lazy_regex(
-    r"(?i)(?<![a-z])(?:sse|mcp|events?(?! *\{)|stream|completions|sent|ollama|vllm|litellm|n8n|mercure)|流式"
+    r"(?<![a-z])(?:sse|mcp|events?(?! *\{)|stream|completions|sent|ollama|vllm|litellm|n8n|mercure)|流式"
 )
 
 
@@ -83,7 +83,7 @@ class HelmObjects:
         images = (text for one in self._deployments.all for text in texts_in(one.top.values) if "/" in text[:100])
         has_source = any(not path.endswith(_NO_SOURCE) and "." in os.path.basename(path)[1:] for path in project.found)
         # Charts repeat most of their lines.
-        lines = "\n".join(set(routes.split("\n")))
+        lines = "\n".join(set(routes.lower().split("\n")))
         return bool(has_source or _STREAM_WORD.search(lines) or any(map(known_image, images)))
 
     def _unrouted(self) -> list[Deployment]:

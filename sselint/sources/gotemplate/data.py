@@ -30,6 +30,7 @@ class Run(NamedTuple):
 
 
 class Text(str):
+    __slots__ = ("runs",)
     runs: list[Run]
 
 
@@ -154,9 +155,9 @@ def _part(run: Run, offset: int, length: int) -> Run:
 
 
 def cut(text: str, start: int, end: int) -> str:
-    start, end = min(start, end, len(text)), min(end, len(text))
-    if end - start == len(text):
+    if start == 0 and end >= len(text):
         return text
+    start, end = min(start, end, len(text)), min(end, len(text))
     runs = runs_of(text)
     if len(runs) == 1:
         return text_of(text[start:end], [_part(runs[0], start, end - start)])
@@ -169,7 +170,8 @@ def substituted(text: str, pattern: str, new: str | Callable[[re.Match[str]], st
 
 
 def copy_of(span: Span) -> Text:
-    return text_of(span.text, [Run(span.end - span.start, span, True)])
+    source, start, end = span
+    return text_of(source.text[start:end], [Run(end - start, span, True)])
 
 
 def print_to(out: Rendering, text: str, default: Span) -> None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from sselint.model import InputError, Span
 from sselint.model.problem import SkippedInputError
@@ -13,10 +13,12 @@ from sselint.sources.budget import Budget, OverBudgetError
 from sselint.sources.gotemplate import functions, strings
 from sselint.sources.gotemplate.actions import Chain, Function, Literal, Pipeline, TemplateError, Term
 from sselint.sources.gotemplate.data import (
+    HOLE,
     Run,
     Strings,
     Table,
     Unknown,
+    copy_of,
     cut,
     hole,
     joined,
@@ -41,11 +43,15 @@ FUNCTIONS = strings.LAYOUT | strings.INSPECTING | functions.CHOOSING | functions
 FUNCTIONS |= functions.COPYING | functions.COMPARING
 _TAKE_UNKNOWN = {*strings.LAYOUT, *functions.CHOOSING, "set", "unset", "include", "tpl"}
 _GO_THROUGH = {*strings.LAYOUT, *functions.COPYING, *functions.COMPARING, "urlquery"}
+_CHANGE_MAPS = {"set", "unset", "merge", "mergeOverwrite"}
 _GIVE_STRINGS = {"splitList", "regexSplit", "regexFindAll", "keys", "sortAlpha", "toStrings"}
 _ITEMS_A_STEP = 8
+_SMALL_TEXT = 64
 _SWITCHES = ("enabled", "enable", "create")
 # A variable's value, and the unknown condition under which it was declared.
 Scope = dict[str, list[Any]]
+# A mapping and a key of it.
+Switch = tuple[dict[str, Any], str]
 
 
 class Record(dict[str, Any]):
@@ -75,12 +81,12 @@ class Template:
             place = self.span(error.offset, error.offset)
             raise SkippedInputError(f"this template cannot be read: {error}", place) from None
 
-    def definitions(self) -> Iterator[tuple[str, Template]]:
-        return ((name, Template(self.text, self.place, offset)) for name, offset in definitions(self.text))
+    def definitions(self) -> list[tuple[str, Template]]:
+        return [(name, Template(self.text, self.place, offset)) for name, offset in definitions(self.text)]
 
     def part(self, at: tuple[int, int]) -> str:
         if at not in self._parts:
-            self._parts[at] = cut(self.text, *at)
+            self._parts[at] = copy_of(self.span(*at)) if self._is_copy and at[0] < at[1] else cut(self.text, *at)
         return self._parts[at]
 
     def span(self, start: int, end: int) -> Span:
@@ -102,9 +108,20 @@ class Template:
         return self._constants[start]
 
 
+def _without_no_value(text: str) -> str:
+    return substituted(text, _NO_VALUE, "") if _NO_VALUE in text else text
+
+
 def _regex_functions(_: Project) -> strings.Functions:
     """Those of one run share their time limit."""
     return Regexes().functions()
+
+
+class _Included(NamedTuple):
+    text: str
+    last_switch: Switch | None
+    # Kept, so that no other object gets its id.
+    dot: Any
 
 
 class _Jump(Exception):
@@ -127,15 +144,17 @@ class Evaluator:
         self.doubted: list[str] = []
         # An action that follows such text is left out, for speed.
         self.skips_after: re.Pattern[str] | None = None
-        # The last switch that was found to be off: a mapping and its key.
-        self.last_switch: tuple[dict[str, Any], str] | None = None
+        # The last switch that was found to be off.
+        self.last_switch: Switch | None = None
+        # What each definition has printed for each dot since a map was last changed. Names and labels recur.
+        self._included: dict[tuple[Template, int], _Included] = {}
         self._functions = FUNCTIONS | project.once(_regex_functions)
         self._functions |= {"include": self._include, "tpl": self._tpl, "set": self._set, "unset": self._unset}
 
     def render(self, template: Template, dot: Any) -> str:
         """Raises InputError."""
         try:
-            return substituted(self._run(template, dot), _NO_VALUE, "")
+            return _without_no_value(self._run(template, dot))
         except RecursionError:
             cause = "nests too deeply, or makes a value that holds itself"
         except MemoryError:
@@ -158,7 +177,7 @@ class Evaluator:
     def _paid(self, result: Any) -> Any:
         """Small values are covered by the step that made them."""
         if isinstance(result, str):
-            if len(result) > 64:
+            if len(result) > _SMALL_TEXT:
                 self._budget.step(len(runs_of(result)) // _ITEMS_A_STEP + len(result) // 200)
         elif isinstance(result, (list, dict)) and len(result) >= _ITEMS_A_STEP:
             self._budget.step(len(result) // _ITEMS_A_STEP)
@@ -291,8 +310,12 @@ class Evaluator:
         return self._pipeline(term, dot, scope)
 
     def _call(self, name: str, arguments: Sequence[Any], function: Callable[..., Any]) -> Any:
-        if name not in _TAKE_UNKNOWN and (unknown := next(filter(None, map(unknown_in, arguments)), None)):
-            return unknown
+        if name not in _TAKE_UNKNOWN:
+            for argument in arguments:
+                if unknown := unknown_in(argument):
+                    return unknown
+        if name in _CHANGE_MAPS:
+            self._included = {}
         if name in _GO_THROUGH or name == "dict":
             # A merge enters only the maps that its last argument shares with the others.
             weighed = arguments[::2] if name == "dict" else arguments[:-1] if "merge" in name else arguments
@@ -318,8 +341,10 @@ class Evaluator:
         """Pay for all that the values hold, which can be far more than it took to make them. Returns an unknown one."""
         waiting, unknown = list(values), None
         while waiting:
-            value = self._paid(waiting.pop())
-            if isinstance(value, (dict, list)):
+            value = waiting.pop()
+            if type(value) is int or (isinstance(value, str) and len(value) <= _SMALL_TEXT and HOLE not in value):
+                continue
+            if isinstance(self._paid(value), (dict, list)):
                 self._budget.step()
                 waiting += value.values() if isinstance(value, dict) else value
             else:
@@ -330,7 +355,19 @@ class Evaluator:
         if unknown := unknown_in(name):
             return unknown
         template = self._local.get(name) or self._named(name)
-        return self._run(template, dot) if template else Unknown(f'"{name}" is defined in no chart that is here')
+        if template is None:
+            return Unknown(f'"{name}" is defined in no chart that is here')
+        if self._doubt or self._local:
+            return self._run(template, dot)
+        # A change to a map during the run puts an empty record in the place of this one.
+        included, earlier, self.last_switch = self._included, self.last_switch, None
+        try:
+            if (key := (template, id(dot))) not in included:
+                included[key] = _Included(self._run(template, dot), self.last_switch, dot)
+            self.last_switch = included[key].last_switch
+        finally:
+            self.last_switch = self.last_switch or earlier
+        return included[key].text
 
     def _tpl(self, given: Any, dot: Any) -> str:
         text = strings.as_text(given)
@@ -340,7 +377,7 @@ class Evaluator:
         template, outer = Template(text, self._template.place), self._local
         self._local = outer | dict(template.definitions())
         try:
-            return substituted(self._run(template, dot), _NO_VALUE, "")
+            return _without_no_value(self._run(template, dot))
         except InputError as error:
             raise error if isinstance(error, OverBudgetError) else TemplateError() from None
         finally:

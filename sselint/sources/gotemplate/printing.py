@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from sselint.model.regexes import lazy_regex
@@ -76,6 +77,10 @@ def sprint(*values: Any) -> str:
 def sprintf(pattern: str, *values: Any) -> str:
     changes, used, is_indexed = [], 0, False
     for verb in _VERB.finditer(pattern):
+        if verb[0] == "%s" and used < len(values) and isinstance(values[used], str):
+            changes.append((*verb.span(), values[used]))
+            used += 1
+            continue
         if verb[5] == "%":
             changes.append((*verb.span(), "%"))
             continue
@@ -151,7 +156,7 @@ def _yaml(value: Any, margin: str) -> Iterator[str]:
             yield margin + "- " if index else "- "
             yield from _yaml(item, inner if isinstance(item, (dict, list)) else margin)
     elif isinstance(value, dict) and value:
-        for index, key in enumerate(sorted(value, key=_natural)):
+        for index, key in enumerate(sorted(value, key=_natural) if len(value) > 1 else value):
             item = value[key]
             yield from (margin if index else "", _yaml_string(key, margin), ":")
             own = inner if isinstance(item, dict) else margin
@@ -163,6 +168,7 @@ def _yaml(value: Any, margin: str) -> Iterator[str]:
         yield _yaml_string(value, margin) if isinstance(value, str) else to_json(value)
 
 
+@lru_cache(maxsize=1024)
 def _natural(key: str) -> list[tuple[int, int | str]]:
     """Marks come before numbers, and those before letters."""
     parts = re.findall(r"[0-9]{1,18}|.", key)

@@ -35,20 +35,20 @@ def scalar_of(node: Node) -> str | bool | float:
 
 
 def data_of(node: Node) -> Any:
-    if node.text == UNKNOWN_WORD or (node.is_flow and node.source.text.startswith("{{", node.span.start)):
+    if (text := node.text) is not None and text != UNKNOWN_WORD:
+        return _lines(node, text) if "\n" in text else placed(scalar_of(node), document_value(node))
+    if text or (node.is_flow and node.source.text.startswith("{{", node.span.start)):
         return Unknown("a template fills it in")
-    if node.is_mapping:
-        table = Table((_key(key, below), data_of(below)) for key, below in node.entries.items())
-        table.nodes, table.rest = (node,), table.pop(UNKNOWN_WORD, None) and Unknown("a template fills it in")
-        return table
-    if node.text is None:
+    if not node.is_mapping:
         return [data_of(item) for item in node.items] if node.is_list else None
-    return _lines(node, node.text) if "\n" in node.text else placed(scalar_of(node), document_value(node))
+    table = Table({_key(key, below) if key in _FLAGS else key: data_of(below) for key, below in node.entries.items()})
+    table.nodes, table.rest = (node,), table.pop(UNKNOWN_WORD, None) and Unknown("a template fills it in")
+    return table
 
 
 def _key(key: str, value: Node) -> str:
     """A bare `on` is true as a key too."""
-    return str(_FLAGS[key]).lower() if key in _FLAGS and value.key_span.text == key else key
+    return str(_FLAGS[key]).lower() if value.key_span.text == key else key
 
 
 def _lines(node: Node, text: str) -> Text:

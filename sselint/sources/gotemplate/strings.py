@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import quote_plus, urlsplit
 
 from sselint.sources.gotemplate.data import HOLE, Unknown, cut, joined, origin_of, placed, spliced, substituted
 from sselint.sources.gotemplate.printing import quoted, shown, sprint, sprintf, to_json, to_yaml
@@ -33,7 +32,7 @@ def _trimmed(text: str, characters: str | None = None) -> str:
 
 def _replaced(old: str, new: str, text: str) -> str:
     sized(text.count(old) * len(new))
-    return substituted(text, re.escape(old), new)
+    return substituted(text, re.escape(old), new) if old in text else text
 
 
 def _indented(width: int, text: str) -> str:
@@ -80,7 +79,15 @@ def _digest(name: str, text: str) -> str:
     return joined([hashlib.new(name, text.encode(), usedforsecurity=False).hexdigest(), ""])
 
 
+def _url_query(*values: Any) -> str:
+    from urllib.parse import quote_plus
+
+    return quote_plus(sprint(*values))
+
+
 def _url(text: str) -> dict[str, str]:
+    from urllib.parse import urlsplit
+
     url = urlsplit(text)
     user, _, host = url.netloc.rpartition("@")
     parts = {"scheme": url.scheme, "host": host, "hostname": url.hostname or "", "path": url.path, "opaque": ""}
@@ -139,6 +146,6 @@ INSPECTING: Functions = {
     "clean": lambda path: posixpath.normpath(path),
     "isAbs": lambda path: path.startswith("/"),
     "urlParse": _url,
-    "urlquery": lambda *values: quote_plus(sprint(*values)),
+    "urlquery": _url_query,
     "regexQuoteMeta": lambda text: substituted(text, r"(?=[\\.+*?()|\[\]{}^$])", "\\"),
 }

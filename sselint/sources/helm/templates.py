@@ -1,7 +1,6 @@
 """The templates of a chart and of its dependencies, and what each can print, as told without running it."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -20,6 +19,8 @@ ANY_KIND, ROUTE, PROXY, BALANCER = "{{", "route", "proxy", "balancer"
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".gotmpl", ".tmpl")
 _KIND = lazy_regex(r"""kind(?<![\w.-]kind)["']?: *["']?(\w+|\{\{)""")
 _NAME = lazy_regex(r'"([^"\s]{1,200})"')
+_PRINTS_NOTHING = lazy_regex("/_[^/]*$|/tests/")
+_MARGIN_KIND = lazy_regex(r"""(?m)^kind: *["']?(\w+)""")
 _NGINX_WORDS = (b"proxy_pass ", b"gi_pass ", b"grpc_pass ", b"proxy_read_timeout ", b"proxy_buffering ")
 _WORDS = {
     PROXY: (*_NGINX_WORDS, b"worker_connections ", b"static_resources", *map(str.encode, DIRECTIVES)),
@@ -35,7 +36,7 @@ def words_in(text: str) -> set[str]:
 def kinds_in(text: str) -> set[str]:
     kinds = {*_KIND.findall(text), *words_in(text)}
     # A policy names the kind of its route too, but not at the margin.
-    is_route = kinds & ROUTES and ROUTES.intersection(re.findall(r"""(?m)^kind: *["']?(\w+)""", text))
+    is_route = kinds & ROUTES and ROUTES.intersection(_MARGIN_KIND.findall(text))
     return kinds | {ROUTE} if is_route else kinds
 
 
@@ -52,17 +53,16 @@ class Templates:
         self.files = {
             name: template
             for name, template in self.templates.items()
-            if name.endswith(SUFFIXES) and not (re.search("/_[^/]*$|/tests/", name) or chart.is_library)
+            if name.endswith(SUFFIXES) and not (_PRINTS_NOTHING.search(name) or chart.is_library)
         }
         # Each with the offset at which the next begins, by the file that holds it.
-        self.definitions = {name: list(_extents(template)) for name, template in self.templates.items()}
+        self.definitions = {name: _extents(template) for name, template in self.templates.items()}
 
 
-def _extents(template: Template) -> Iterator[tuple[str, Template, int]]:
-    found = list(template.definitions())
-    ends = [later.definition or 0 for _, later in found[1:]] + [len(template.text)]
-    for (name, definition), end in zip(found, ends, strict=False):
-        yield name, definition, end
+def _extents(template: Template) -> list[tuple[str, Template, int]]:
+    found = template.definitions()
+    ends = [later.definition or 0 for _, later in found[1:]] + [len(template.text)] if found else []
+    return [(*named, end) for named, end in zip(found, ends, strict=True)] if found else []
 
 
 class NamedTemplates:
@@ -87,19 +87,26 @@ class NamedTemplates:
             for known_as in {name, name.partition("/")[2]}
         )
         self._own = cache(self._look_at)
+        self._through = cache(self._kinds_through)
         self.kinds = cache(self._kinds)
 
-    def _look_at(self, template: Template) -> tuple[set[str], set[Template]]:
+    def _look_at(self, template: Template) -> tuple[set[str], frozenset[Template]]:
+        """The kinds that it spells, and the definitions that it names."""
         text = template.text[template.definition or 0 : self._ends.get(template)]
-        names, kinds = set(_NAME.findall(text)), kinds_in(text)
-        for read in (read for name in names for read in self._files.get(name, ())):
-            with suppress(InputError):
-                kinds |= kinds_in(read().text)
-        return kinds, {self.templates[name] for name in names if name in self.templates}
+        names, kinds = _NAME.findall(text), kinds_in(text)
+        for name in self._files.keys() & names:
+            for read in self._files[name]:
+                with suppress(InputError):
+                    kinds |= kinds_in(read().text)
+        return kinds, frozenset(filter(None, map(self.templates.get, names)))
 
     def _kinds(self, template: Template) -> set[str]:
         """Those that it spells, or that any definition spells which it leads to by name."""
-        kinds, seen, waiting = set[str](), {template}, [template]
+        own, named = self._own(template)
+        return own | self._through(named)
+
+    def _kinds_through(self, definitions: frozenset[Template]) -> set[str]:
+        kinds, seen, waiting = set[str](), set(definitions), list(definitions)
         while waiting:
             own, named = self._own(waiting.pop())
             kinds |= own

@@ -11,6 +11,10 @@ def run() -> None:
     """Status 1 means findings, so a fault of ours must not end with it."""
     # What is imported stays to the end, so the collector should not look at it again and again.
     gc.set_threshold(_OBJECTS_IMPORTED)
+    # click ships no translations, and its search for them on disk takes a twenty-fifth of a short run.
+    import gettext
+
+    gettext.gettext = str  # type: ignore[assignment]
     from sselint.cli import main
     from sselint.cli.output import Finished
     from sselint.report.wording import printable

@@ -26,7 +26,7 @@ _OTHER_STREAMING = lazy_regex(
 )
 # The settings whose variables are filled in. Other values end up in the names of hops, which show no env file.
 SETTING_WORDS = lazy_regex(r"(?i)timeout|duration|buffer|flush")
-PATH_WORDS = lazy_regex(r"(?<![a-z])(?:sse|streaming|completions)(?![a-z])", re.IGNORECASE)
+PATH_WORDS = lazy_regex(r"(?<![a-z])(?:sse|streaming|completions)(?![a-z])", re.IGNORECASE | re.ASCII)
 # Where clients of MCP's older SSE transport post to. Its comment names SSE, but its answers are short.
 _MCP_MESSAGES = lazy_regex(r"(?:/mcp)?/messages?/?")
 # Each is right less than half of the time, or says only that someone tried. The likeliest come first.

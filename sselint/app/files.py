@@ -178,6 +178,8 @@ class Codebase:
     def paths(self) -> list[str]:
         """Files of every kind, less tests and other people's code. What the user names is never left out."""
         own: dict[str, None] = {}
+        # Many directories have files of the same names.
+        is_foreign = cache(_NOT_OWN_FILE.search)
         for top, paths in self._tops.items():
             verdicts: dict[str, bool] = {}
             for path in paths:
@@ -185,7 +187,7 @@ class Codebase:
                 if directory not in verdicts:
                     below = _ROUTED_BY_NAME.sub("/", directory[len(top) :].replace(os.sep, "/") + "/")
                     verdicts[directory] = not _NOT_OWN_DIRECTORY.search(below)
-                if path == top or (verdicts[directory] and not _NOT_OWN_FILE.search(name)):
+                if path == top or (verdicts[directory] and not is_foreign(name)):
                     own[path] = None
         return list(own)
 

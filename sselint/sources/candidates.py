@@ -48,16 +48,24 @@ def candidates(
 
     Each must hold one of `given` too: a few plain words that spare most files the search for many.
     """
-    for batch in _batches(project, project.named + documents_with(project, suffixes)):
+    for path in holding(project, project.named + documents_with(project, suffixes), needles, given=given):
+        with project.reading():
+            yield project.read(path)
+
+
+def holding(
+    project: Project, paths: Iterable[str], needles: Sequence[bytes], *, given: Sequence[bytes] = ()
+) -> Iterator[str]:
+    """The same among any files, which are not decoded. One that cannot be read is recorded as a problem."""
+    for batch in _batches(project, paths):
         # One search through many small files is far quicker than one through each, and most words are in none.
         together = b"\n".join(batch.values())
         if given and not has_any(together, given):
             continue
-        present = list(compress(needles, map(contains, repeat(together), needles)))
-        for path, data in batch.items() if present else ():
-            if has_any(data, present) and (not given or has_any(data, given)):
-                with project.reading():
-                    yield project.read(path)
+        if present := list(compress(needles, map(contains, repeat(together), needles))):
+            for path, data in batch.items():
+                if has_any(data, present) and (not given or has_any(data, given)):
+                    yield path
 
 
 def _batches(project: Project, paths: Iterable[str]) -> Iterator[dict[str, bytes]]:

@@ -14,7 +14,7 @@ from stringzilla import contains
 
 from sselint.model import InputError, Source
 from sselint.model.regexes import lazy_regex
-from sselint.sources.candidates import DOCUMENT_SUFFIXES, documents_with, opening_bytes
+from sselint.sources.candidates import DOCUMENT_SUFFIXES, documents_with, holding, opening_bytes
 from sselint.sources.project import Project
 from sselint.sources.resource import NESTED_STACKS, Resource, ResourceIndex, TypeFilter
 from sselint.sources.walk import beside
@@ -33,6 +33,7 @@ _PLAN_KEYS = (
     (b'"terraform_version"', b'"lineage"'),
     (b'"instances"', b'"managed"'),
 )
+_SIGNS = (b"AWS::", *(first for first, *_ in _PLAN_KEYS))
 _TEMPLATE = lazy_regex(rb"""Resources["']?\s*:""")
 _HCL = lazy_regex(rb'^[ \t]*(?:resource[ \t]+"[\w-]+"|module)[ \t]+"[\w-]+"\s*\{', re.MULTILINE)
 Reader = Callable[[TypeFilter], Iterable[Resource]]
@@ -76,7 +77,9 @@ class _Inventory:
         for path in project.named:
             with project.reading():
                 self._sort(path, named=True)
-        for path in documents_with(project, _SUFFIXES + _TERRAFORM_SUFFIXES + _VARIABLE_SUFFIXES):
+        terraform = dict.fromkeys(documents_with(project, _TERRAFORM_SUFFIXES + _VARIABLE_SUFFIXES))
+        others = (path for path in documents_with(project, _SUFFIXES) if path not in terraform)
+        for path in [*terraform, *holding(project, others, _SIGNS)]:
             with project.reading():
                 self._sort(path, named=False)
         for source, kind in self.documents.values():

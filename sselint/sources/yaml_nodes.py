@@ -6,18 +6,28 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import yaml
+from yaml import (
+    AliasEvent,
+    DocumentEndEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
 
 from sselint.model import InputError, Source, Span
 from sselint.sources.nodes import MAX_NESTING, Node, pasted_cause
 
 MAX_ALIASED_NODES = 1_000_000
+_TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
 class YamlNode(Node):
     children: Sequence[YamlNode] = ()
     key: YamlNode | None = None
-    # The nodes and the levels in this one once its aliases are expanded.
+    # The nodes in this one once its aliases are expanded, and the levels too where an alias can bring it in.
     size = 1
     height = 0
 
@@ -46,27 +56,22 @@ class YamlNode(Node):
 
 
 class _Scalar(YamlNode):
-    def __init__(self, source: Source, event: Any, is_shared: bool) -> None:
+    def __init__(self, source: Source, event: Any) -> None:
         self.source, self.start, self.end = source, event.start_mark.index, event.end_mark.index
-        self.text = event.value
-        if event.style or event.tag or event.anchor or is_shared or self.text in _NULLS:
-            self.tag, self.is_shared, self.is_string = (
-                event.tag or "",
-                is_shared or bool(event.anchor),
-                bool(event.style),
-            )
-            if not (self.is_string or self.tag) and self.text in _NULLS:
-                self.is_null, self.text = True, None
+        if event.style:
+            self.text, self.is_string = event.value, True
+        elif event.value not in _NULLS or event.tag:
+            self.text = event.value
+        else:
+            self.is_null = True
 
 
 class _Collection(YamlNode):
-    def __init__(self, source: Source, event: Any, is_shared: bool) -> None:
+    _entries: dict[str, Node] | None = None
+
+    def __init__(self, source: Source, event: Any, is_mapping: bool) -> None:
         self.source, self.start, self.end = source, event.start_mark.index, event.end_mark.index
-        self.tag, self.is_shared, self.key = event.tag or "", is_shared or bool(event.anchor), None
-        self.is_mapping = type(event) is yaml.MappingStartEvent
-        self.is_list = not self.is_mapping
-        self.is_flow = bool(event.flow_style)
-        self._entries: dict[str, Node] | None = None
+        self.is_mapping, self.is_list, self.is_flow = is_mapping, not is_mapping, bool(event.flow_style)
 
     @property
     def entries(self) -> Mapping[str, Node]:
@@ -108,65 +113,63 @@ def _parsed(source: Source) -> list[Node]:
 
 def _compose(source: Source, events: Iterator[Any]) -> Iterator[YamlNode]:
     anchors: dict[str, YamlNode] = {}
-    # The collections that are open, each with its anchor and the children of the one around it.
-    opened: list[tuple[YamlNode, str | None, list[YamlNode]]] = []
+    # The collections that are open, each with its anchor, the children of the one around it, and the count before it.
+    opened: list[tuple[YamlNode, str | None, list[YamlNode], int]] = []
     siblings: list[YamlNode] = []
-    aliased, is_shared = 0, False
+    # How many nodes there are once the aliases are expanded, and how many of them the aliases add.
+    count = aliased = 0
+    is_shared = False
     node: YamlNode
     for event in events:
         kind = type(event)
-        if kind is yaml.ScalarEvent:
-            node = _Scalar(source, event, is_shared)
-            if event.anchor:
-                anchors[event.anchor] = node
+        if kind is ScalarEvent:
+            node = _Scalar(source, event)
+            if event.anchor or event.tag or is_shared:
+                node.tag, node.is_shared = event.tag or "", is_shared or bool(event.anchor)
+                if event.anchor:
+                    anchors[event.anchor] = node
             siblings.append(node)
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            node = _Collection(source, event, is_shared)
-            is_shared = node.is_shared
-            opened.append((node, event.anchor, siblings))
+            count += 1
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
+            node = _Collection(source, event, kind is MappingStartEvent)
+            node.tag = event.tag or ""
+            node.is_shared = is_shared = is_shared or bool(event.anchor)
+            opened.append((node, event.anchor, siblings, count))
             node.children = siblings = []
-            _refuse_nesting(len(opened), node)
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            node, anchor, siblings = opened.pop()
-            _close(node, event.end_mark.index)
-            is_shared = is_shared and bool(opened) and opened[-1][0].is_shared
+            count += 1
+            if len(opened) > MAX_NESTING:
+                raise InputError(_TOO_DEEP, node.span)
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
+            children = siblings
+            node, anchor, siblings, before = opened.pop()
+            # libyaml ends a block where the next token starts, after any comments that belong to that token.
+            node.end = event.end_mark.index if node.is_flow else max(node.end, children[-1].end)
+            node.size = count - before
+            if kind is MappingEndEvent:
+                pairs = iter(children)
+                for key in pairs:
+                    value = next(pairs)
+                    value.key = value.key or key
+            if is_shared:
+                node.height = 1 + max((child.height for child in children), default=0)
+                is_shared = bool(opened) and opened[-1][0].is_shared
             if anchor:
                 anchors[anchor] = node
             siblings.append(node)
-        elif kind is yaml.AliasEvent:
+        elif kind is AliasEvent:
             place = Span(source, event.start_mark.index, event.end_mark.index)
             if event.anchor not in anchors:
                 # Not named, since an unquoted password that starts with "*" reads as one.
                 raise InputError("not valid YAML: this alias has no complete anchor before it", place)
             node = anchors[event.anchor]
-            aliased += node.size
+            count, aliased = count + node.size, aliased + node.size
             if aliased > MAX_ALIASED_NODES:
                 raise InputError(f"YAML aliases expand past the limit of {MAX_ALIASED_NODES:,} values", place)
-            _refuse_nesting(len(opened) + node.height, node)
+            if len(opened) + node.height > MAX_NESTING:
+                raise InputError(_TOO_DEEP, node.span)
             siblings.append(node)
             if opened:
                 opened[-1][0].end = place.end
-        elif kind is yaml.DocumentEndEvent:
+        elif kind is DocumentEndEvent:
             yield siblings.pop()
             anchors = {}
-
-
-def _close(node: YamlNode, end: int) -> None:
-    children = node.children
-    # libyaml ends a block where the next token starts, after any comments that belong to that token.
-    node.end = end if node.is_flow else max(node.end, children[-1].end)
-    size, height, key = 1, 0, None
-    for child in children:
-        size += child.size
-        if child.height > height:
-            height = child.height
-        if key is None:
-            key = child if node.is_mapping else None
-        else:
-            child.key, key = child.key or key, None
-    node.size, node.height = size, height + 1
-
-
-def _refuse_nesting(depth: int, node: YamlNode) -> None:
-    if depth > MAX_NESTING:
-        raise InputError(f"nested deeper than the limit of {MAX_NESTING} levels", node.span)

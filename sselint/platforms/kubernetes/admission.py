@@ -38,6 +38,8 @@ def _flag(setup: Setup, name: str, is_on: Callable[[str], bool] = go_boolean) ->
 
 def _permits(setup: Setup, key: str, is_lenient: Callable[[str], bool], strict_from: Release) -> bool | None:
     """Several values files may be layered, so one that permits it is enough."""
+    if not (setup.configs or setup.startups):
+        return None
     written = [value for one in setup.configs if (value := one.setting(key))]
     if written:
         return _any(None if value.unknown else is_lenient(value.partial) for value in written)
@@ -68,9 +70,10 @@ class Admission:
         return [make() for make in self._remarks]
 
     def _annotations(self, suffix: str) -> Iterator[tuple[str, Value]]:
-        for key, value in self._manifest.annotations.entries.items():
-            if key.startswith(self._setup.controller.prefix) and key.endswith(suffix) and value:
-                yield key, value
+        annotations = self._manifest.annotations
+        for key in annotations.entries:
+            if key.endswith(suffix) and key.startswith(self._setup.controller.prefix) and annotations[key]:
+                yield key, annotations[key]
 
     def _refuse(self, what: str, span: Span, unless: str, advice: str, *, is_sure: bool) -> None:
         name, subject = self._setup.controller.name, f"{self._manifest.title} {what}"

@@ -214,8 +214,9 @@ def _paths(ingress: Manifest) -> Iterator[_Path]:
     field, spec = ingress.field, ingress.spec
 
     def backend(value: Value) -> tuple[Value, Value]:
-        port = value["service"]["port"]["name"] or value["service"]["port"]["number"] or field(value, "servicePort")
-        return value["service"]["name"] or field(value, "serviceName"), port
+        service = value["service"]
+        port = (named := service["port"])["name"] or named["number"] or field(value, "servicePort")
+        return service["name"] or field(value, "serviceName"), port
 
     hosts: dict[str | None, None] = {}
     for rule in field(spec, "rules").items:

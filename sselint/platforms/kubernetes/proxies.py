@@ -134,6 +134,8 @@ class NginxRoute(KubernetesHop):
 
     def _config_slots(self, key: str) -> list[Slot]:
         """Where several configs may be this controller's, the one that is worst for a stream comes first."""
+        if not self.installations:
+            return []
         slots = [
             Slot(one.manifest, one.config, key, _FROM_CONFIG, bool(one.controller))
             for one in self.installations

@@ -166,7 +166,9 @@ def misplaced(controller: NginxController, key: str, ingress: Manifest) -> Itera
     """The setting under a prefix that this controller does not read."""
     prefixes = [other.prefix for other in NGINX_CONTROLLERS if other is not controller] + ["ingress.kubernetes.io/"]
     for prefix in prefixes:
-        slot = Slot(ingress, ingress.annotations, prefix + key)
-        if slot.value.known:
+        if (
+            prefix + key in ingress.annotations.entries
+            and (slot := Slot(ingress, ingress.annotations, prefix + key)).value.known
+        ):
             reason = f"{controller.name} reads only {controller.prefix}{key}"
             yield Ignored(slot, reason, meaning(key, slot.value.text or ""), is_foreign=True)

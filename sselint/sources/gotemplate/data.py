@@ -194,7 +194,7 @@ def _merged(runs: list[Run]) -> list[Run]:
     """What one action adds is one piece, however many functions made it."""
     merged: list[Run] = []
     for run in runs:
-        if merged and not run.is_copy and run.value is None and merged[-1][1:4] == run[1:4]:
+        if not run.is_copy and run.value is None and merged and merged[-1][1:4] == run[1:4]:
             merged[-1] = Run(merged[-1].length + run.length, run.at)
         else:
             merged.append(run)

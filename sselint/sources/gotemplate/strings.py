@@ -4,6 +4,7 @@ import base64
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 from sselint.sources.gotemplate.data import HOLE, Unknown, cut, joined, origin_of, placed, spliced, substituted
@@ -39,7 +40,7 @@ def _indented(width: int, text: str) -> str:
     sized((text.count("\n") + 1) * width)
     if "\n" not in text:
         return joined([" " * width, text])
-    starts = [0, *(found.end() for found in re.finditer("\n", text))]
+    starts = accumulate([len(line) + 1 for line in text.split("\n")[:-1]], initial=0)
     return spliced(text, [(start, start, " " * width) for start in starts])
 
 

@@ -12,7 +12,7 @@ from sselint.model import InputError
 from sselint.model.endpoint import Address, Endpoint, ends_alike
 from sselint.model.http import EVENT_STREAM
 from sselint.model.regexes import lazy_regex
-from sselint.sources.candidates import DOCUMENT_SUFFIXES, opening_bytes
+from sselint.sources.candidates import DOCUMENT_SUFFIXES, holding, opening_bytes
 from sselint.sources.project import Project
 
 _HEAD_BYTES = 2048
@@ -49,8 +49,12 @@ def _search(project: Project) -> list[Endpoint]:
 
 def _documented(codebase: Codebase) -> Iterator[Endpoint]:
     project = codebase.project
-    for path in codebase.paths:
-        if path.endswith(DOCUMENT_SUFFIXES) and _may_describe_api(project, path):
+    documents = [path for path in codebase.paths if path.endswith(DOCUMENT_SUFFIXES)]
+    # Those in memory are quicker to search whole than to tell by their name and head.
+    kept = set(filter(project.keeps, documents))
+    silent = kept.difference(holding(project, kept, [EVENT_STREAM.encode()]))
+    for path in documents:
+        if path not in silent and _may_describe_api(project, path):
             try:
                 data = opening_bytes(project, path)
                 if EVENT_STREAM.encode() in data and (b"openapi" in data or b"swagger" in data):

@@ -184,9 +184,11 @@ class Project:
     def found_with(self, suffixes: tuple[str, ...]) -> list[str]:
         """Those of `found` that end in one of the suffixes, in whichever case. Each suffix has a dot."""
         if suffixes not in self._found_with:
-            places = (place for last in set(map(_extension, suffixes)) for place in self._by_extension.get(last, ()))
-            paths = map(self.found.__getitem__, sorted(places))
-            self._found_with[suffixes] = [path for path in paths if path.lower().endswith(suffixes)]
+            places: list[int] = []
+            for last, own in grouped((_extension(suffix), suffix) for suffix in suffixes).items():
+                found, ends = self._by_extension.get(last, ()), tuple(own)
+                places += found if f".{last}" in own else [at for at in found if self.found[at].lower().endswith(ends)]
+            self._found_with[suffixes] = list(map(self.found.__getitem__, sorted(places)))
         return self._found_with[suffixes]
 
     @cached_property

@@ -149,10 +149,10 @@ class Rendering:
     def _append(
         self, text: str, at: Span, is_copy: bool = False, value: Value | None = None, through: tuple[Span, ...] = ()
     ) -> None:
-        if text:
-            self._budget.write(len(text))
+        if length := len(text):
+            self._budget.write(length)
             self._texts.append(text)
-            start, self._length = self._length, self._length + len(text)
+            start, self._length = self._length, self._length + length
             self._pieces.append(Piece(start, self._length, at, is_copy, value, through))
 
     def source(self, deployment: str = "") -> Rendered:

@@ -190,16 +190,19 @@ class Value:
 
     def __getitem__(self, step: str | int) -> Value:
         """A key on a list looks into its first item, since Terraform's blocks are lists."""
+        data = self.data
         if self.unknown:
             refs = tuple(ref._replace(attribute=f"{ref.attribute}.{step}".lstrip(".")) for ref in self.refs)
             return self.but(refs=refs, template="", holes=(), choices=())
         if isinstance(step, int):
-            items = self.data if isinstance(self.data, list) else self.items
+            items = data if isinstance(data, list) else self.items
             return items[step] if 0 <= step < len(items) else Value(None, self.place).but(missing=True)
-        if isinstance(self.data, list) and self.items:
+        if type(data) is LazyEntries or isinstance(data, dict):
+            entry: Value | None = data.get(step)
+            if entry is not None:
+                return entry
+        elif isinstance(data, list) and self.items:
             return self.items[0][step]
-        if self.data is not None and (entry := self.entries.get(step)) is not None:
-            return entry
         if self.rest is not None:
             return self.rest[step]
         value = Value(None, self.place)

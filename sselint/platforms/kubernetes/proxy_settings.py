@@ -164,11 +164,9 @@ def _refused(slot: Slot, reason: str, change: Change | None) -> tuple[Finding, R
 
 def misplaced(controller: NginxController, key: str, ingress: Manifest) -> Iterator[Ignored]:
     """The setting under a prefix that this controller does not read."""
+    given = ingress.annotations
     prefixes = [other.prefix for other in NGINX_CONTROLLERS if other is not controller] + ["ingress.kubernetes.io/"]
-    for prefix in prefixes:
-        if (
-            prefix + key in ingress.annotations.entries
-            and (slot := Slot(ingress, ingress.annotations, prefix + key)).value.known
-        ):
+    for slot in (Slot(ingress, given, prefix + key) for prefix in prefixes if prefix + key in given.entries):
+        if slot.value.known:
             reason = f"{controller.name} reads only {controller.prefix}{key}"
             yield Ignored(slot, reason, meaning(key, slot.value.text or ""), is_foreign=True)

@@ -178,11 +178,10 @@ def print_to(out: Rendering, text: str, default: Span) -> None:
     """`default` is the place of what no action printed."""
     position = 0
     for length, at, is_copy, value, _ in _merged(runs_of(text)):
-        part = text[position : position + length]
         position += length
         if at and is_copy:
             out.copy(at)
-        elif HOLE in part:
+        elif HOLE in (part := text[position - length : position]):
             out.hole(at or default, part.replace(HOLE, UNKNOWN_WORD))
         elif value is not None and part:
             out.fill(value, at or default, part)

@@ -187,7 +187,9 @@ class Evaluator:
         self._budget.step(len(body) + 1)
         for statement in body:
             if type(statement) is Verbatim:
-                out.append(self._paid(self._template.part(statement)))
+                out.append(text := self._template.part(statement))
+                if len(text) > _SMALL_TEXT:
+                    self._paid(text)
             elif type(statement) is Action:
                 pipeline, self._action, _ = statement
                 if pipeline.variables:

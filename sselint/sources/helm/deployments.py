@@ -41,6 +41,7 @@ class Deployments:
         self._loader = Loader(project, homes)
         self._templates = cache(Templates)
         self._names = cache(NamedTemplates)
+        self._holds_templates = cache(self._is_below_templates)
         self._find_uses = cache(self._render_all)
 
     @cached_property
@@ -182,7 +183,7 @@ class Deployments:
                     first.setdefault((file.template, file.scope.prefix), (one, file))
         seen = {scope.chart for one in self.all for scope in one.top.all()}
         for one in self.all:
-            for scope in (scope for _, scope, _, _ in one.top.dependencies() if scope and scope.chart not in seen):
+            for scope in (scope for scope in one.top.dependencies() if scope.chart not in seen):
                 seen.add(scope.chart)
                 with skipping(self._project):
                     if any(ROUTE in kinds_in(file.text) for file in self._templates(scope.chart).files.values()):
@@ -206,9 +207,10 @@ class Deployments:
 
     def is_template(self, path: str) -> bool:
         """Whether it is one of a chart that is rendered."""
-        return path.endswith(SUFFIXES) and any(
-            path[: found.start()] in self._rendered for found in re.finditer("/templates(?=/)", path)
-        )
+        return path.endswith(SUFFIXES) and self._holds_templates(path[: path.rfind("/") + 1])
+
+    def _is_below_templates(self, directory: str) -> bool:
+        return any(directory[: found.start()] in self._rendered for found in re.finditer("/templates(?=/)", directory))
 
     def speaks_for(self, path: str) -> bool:
         """Whether a file's config is judged as its chart prints it. One that cannot be rendered is read as it lies."""

@@ -33,7 +33,7 @@ _ROUTE_API = lazy_regex(r"route\.openshift\.io|gateway\.networking|networking\.i
 _WORKLOADS = frozenset({"Deployment", "StatefulSet", "DaemonSet", "Rollout", ANY_KIND})
 _CONTROLLER = lazy_regex("nginx|traefik|contour")
 _SERVICE_NAME = lazy_regex(r"""(?m)^ {1,4}name: *["']?([\w.-]+)""")
-_MAY_HOLD_CONFIG = lazy_regex(r"^values\.yaml$|^(?!templates/|charts/).*(?:conf|nginx|envoy|proxy|Caddyfile)")
+_MAY_HOLD_CONFIG = lazy_regex(r"^values\.yaml$|conf|nginx|envoy|proxy|Caddyfile")
 _MAX_SWITCHES = 3
 # What a workload has under these keys says nothing of where a request goes.
 _NO_BEARING = lazy_regex(
@@ -91,7 +91,7 @@ class Deployment:
         texts = [source.text for source in self.release.sources]
         for chart in {scope.chart for scope in self.top.all()}:
             for name, read in chart.files.items():
-                if _MAY_HOLD_CONFIG.search(name):
+                if not name.startswith(("templates/", "charts/")) and _MAY_HOLD_CONFIG.search(name):
                     with suppress(InputError):
                         texts.append(read().text)
         return {word for text in texts if words_in(text) for word in words_in(re.sub(r"\n *+#.*", "", "\n" + text))}
@@ -105,8 +105,8 @@ class Deployment:
             kinds = kinds_in(file.template.text)
         elif ANY_KIND in kinds or kinds <= {PROXY}:
             return True
-        carried = {PROXY} if kinds & {"ConfigMap", "Secret"} else {BALANCER} if "Service" in kinds else set()
-        return bool(carried and (carried & self.kinds(file) or carried & self._given_words))
+        carried = PROXY if "ConfigMap" in kinds or "Secret" in kinds else BALANCER if "Service" in kinds else None
+        return bool(carried) and (carried in self.kinds(file) or carried in self._given_words)
 
     @cached_property
     def routing(self) -> list[Output]:

@@ -78,14 +78,16 @@ class Scope:
         for child in self.children:
             yield from child.all()
 
-    def dependencies(self) -> "Iterator[tuple[str, Scope | None, bool, Table]]":
-        """At any depth: the name, the scope if it is in the checkout, whether it is enabled, and its values."""
-        for scope in self.all():
-            for one, child in scope._children:
-                yield one.name, child, scope.is_enabled(one.entry), as_table(scope.values.get(one.name))
+    def dependencies(self) -> "Iterator[Scope]":
+        """Those of the enabled charts that are in the checkout, whether or not they are enabled themselves."""
+        return (child for scope in self.all() for _, child in scope._children if child)
 
     def missing(self) -> list[tuple[str, Table]]:
-        return [(name, values) for name, child, is_enabled, values in self.dependencies() if is_enabled and not child]
+        """The name and the values of each dependency, at any depth, that is enabled and not in the checkout."""
+        absent = ((scope, one) for scope in self.all() for one, child in scope._children if not child)
+        return [
+            (one.name, as_table(scope.values.get(one.name))) for scope, one in absent if scope.is_enabled(one.entry)
+        ]
 
     def charts(self) -> Iterator[Chart]:
         """Its own and those of its dependencies, enabled or not."""

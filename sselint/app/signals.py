@@ -1,7 +1,5 @@
 """Finding the code that starts a stream. Literals are searched first, so most files are never parsed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A proxying location as a hop."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import lru_cache

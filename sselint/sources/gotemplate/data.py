@@ -35,17 +35,18 @@ class Text(str):
 
 
 class Float(float):
-    run: Run
+    __slots__ = ("origin",)
+    origin: Value
 
 
 class Integer(int):
-    run: Run
+    origin: Value
 
 
 class Flag(int):
     """True or false, since bool has no subclasses."""
 
-    run: Run
+    origin: Value
 
 
 class Table(dict[str, Any]):
@@ -89,10 +90,13 @@ def unknown_in(value: object) -> Unknown | None:
 
 def origin_of(values: Iterable[object]) -> Value | None:
     """Where a result of these is best changed: the last of them that a values file holds, else the last literal."""
-    runs: list[Run] = []
+    literals: list[Value] = []
     for value in values:
-        runs += value.runs if type(value) is Text else [value.run] if isinstance(value, (Float, Integer, Flag)) else ()
-    literals = [run.value for run in reversed(runs) if run.value is not None]
+        if type(value) is Text:
+            literals += [run.value for run in value.runs if run.value is not None]
+        elif isinstance(value, (Float, Integer, Flag)):
+            literals.append(value.origin)
+    literals.reverse()
     return next((value for value in literals if isinstance(value.syntax, Node)), literals[0] if literals else None)
 
 
@@ -102,9 +106,9 @@ def placed(value: Any, origin: Value | None) -> Any:
     if origin is None or kind not in (str, int, float, bool):
         return value
     if kind is str:
-        return text_of(value, [Run(len(value), value=origin)])
+        return text_of(value, [Run(len(value), None, False, origin)])
     number = Flag(value) if kind is bool else Integer(value) if kind is int else Float(value)
-    number.run = Run(0, value=origin)
+    number.origin = origin
     return number
 
 

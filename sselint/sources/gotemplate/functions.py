@@ -133,8 +133,12 @@ def _steps(start: int, stop: int, step: int) -> list[int]:
 
 def deep_copy(value: Any) -> Any:
     if isinstance(value, dict):
-        table = Table({key: deep_copy(item) if isinstance(item, (dict, list)) else item for key, item in value.items()})
-        vars(table).update(getattr(value, "__dict__", ()))
+        table = Table(value)
+        for key, item in value.items():
+            if isinstance(item, (dict, list)):
+                table[key] = deep_copy(item)
+        if type(value) is Table:
+            table.nodes, table.rest = value.nodes, value.rest
         return table
     return list(map(deep_copy, value)) if isinstance(value, list) else value
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from sselint.model import Span
@@ -20,6 +21,7 @@ _FLOAT = lazy_regex(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]{1,3
 _INTEGER = lazy_regex(r"[-+]?0(?:([0-7]{1,21})|[xX][0-9a-fA-F]{1,16}|[oO][0-7]{1,21}|b[01]{1,64})")
 
 
+@lru_cache(maxsize=1024)
 def resolved(plain: str) -> str | bool | float:
     """What a scalar without quotes means."""
     if plain[:1] not in "+-.0123456789":
@@ -31,7 +33,7 @@ def resolved(plain: str) -> str | bool | float:
 
 
 def scalar_of(node: Node) -> str | bool | float:
-    return node.text or "" if node.is_string or node.tag.endswith(":str") else resolved(node.text or "")
+    return node.text or "" if node.is_string or (node.tag and node.tag.endswith(":str")) else resolved(node.text or "")
 
 
 def data_of(node: Node) -> Any:

@@ -1,8 +1,8 @@
 """Sprig's functions on text. Those that only lay text out keep its places, and pass its holes through."""
 
-import base64
 import posixpath
 import re
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
@@ -73,6 +73,10 @@ def _words(text: str, separator: str) -> str:
     return re.sub(r"[_ -]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", separator, text).lower()
 
 
+def base64_of(text: str) -> str:
+    return b2a_base64(text.encode(), newline=False).decode()
+
+
 def _digest(name: str, text: str) -> str:
     import hashlib
 
@@ -137,8 +141,8 @@ INSPECTING: Functions = {
     "split": lambda separator, text: {f"_{i}": part for i, part in enumerate(_split(separator, text))},
     "splitn": lambda separator, count, text: {f"_{i}": part for i, part in enumerate(_split(separator, text, count))},
     "atoi": lambda text: int(text) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else 0,
-    "b64enc": lambda text: base64.b64encode(text.encode()).decode(),
-    "b64dec": lambda text: base64.b64decode(text, validate=True).decode(),
+    "b64enc": base64_of,
+    "b64dec": lambda text: a2b_base64(text, strict_mode=True).decode(),
     "sha1sum": lambda text: _digest("sha1", text),
     "sha256sum": lambda text: _digest("sha256", text),
     "base": lambda path: posixpath.basename(path.rstrip("/")) or path[:1] or ".",

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import translate
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from sselint.model import InputError, Source
@@ -65,11 +65,11 @@ class Chart:
         waiting, kept = [table], {one.name for one in self.dependencies}
         while waiting:
             own = waiting.pop()
-            for key in [key for key, value in own.items() if value is None]:
-                del own[key]
-            waiting += [
-                one for key, one in own.items() if isinstance(one, Table) and not (own is table and key in kept)
-            ]
+            for key, value in list(own.items()):
+                if value is None:
+                    del own[key]
+                elif type(value) is Table and not (own is table and key in kept):
+                    waiting.append(value)
         return table
 
     @cached_property
@@ -104,8 +104,8 @@ class Chart:
             if name.startswith(("_", ".")):
                 continue
             if f"{prefix}Chart.yaml" in own:
-                files = {path.removeprefix(prefix): self.files[path] for path in own}
-                yield self._loader.load(home) or Chart(self._loader, home, files, self._depth + 1)
+                files = ((path.removeprefix(prefix), self.files[path]) for path in own)
+                yield self._loader.load(home) or Chart(self._loader, home, dict(files), self._depth + 1)
             elif name.endswith(".tgz") and not own[1:]:
                 with self._loader.project.reading():
                     yield Chart(self._loader, home, self._loader.unpacked(home, self.files[own[0]]), self._depth + 1)
@@ -147,7 +147,7 @@ class Loader:
             elif project.holds(home) and not self.is_searched(home) and os.path.isfile(f"{home}/Chart.yaml"):
                 paths = list(project.glance(home))
             files = {path[len(home) + 1 :]: partial(project.read, path, origin=path) for path in paths or ()}
-            for name in list(filter(CHART_FILE.fullmatch, files)):
+            for name in [] if "Chart.yaml" in files else list(filter(CHART_FILE.fullmatch, files)):
                 files.setdefault("Chart.yaml", files[name])
             self._charts[home] = Chart(self, home, _unignored(files)) if "Chart.yaml" in files else None
         return self._charts[home]
@@ -193,11 +193,14 @@ def _unignored(files: Files) -> Files:
     """Less the templates that .helmignore names."""
     if ".helmignore" not in files:
         return files
-    lines = map(str.strip, files[".helmignore"]().text.splitlines())
+    is_ignored = _ignoring(files[".helmignore"]().text)
+    return {name: read for name, read in files.items() if not (name.startswith("templates/") and is_ignored(name))}
+
+
+# Most charts have the file that `helm create` wrote, and templates of the same names.
+@lru_cache(maxsize=16)
+def _ignoring(text: str) -> Callable[[str], bool]:
+    lines = map(str.strip, text.splitlines())
     patterns = [line.strip("/") for line in lines if line and line[0] not in "#!" and line.count("*") < 4]
     ignored = re.compile("|".join(map(translate, patterns)) or "$^")
-
-    def is_ignored(name: str) -> bool:
-        return any(map(ignored.match, (name, os.path.dirname(name), *name.split("/"))))
-
-    return {name: read for name, read in files.items() if not (name.startswith("templates/") and is_ignored(name))}
+    return lru_cache(lambda name: any(map(ignored.match, (name, os.path.dirname(name), *name.split("/")))))

@@ -1,6 +1,5 @@
 """The charts of one release, each with the values and the objects that its templates see."""
 
-import base64
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -15,6 +14,7 @@ from sselint.sources.gotemplate.data import Flag, Table, Unknown, copy_of, hole,
 from sselint.sources.gotemplate.evaluation import Record
 from sselint.sources.gotemplate.functions import deep_copy
 from sselint.sources.gotemplate.printing import to_yaml
+from sselint.sources.gotemplate.strings import base64_of
 from sselint.sources.helm.charts import Chart, Dependency, Files
 from sselint.sources.helm.values import as_table, at, left_open, over, size_of, with_parameter
 
@@ -146,6 +146,6 @@ def _files(files: Files, home: str = "") -> Record:
         "Glob": glob,
         "Lines": lambda name: get(name).splitlines(),
         "AsConfig": lambda: to_yaml(by_base_name()),
-        "AsSecrets": lambda: to_yaml({k: base64.b64encode(v.encode()).decode() for k, v in by_base_name().items()}),
+        "AsSecrets": lambda: to_yaml({k: base64_of(v) for k, v in by_base_name().items()}),
     }
     return record

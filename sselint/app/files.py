@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import compress, repeat
+from operator import attrgetter
 from typing import Any
 
 from stringzilla import contains, find
@@ -60,9 +62,11 @@ _NOT_OWN_FILE = lazy_regex(
 _ROUTED_BY_NAME = lazy_regex(r"/(?:app|pages)/api/.*")
 # Parts that many needles share. One search for such a part leaves few files for the others.
 _STEMS = b"tream mcp sse SSE EventSource Response( fetch imeout uffering ransform ncoding ompress".split()
+_DATA = attrgetter("data")
 _WORD_BREAKS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
-# Splitting every file into words costs about as much as this many searches through them.
-_SEARCHES_BEFORE_INDEX = 20
+# Splitting every file into words costs about as much as this many searches through them, and so does indexing those.
+_SEARCHES_BEFORE_WORDS = 100
+_SEARCHES_BEFORE_INDEX = 400
 
 
 def codebase_of(project: Project) -> Codebase:
@@ -237,7 +241,7 @@ class Codebase:
         if (language, needle) not in self._held:
             stem = next((stem for stem in _STEMS if stem in needle), needle)
             files = self._searched(language) if stem == needle else self._holders(language, stem)
-            self._held[language, needle] = [file for file in files if contains(file.data, needle)]
+            self._held[language, needle] = list(compress(files, map(contains, map(_DATA, files), repeat(needle))))
         return self._held[language, needle]
 
     def _searched(self, language: str) -> list[SourceFile]:
@@ -252,9 +256,9 @@ class Codebase:
         if (language, word) not in self._mentions:
             needle = max(word.encode().translate(_WORD_BREAKS).split(), key=len, default=b"")
             searches = self._searches[language] = self._searches.get(language, 0) + 1
-            if searches > _SEARCHES_BEFORE_INDEX**2:
+            if searches > _SEARCHES_BEFORE_INDEX:
                 found = self._by_word(language).get(needle, [])
-            elif searches > _SEARCHES_BEFORE_INDEX:
+            elif searches > _SEARCHES_BEFORE_WORDS:
                 found = [file for file in self._searched(language) if needle in file.words]
             else:
                 found = [file for file in self._holders(language, needle) if _has_word(file.data, needle)]

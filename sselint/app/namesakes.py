@@ -21,7 +21,7 @@ _DEFINES = {
     RUST: rb"\b(?:fn|const|static) \Z",
 }
 _TYPES = lazy_regex(
-    rb"(?m)^[ \t]*(?:\[[^\n]*\] )?(?:\w+ ){0,4}?(?:class|object|module|defmodule|trait|struct|mod(?= \w+ \{)) ([\w.:]+)"
+    rb"\n[ \t]*+(?:\[[^\n]*\] )?(?:\w++ ){0,4}?(?:class|object|module|defmodule|trait|struct|mod(?= \w+ \{)) ([\w.:]+)"
 )
 _NAME_ENDS = lazy_regex(rb"(?![\w.:]\w|\w|::)( = )?")
 _OWN = frozenset({"", "self", "this", "static", "Self", "__MODULE__", "self.class"})
@@ -147,7 +147,7 @@ def _homes_of(file: SourceFile) -> set[str]:
     stem = file.name.partition(".")[0]
     if file.language == RUST and stem in ("mod", "lib"):
         stem = os.path.basename(file.directory.removesuffix(os.sep + "src")).replace("-", "_")
-    names = [re.split(r"[.:]", name.decode())[-1] for name in _TYPES.findall(file.data)]
+    names = [re.split(r"[.:]", name.decode())[-1] for name in _TYPES.findall(b"\n" + file.data)]
     # In Ruby the modules before the last are namespaces, which many files share.
     return set(map(plain, [stem, *names[-1 if file.language == RUBY else 0 :]]))
 

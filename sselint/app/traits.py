@@ -16,6 +16,7 @@ from sselint.app.syntax import CLASSES, COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Span
 from sselint.model.endpoint import Endpoint
 from sselint.model.regexes import lazy_regex
+from sselint.sources.candidates import has_any
 
 _BEAT = rb"\b(?:ping|heart-?beat|keep[-_ ]?alive)"
 # What a function calls, and the constants that it names.
@@ -45,20 +46,25 @@ class Deed(NamedTuple):
 
     pattern: re.Pattern[bytes]
     needles: tuple[bytes, ...]
+    # Every match holds one of these, in whichever case. Looking for them is far quicker than the pattern is.
+    stems: tuple[bytes, ...]
 
 
 _HEADER = Deed(
     lazy_regex(rb"""(?i)accel[-_]buffering["'`\])]*\s*(?:[:=,]|=>|\|\|=|to\b)\s*(?:new )?[\w:]*\(?\s*b?["'`]?no\b"""),
     (b"-Buffering", b"-buffering"),
+    (b"buffering",),
 )
 # Those that keep a compressor off the stream. They are rare enough to be looked for in helpers and middleware too.
 _NO_TRANSFORM = Deed(
     lazy_regex(rb"""(?i)(?:["'`]|\}, ?)(?:[\w=-]+, ?){0,6}no-transform\b|(?-i:NoTransform)(?=\()"""),
     (b"no-transform", b"NoTransform"),
+    (b"transform",),
 )
 _NOT_ENCODED = Deed(
     lazy_regex(rb"""(?i)content[-_]?encoding["'`\]]*\s*(?:[:=,]|=>)\s*b?["'`](?:identity\b|none\b|["'])"""),
     (b"ontent-Encoding", b"ontent-encoding", b"CONTENT_ENCODING", b"ContentEncoding"),
+    (b"encoding",),
 )
 _OTHER_HEADERS = lazy_regex(
     rb"""(?i)(cache[-_]?control|last[-_]?modified)["'`\]]*\s*(?::|=>?|,)\s*(?:b?["'`]([^"'`\n]*)|(?=\w))"""
@@ -76,6 +82,7 @@ _PING = Deed(
         + rb"""|\b(?:event|builder)(?:<\w+>)?\(\)\s*\.comment\b|\byield [^\n]{0,80}?["']%s["']""" % _BEAT
     ),
     (b"\\n\\n", b"eartbeat", b'"ping"', b"'ping'", b"omment(", b"omments =", b"eepalive", b"eep-alive"),
+    (b"\\n\\n", b"ping", b"beat", b"alive", b"comment", b"php_eol"),
 )
 
 
@@ -322,5 +329,6 @@ def _is_helper(name: Node, user: Node) -> bool:
 
 
 def _marks(deed: Deed, file: SourceFile, start: int, end: int) -> Iterator[Node]:
-    nodes = (syntax_of(file).at(found.end() - 1) for found in deed.pattern.finditer(file.data, start, end))
+    matches = deed.pattern.finditer(file.data, start, end) if has_any(file.data[start:end].lower(), deed.stems) else ()
+    nodes = (syntax_of(file).at(found.end() - 1) for found in matches)
     return (node for node in nodes if node.kind not in COMMENTS)

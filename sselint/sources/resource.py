@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar, cast
 
+from stringzilla import contains
+
 from sselint.model import Hop, Setting, Source, Span
 from sselint.model.hop import shown_once
 from sselint.model.regexes import lazy_regex
@@ -108,12 +110,16 @@ class TypeFilter:
                 spellings.append((word, rf'(?:{keyword}|[Tt]ype)\W++{whole}|"{whole}"\s*+:'))
         return spellings
 
+    def _patterns_for(self, text: str) -> list[str]:
+        data = text.encode("utf-8", "replace")
+        return [pattern for word, pattern in self._spellings if contains(data, word)]
+
     def is_mentioned(self, text: str) -> bool:
-        return any(word in text for word, _ in self._spellings)
+        return bool(self._patterns_for(text))
 
     def is_declared(self, text: str) -> bool:
         """Whether text seems to declare one of the types. It need not parse."""
-        patterns = [pattern for word, pattern in self._spellings if word in text]
+        patterns = self._patterns_for(text)
         code = _COMMENT_LINE.sub("", text) if patterns else ""
         return any(re.search(pattern, code) for pattern in patterns)
 

@@ -12,7 +12,7 @@ GATEWAY = "azurerm_application_gateway"
 ROUTE = "azurerm_cdn_frontdoor_route"
 CLASSIC = "azurerm_frontdoor"
 # Other JSON files are not opened.
-_ARM_PATH = lazy_regex(r"(?i)azure|\barm|deploy|template|main\.json|infra|bicep|gateway|app?-?gw|door|afd|waf|network")
+_ARM_PATH = lazy_regex(r"azure|\barm|deploy|template|main\.json|infra|bicep|gateway|app?-?gw|door|afd|waf|network")
 _GIVES_PARAMETERS = lazy_regex(r"(?i)\.bicep(?:param)?$|param[^/]*\.json$")
 _TYPES = (b"network/applicationgateways", b"afdendpoints", b"network/frontdoors", b"avm/res/network/", b"avm/res/cdn/")
 
@@ -34,7 +34,7 @@ def read(project: Project) -> Platform:
 def _is_template(project: Project, path: str) -> bool:
     is_bicep = path.endswith(".bicep")
     with suppress(InputError):
-        if is_bicep or path in project.named or _ARM_PATH.search(path, len(project.root)):
+        if is_bicep or path in project.named or _ARM_PATH.search(path[len(project.root) :].lower()):
             data = opening_bytes(project, path)
             is_template = is_bicep or b"eploymentTemplate.json" in data
             return is_template and any(kind in data.lower() for kind in _TYPES) and bool(project.read(path))

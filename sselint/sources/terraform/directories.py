@@ -107,7 +107,7 @@ class Directories:
         self._inputs: dict[str, list[Source]] = {}
         for path, source in inputs.items():
             # A pipe is a module of its own. A link belongs to the directory that it lies in.
-            directory = os.path.realpath(os.path.dirname(path)) if source.path else source.name
+            directory = project.real_path(os.path.dirname(path)) if source.path else source.name
             self._inputs.setdefault(directory, []).append(source)
         self._named = {project.real_path(path) for path in project.named}
         self._loaded: dict[str, Directory] = {}

@@ -13,8 +13,9 @@ from sselint.platforms.apps.python.following import bodies_in, calls_in, generat
 from sselint.platforms.gunicorn.settings import settings_of, timeout_of
 from sselint.topology.commands import Command, commands_of
 
-_RESPONSES = rb"\b(?:Streaming(?:Http)?|EventSource)Response\("
-_BLOCKS = rb"\btime\.sleep\(|(?<![\w.])sleep\(|\.iter_(?:lines|content)\("
+# Each branch starts with a literal, which makes the search of long code many times faster.
+_RESPONSES = rb"Response\((?:(?<=\bStreamingResponse\()|(?<=\bStreamingHttpResponse\()|(?<=\bEventSourceResponse\())"
+_BLOCKS = rb"sleep\((?:(?<=\btime\.sleep\()|(?<![\w.]sleep\())|\.iter_(?:lines|content)\("
 _LOOPS = frozenset({"for_statement", "while_statement"})
 _SUSPENDS = lazy_regex(r"\b(?:await|async)\b")
 

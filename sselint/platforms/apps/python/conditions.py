@@ -21,6 +21,7 @@ _TESTS: dict[str, Callable[[str, str], bool]] = {
     "in": lambda part, whole: part in whole,
 }
 _OPPOSITES = {"!=": "==", "not in": "in", "is not": "is"}
+_RETURN = lazy_regex(rb"return\b(?<!\wreturn)")
 _MAX_DEPTH = 20
 
 
@@ -41,7 +42,12 @@ def _outcomes(app: App, node: Node) -> Iterator[bool | None]:
                 yield holds if body.holds(node) else negated(holds)
         for earlier in outer.children if outer.kind == "block" else ():
             condition, body = earlier.field("condition"), earlier.field("consequence")
-            if earlier.end <= node.start and condition and body and re.search(r"\breturn\b", earlier.text):
+            if (
+                earlier.end <= node.start
+                and condition
+                and body
+                and _RETURN.search(node.file.data, earlier.start, earlier.end)
+            ):
                 is_plain = body.end == earlier.end and body.children[-1].kind == "return_statement"
                 holds = _truth(app, condition)
                 yield negated(holds) if is_plain or (holds is False and body.end == earlier.end) else None

@@ -151,7 +151,7 @@ def _uses_client(app: App) -> bool:
 def hops(app: App) -> Iterator[AppHop]:
     if not (app.code and app.shared(_uses_client)):
         return
-    bodies = dict(pair for code in app.code.trail for pair in bodies_in(code, rb"(?<!JSON)Response\("))
+    bodies = dict(pair for code in app.code.trail for pair in bodies_in(code, rb"Response\((?<!JSONResponse\()"))
     streaming = [one for one in bodies if one.holds(app.code.start)] or list(bodies)
     feeds = Feeds(app)
     found = [feed for one in streaming for feed in feeds.of(bodies[one])]

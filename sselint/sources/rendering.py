@@ -3,8 +3,6 @@
 A `Rendered` is a `Source`, so every reader parses it as it would a file.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -42,7 +40,7 @@ class Rendered(Source):
         self.deployment = deployment
         self._starts = [piece.start for piece in pieces]
 
-    def named(self, deployment: str) -> Rendered:
+    def named(self, deployment: str) -> "Rendered":
         return Rendered(self.template, self.text, self.pieces, deployment)
 
     def pieces_in(self, start: int, end: int) -> Sequence[Piece]:

@@ -11,7 +11,7 @@ from sselint.topology.walk import MAX_GUESSES
 
 _API = lazy_regex(r"(?:/[\w-]+)?/(?:[\w-]*api|v[0-9]+|backend)(?:/v[0-9]+)?/?")
 _NO_STREAM = lazy_regex(
-    r"(?i)(?<![a-z])(?:health\w*|ready|status|metrics|static|assets|media|images?|img|files?|uploads?|downloads?|docs"
+    r"(?ai)(?<![a-z])(?:health\w*|ready|status|metrics|static|assets|media|images?|img|files?|uploads?|downloads?|docs"
     r"|redoc|openapi|swagger|schema|wss?|socket|websocket|o?auth\d?|login|logout|callback|admin|webhooks?|well-known"
     r"|next|favicon|storage|videos?|audio|hls)(?![a-z])"
 )

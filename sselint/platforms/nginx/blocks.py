@@ -1,7 +1,5 @@
 """Blocks with their includes spliced in, and what each inherits."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from sselint.model import Setting
@@ -35,7 +33,7 @@ class Block:
         *("index", "kind", "likeness", "own", "parent", "pass_directive"),
     )
 
-    def __init__(self, kind: str, directive: Directive | None, parent: Block | None) -> None:
+    def __init__(self, kind: str, directive: Directive | None, parent: "Block | None") -> None:
         # The directive's name; "main" for a whole config's top level and "fragment" for any other.
         self.kind = kind
         self.directive = directive
@@ -72,7 +70,7 @@ class Block:
                 self._by_name.setdefault(entry.name, []).append(entry)
         return self._by_name[name]
 
-    def owner(self, name: str) -> Block | None:
+    def owner(self, name: str) -> "Block | None":
         """The nearest block, from this one outwards, that sets `name`."""
         block: Block | None = self
         while block is not None and name not in block.own:
@@ -84,7 +82,7 @@ class Block:
         owner = self.owner(name)
         return owner.all(name) if owner else []
 
-    def lineage(self) -> list[Block]:
+    def lineage(self) -> "list[Block]":
         """This block and those around it, from the inside out."""
         blocks = [self]
         while blocks[-1].parent:

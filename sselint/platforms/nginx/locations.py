@@ -1,7 +1,5 @@
 """Choosing a location, as ngx_http_core_find_location does."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,7 +29,7 @@ class Selection(NamedTuple):
     final: bool = False
     # nginx answers 301 to the same path with a slash.
     redirects: bool = False
-    match: Match[str] | None = None
+    match: "Match[str] | None" = None
 
 
 def selector_of(block: Block) -> Selector:

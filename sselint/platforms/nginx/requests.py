@@ -1,7 +1,5 @@
 """Following one request through a server: rewrites, location selection, try_files and error_page."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,7 +28,7 @@ class Outcome(NamedTuple):
     """Where a request ends up. `status` is None where the block's pass directive takes it."""
 
     block: Block
-    request: RequestState
+    request: "RequestState"
     status: int | None = None
     slash_redirect: bool = False
 
@@ -100,7 +98,7 @@ class RequestState:
         self._guesses += 1
         return HOLE if HOLE in query else self._lacking
 
-    def capture(self, match: Match[str] | None) -> None:
+    def capture(self, match: "Match[str] | None") -> None:
         if match:
             self._captures = (match[0], *match.groups(""))
             self._variables.update({name.lower(): value for name, value in match.groupdict("").items()})

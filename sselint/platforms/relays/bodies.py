@@ -1,7 +1,5 @@
 """What a handler's values have to do with an upstream's body."""
 
-from __future__ import annotations
-
 from enum import Enum
 from typing import NamedTuple
 
@@ -26,7 +24,7 @@ class Fault(NamedTuple):
 class Body:
     """One stream of bytes: an upstream's, or one that the handler makes."""
 
-    def __init__(self, fetch: Node | None = None, source: Body | None = None) -> None:
+    def __init__(self, fetch: Node | None = None, source: "Body | None" = None) -> None:
         self.fetch = fetch
         # What is written into this one.
         self.source = source
@@ -45,7 +43,7 @@ class Body:
         # For each way that chunks get into it, what has parsed them. None for one that takes the bytes as they come.
         self.parsers: list[Node | None] = []
 
-    def lineage(self) -> list[Body]:
+    def lineage(self) -> "list[Body]":
         """This one, then what feeds it, back to the upstream's."""
         bodies = [self]
         while (source := bodies[-1].source) and source not in bodies:

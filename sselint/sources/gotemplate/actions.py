@@ -1,7 +1,5 @@
 """What stands between one pair of double braces in a Go template."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple
@@ -39,7 +37,7 @@ class Literal(NamedTuple):
 class Chain(NamedTuple):
     """Fields of the dot (`base` is ""), of a variable, or of what a term gives."""
 
-    base: str | Term
+    base: "str | Term"
     fields: tuple[str, ...]
 
 
@@ -49,7 +47,7 @@ class Function(NamedTuple):
 
 class Pipeline(NamedTuple):
     # Each command is a function or a value, and its arguments.
-    commands: list[list[Term]]
+    commands: "list[list[Term]]"
     variables: tuple[str, ...] = ()
     # With `=`, where `:=` would declare.
     assigns: bool = False

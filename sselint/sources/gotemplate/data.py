@@ -1,7 +1,5 @@
 """What a template computes with. These are Python's own types, with subclasses that remember where they are written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -55,7 +53,7 @@ class Table(dict[str, Any]):
     # The mappings that were merged into it, the strongest last.
     nodes: tuple[Node, ...] = ()
     # What a key that it lacks stands for, where the defaults of a missing chart may hold that key.
-    rest: Unknown | None = None
+    rest: "Unknown | None" = None
 
 
 class Strings(list[str]):

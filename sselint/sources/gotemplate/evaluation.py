@@ -1,7 +1,5 @@
 """Running a template. What cannot be evaluated is an unknown value, so only syntax and the budget stop it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -81,7 +79,7 @@ class Template:
             place = self.span(error.offset, error.offset)
             raise SkippedInputError(f"this template cannot be read: {error}", place) from None
 
-    def definitions(self) -> list[tuple[str, Template]]:
+    def definitions(self) -> "list[tuple[str, Template]]":
         return [(name, Template(self.text, self.place, offset)) for name, offset in definitions(self.text)]
 
     def part(self, at: tuple[int, int]) -> str:

@@ -1,7 +1,5 @@
 """The syntax of Go's text/template. A file's definitions are found by a search, and parsed when they are first used."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -50,8 +48,8 @@ class Control(NamedTuple):
 
     keyword: str
     subject: Action
-    body: list[Statement]
-    otherwise: list[Statement]
+    body: "list[Statement]"
+    otherwise: "list[Statement]"
 
 
 class Call(NamedTuple):

@@ -1,7 +1,5 @@
 """A chart's files and the charts that it depends on, from a directory or a .tgz."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -37,7 +35,7 @@ class Dependency(NamedTuple):
     # The key of its values.
     name: str
     # None where it is not in the checkout.
-    chart: Chart | None
+    chart: "Chart | None"
     # As Chart.yaml lists it.
     entry: Table
 
@@ -45,7 +43,7 @@ class Dependency(NamedTuple):
 class Chart:
     """Its properties raise InputError."""
 
-    def __init__(self, loader: Loader, home: str, files: Files, depth: int = 0) -> None:
+    def __init__(self, loader: "Loader", home: str, files: Files, depth: int = 0) -> None:
         self._loader = loader
         self._depth = depth
         self.home = home
@@ -91,13 +89,13 @@ class Chart:
             *(Dependency(name, held[name], Table()) for name in sorted(unlisted)),
         ]
 
-    def _find(self, entry: Table, held: Mapping[str, Chart]) -> Chart | None:
+    def _find(self, entry: Table, held: "Mapping[str, Chart]") -> "Chart | None":
         """A chart's own source is preferred to a packed copy, since that is what a person edits."""
         scheme, _, path = str(entry.get("repository")).partition("://")
         beside = self._loader.load(os.path.join(self.home, path)) if scheme == "file" else None
         return beside or held.get(str(entry.get("name")))
 
-    def _vendored(self) -> Iterator[Chart]:
+    def _vendored(self) -> "Iterator[Chart]":
         inner = grouped((name.split("/")[1], name) for name in self.files if name.startswith("charts/"))
         for name, own in inner.items() if self._depth < 10 else ():
             home, prefix = os.path.join(self.home, "charts", name), f"charts/{name}/"

@@ -40,14 +40,10 @@ def _outcomes(app: App, node: Node) -> Iterator[bool | None]:
             if condition and body and condition.end <= node.start:
                 holds = _truth(app, condition)
                 yield holds if body.holds(node) else negated(holds)
-        for earlier in outer.children if outer.kind == "block" else ():
+        before = (one for one in outer.children if one.end <= node.start) if outer.kind == "block" else ()
+        for earlier in (one for one in before if one.kind == "if_statement"):
             condition, body = earlier.field("condition"), earlier.field("consequence")
-            if (
-                earlier.end <= node.start
-                and condition
-                and body
-                and _RETURN.search(node.file.data, earlier.start, earlier.end)
-            ):
+            if condition and body and _RETURN.search(node.file.data, earlier.start, earlier.end):
                 is_plain = body.end == earlier.end and body.children[-1].kind == "return_statement"
                 holds = _truth(app, condition)
                 yield negated(holds) if is_plain or (holds is False and body.end == earlier.end) else None

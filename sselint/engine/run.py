@@ -10,7 +10,6 @@ from operator import attrgetter
 from types import ModuleType
 
 from sselint.engine.assuming import Assumer
-from sselint.engine.disabled import if_enabled
 from sselint.engine.judging import Judge
 from sselint.engine.origins import carry_edits_back, name_deployments, place
 from sselint.engine.stream_checks import impatient_clients, place_of, unrouted, ways_around
@@ -82,9 +81,13 @@ def judge_platforms(
             report.traces.append(known[-1])
         Assumer(graph, streams, judge, report, options).assume(samples.get(id(options), ()))
     about_files = [finding for platform in platforms for finding in platform.findings]
-    notes, waiting = if_enabled(project, platforms, endpoints) if known or endpoints else ([], set())
-    known = [trace for trace in known if trace.paths or trace.stream.label not in waiting]
-    about_files += [*notes, *_about_streams(report, project, known, streams)]
+    if known or endpoints:
+        from sselint.engine.disabled import if_enabled
+
+        notes, waiting = if_enabled(project, platforms, endpoints)
+        known = [trace for trace in known if trace.paths or trace.stream.label not in waiting]
+        about_files += notes
+    about_files += _about_streams(report, project, known, streams)
     found = {
         finding: key[-1] for key, finding in judge.worst.items() if not (key[-1] and (*key[:-1], None) in judge.worst)
     }

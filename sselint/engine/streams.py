@@ -28,7 +28,7 @@ from sselint.model.index import grouped
 from sselint.sources.signs import declared_by_comments
 from sselint.sources.walk import is_within
 from sselint.topology.graph import Graph, Leg
-from sselint.topology.images import is_other_program
+from sselint.topology.images import is_other_program, known_image
 from sselint.topology.walk import Path, Walk
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Streams:
     def _place(self, walk: Walk) -> dict[Endpoint, list[Path]]:
         """Nothing is resolved where there is neither source nor an image, as in a fleet of configs."""
         graph = self._graph
-        has_images = not graph.project.sole_platform and any(service.image for service in graph.catalogue.services)
+        has_images = not graph.project.sole_platform and any(known_image(one.image) for one in graph.catalogue.services)
         placed = self.placer(walk).place(self._endpoints) if self._endpoints or has_images else ()
         return {endpoint: [path for path in paths if not self._is_aside(path)] for endpoint, paths in placed}
 

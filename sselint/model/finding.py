@@ -67,7 +67,7 @@ class Harm(NamedTuple):
         return f"{self.method} {address}".strip()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Finding:
     """One fault at one place."""
 
@@ -113,6 +113,9 @@ class Finding:
     # `Platform.plan_fixes` fills these in: the edits, and a caveat about them or the reason why there are none.
     edits: tuple[Edit, ...] = ()
     fix_note: str = ""
+
+    def __repr__(self) -> str:
+        return f"<Finding {self.rule} at {self.span.place}: {self.message}>"
 
     def copy_at(self, step: "Step[Any]", span: Span, related: tuple[Label, ...]) -> "Finding":
         """The same fault at another route. Spelled out, since `replace` takes five times as long."""

@@ -1,6 +1,5 @@
 """Text that was read, and places in it."""
 
-from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate
@@ -56,6 +55,8 @@ class Source:
     @property
     def line_starts(self) -> Sequence[int]:
         if not self._line_starts:
+            from array import array
+
             self._line_starts = array("L", accumulate([len(line) + 1 for line in self.text.split("\n")], initial=0))
         return self._line_starts
 

@@ -33,7 +33,7 @@ class Config:
     def __init__(self, deployment: Deployment) -> None:
         """Raises InputError."""
         self.deployment = deployment
-        self.included: set[Source] = set()
+        self.included: dict[Source, None] = {}
         self.unread: list[Directive] = []
         self._parse = cache(lambda source: parse(deployment.render(source)))
         self._defined: dict[str, Word | None] = {}
@@ -133,7 +133,8 @@ class Config:
             yield self._unread(call)
         for path in paths:
             try:
-                self.included.add(source := deployment.project.read(path, origin=origin))
+                source = deployment.project.read(path, origin=origin)
+                self.included[source] = None
                 block = self._parse(source)
             except InputError as error:
                 deployment.project.fail(error)

@@ -1,13 +1,14 @@
 """Kubernetes: Ingresses, HTTPRoutes, and the route objects of particular controllers."""
 
 import os
+from collections.abc import Iterator, Sequence
 
 from sselint.model import Platform, Source
 from sselint.platforms.kubernetes.names import KUSTOMIZATION_NAMES
 from sselint.sources.candidates import DOCUMENT_SUFFIXES, YAML_SUFFIXES, candidates
 from sselint.sources.helm import chart_homes
 from sselint.sources.project import Project
-from sselint.sources.resources import find_resources
+from sselint.sources.resources import find_resources, is_infrastructure
 
 _SUFFIXES = (
     *DOCUMENT_SUFFIXES,
@@ -55,7 +56,7 @@ def read(project: Project) -> Platform:
     if not (
         kustomizations
         or has_helm
-        or any(candidates(project, _SUFFIXES, _ROUTING + _RELEASES, given=_FORMAT))
+        or any(_candidates(project, _ROUTING + _RELEASES))
         or find_resources(project, _TERRAFORM_ROUTING, quiet=_TERRAFORM_QUIET, each_deployment=False)
     ):
         return Platform()
@@ -63,7 +64,7 @@ def read(project: Project) -> Platform:
     from sselint.platforms.kubernetes.platform import Kubernetes
     from sselint.platforms.kubernetes.reading import read_manifests
 
-    sources = list(candidates(project, _SUFFIXES, _ROUTING + _RELEASES + _SUPPORTING, given=_FORMAT))
+    sources = list(_candidates(project, _ROUTING + _RELEASES + _SUPPORTING))
     resources = find_resources(
         project,
         _TERRAFORM_ROUTING + _TERRAFORM_SUPPORTING,
@@ -78,6 +79,12 @@ def read(project: Project) -> Platform:
 
     helm = HelmObjects(project)
     return Kubernetes(project, Cluster(helm.manifests(manifests)), helm)
+
+
+def _candidates(project: Project, needles: Sequence[bytes]) -> Iterator[Source]:
+    """A CloudFormation template speaks of ingress too, in each security group."""
+    sources = candidates(project, _SUFFIXES, needles, given=_FORMAT)
+    return (source for source in sources if not is_infrastructure(project, source.path or "-"))
 
 
 def _may_hold_values(source: Source) -> bool:

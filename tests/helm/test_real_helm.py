@@ -78,3 +78,26 @@ data:
     assert ours() == real
     assert real["release-name-talk"]["metadata"]["annotations"][TIMEOUT] == "90"
     assert "proxy_read_timeout 1e+06;" in real["edge"]["data"]["site.conf"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{{ include "n" . }}{{ $_ := set .Values "n" 2 }}{{ include "n" . }}',
+        '{{ include "n" . }}{{ $_ := unset .Values "n" }}{{ include "n" . }}',
+        '{{ include "n" . }}{{ $_ := mustMergeOverwrite .Values (dict "n" 3) }}{{ include "n" . }}',
+        '{{ include "count" . }}{{ include "count" . }}{{ include "n" . }}',
+        '{{ range until 3 }}{{ include "n" (dict "Values" (dict "n" .)) }}{{ end }}',
+        '{{ include "outer" . }}{{ tpl `{{ define "n" }}own{{ end }}{{ include "outer" . }}` . }}',
+    ],
+)
+def test_a_definition_prints_anew_once_what_it_reads_has_changed(workspace, helm, body):
+    definitions = {
+        "n": "<{{ .Values.n }}>",
+        "outer": '{{ include "n" . }}',
+        "count": '{{ $_ := set .Values "n" (add1 .Values.n) }}{{ .Values.n }}',
+        "body": body,
+    }
+    defined = "".join(f'{{{{ define "{name}" }}}}{text}{{{{ end }}}}' for name, text in definitions.items())
+    workspace.write(chart("'n': 1\n", _all=defined, one=printing("one", 'include "body" .')))
+    assert ours() == theirs(helm)

@@ -21,7 +21,11 @@ _SPACE = " \t\r\n"
 _ACTION = lazy_regex(rf"""\{{\{{(?:[^}}"`']++|{QUOTED}|{RUNE})*+\}}\}}""")
 _COMMENT = lazy_regex(r"\{\{(-[ \t\r\n])?/\*")
 _COMMENT_END = lazy_regex(r"\*/(?:([ \t\r\n]-)?\}\})?")
-_DEFINE = lazy_regex(rf"\{{\{{(?:-[ \t\r\n])?(?:/\*(?s:.*?)(?:\*/|\Z)|[ \t\r\n]*+(?:define|block)\s++({QUOTED}))")
+# A comment or a raw string may spell a definition too, so those are passed over.
+_DEFINE = lazy_regex(
+    rf"\{{\{{(?:-[ \t\r\n])?(?:/\*(?s:.*?)(?:\*/|\Z)|[ \t\r\n]*+(?:define|block)\s++({QUOTED})"
+    r"""|(?:(?:[^{}"`\\]++|"(?:[^"\\\n]++|\\.)*+")*+`[^`]*+`)++)"""
+)
 
 
 class ParseError(TemplateError):

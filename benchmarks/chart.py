@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from inputs import write_files
+
 _HELPERS = """\
 {{- define "shared.name" -}}
 {{ printf "%s-%s" .Release.Name (.Values.nameOverride | default .Chart.Name) | trunc 63 | trimSuffix "-" }}
@@ -111,6 +113,4 @@ def write_chart(directory: Path, services: int) -> None:
         for kind, (api, rest) in _OBJECTS.items():
             head = f'apiVersion: {api}\nkind: {kind}\nmetadata:\n  {{{{- include "shared.metadata" . | nindent 2 }}}}\n'
             files[f"charts/{name}/templates/{kind.lower()}.yaml"] = head + rest
-    for name, text in files.items():
-        (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        (directory / name).write_text(text)
+    write_files(directory, files)

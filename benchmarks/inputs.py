@@ -34,6 +34,12 @@ _STREAM_SETTINGS = (
 )
 
 
+def write_files(directory: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(text)
+
+
 def write_fleet(directory: Path, sites: int) -> None:
     """One file a site, with four or five locations. Half of the sites have a stream, and most of those a fault."""
     rng = random.Random(sites)

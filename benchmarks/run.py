@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from chart import write_chart
 from inputs import write_fleet, write_plan, write_ruleset, write_template, write_terraform
+from platforms import PROJECTS, write_project
 from source_tree import write_source_tree
 
 SSELINT = [os.path.join(os.path.dirname(sys.executable), "sselint")]
@@ -133,6 +134,17 @@ def interfaces(scratch: Path, rounds: int) -> Iterator[str]:
             yield f"| `{words}` | {size} {unit} | {figures} | {large.megabytes:.0f} MB |"
 
 
+def platforms(scratch: Path, rounds: int) -> Iterator[str]:
+    commands = ["check", "check --stream /s7/sse", "check --all --diff"]
+    yield f"| Platform | {' | '.join(f'`{words}`' for words in commands)} |\n|---|---|---|---|"
+    for platform in PROJECTS:
+        directories = {services: scratch / f"{platform}{services}" for services in (100, 1000)}
+        for services, directory in directories.items():
+            write_project(directory, platform, services)
+        times = ([_time_interface(words, one, rounds).seconds for one in directories.values()] for words in commands)
+        yield f"| {platform} | {' | '.join(f'{large:.2f} s ({large / small:.1f})' for small, large in times)} |"
+
+
 def _time_interface(words: str, directory: Path, rounds: int) -> Timing:
     command = [sys.executable, "-c", f"import sselint; {words}"] if words.endswith(")") else [*SSELINT, *words.split()]
 
@@ -144,7 +156,7 @@ def _time_interface(words: str, directory: Path, rounds: int) -> Timing:
 
 
 def main() -> None:
-    tables = {"peers": against_peers, "helm": against_helm, "interfaces": interfaces}
+    tables = {"peers": against_peers, "helm": against_helm, "interfaces": interfaces, "platforms": platforms}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables)
     parser.add_argument("--rounds", type=int, default=5)

@@ -49,9 +49,19 @@ class _NearbyMatcher(SequenceMatcher[str]):
         return [*blocks, Match(len(old), len(new), 0)]
 
     def _next_equal(self, i: int, j: int) -> tuple[int, int] | None:
+        """The pair that skips the fewest lines in all, and of those the fewest old ones."""
         old, new = self._old, self._new
-        for distance in range(len(old) - i + len(new) - j - 1):
-            for skipped in range(max(0, j + distance - len(new) + 1), min(distance, len(old) - i - 1) + 1):
-                if old[i + skipped] == new[j + distance - skipped]:
-                    return i + skipped, j + distance - skipped
-        return None
+        # How many lines are skipped before the first of each text.
+        in_old: dict[str, int] = {}
+        in_new: dict[str, int] = {}
+        best: tuple[int, int] | None = None
+        for skipped in range(max(len(old) - i, len(new) - j)):
+            if best and skipped > best[0]:
+                break
+            if i + skipped < len(old) and in_old.setdefault(line := old[i + skipped], skipped) == skipped:
+                pair = (skipped + in_new[line], skipped) if line in in_new else None
+                best = min(best, pair) if best and pair else best or pair
+            if j + skipped < len(new) and in_new.setdefault(line := new[j + skipped], skipped) == skipped:
+                pair = (skipped + in_old[line], in_old[line]) if line in in_old else None
+                best = min(best, pair) if best and pair else best or pair
+        return best and (i + best[1], j + best[0] - best[1])

@@ -206,7 +206,7 @@ PROJECTS: dict[str, Callable[[int], dict[str, str]]] = {
     "Vercel": lambda count: {
         "vercel.json": "{}",
         "package.json": json.dumps({"dependencies": {"next": "15.0.0"}}),
-        **{f"app/s{n}/sse/route.ts": _NEXT_ROUTE for n in range(count)},
+        **{f"app/s{n}/[id]/route.ts": _NEXT_ROUTE for n in range(count)},
     },
     "Next.js rewrites": lambda count: {
         "package.json": json.dumps({"dependencies": {"next": "15.0.0"}}),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import compress, repeat
@@ -130,6 +131,7 @@ class Codebase:
         self._mentions: dict[tuple[str, str], list[SourceFile]] = {}
         self._searches: dict[str, int] = {}
         self._services: dict[str, str] = {}
+        self._by_path = cache(lambda own: sorted((file.path, place) for place, file in enumerate(self.files(own))))
         self._by_word = cache(lambda own: grouped((word, file) for file in self.files(own) for word in file.words))
 
     @cached_property
@@ -204,6 +206,12 @@ class Codebase:
             read = ((path, self._source_bytes(path)) for path in self._paths_by_language.get(language, ()))
             self._files[language] = [SourceFile(self, path, language, data) for path, data in read if data]
         return self._files[language]
+
+    def below(self, language: str, directory: str) -> list[SourceFile]:
+        """The files under a directory, in the order of `files`."""
+        by_path = self._by_path(language)
+        start, end = (bisect_left(by_path, (directory + mark,)) for mark in (os.sep, chr(ord(os.sep) + 1)))
+        return list(map(self.files(language).__getitem__, sorted(place for _, place in by_path[start:end])))
 
     def _source_bytes(self, path: str) -> bytes:
         try:

@@ -2,14 +2,17 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from sselint.app.files import PYTHON, SCRIPT, SCRIPTS, Codebase, SourceFile, nearest
+from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
 
 # What an import takes, where it is not a name: the module itself, or all its names.
 MODULE, EVERYTHING, DEFAULT = "", "*", "default"
+_ASKED_BEFORE_INDEX = 30
 _PYTHON_FROM = lazy_regex(r"from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^()]*\)|(?:[^\n\\]|\\\r?\n)*)")
 _PYTHON_IMPORT = lazy_regex(r"(?m)^[ \t]*import[ \t]+([\w.]+)(?:[ \t]+as[ \t]+(\w+))?")
 _SCRIPT_FROM = lazy_regex(r"""(?:import|export)\s+([\w$\s,*{}]{1,2000}?)\s*from\s*["']([^"'\n]+)["']""")
@@ -62,6 +65,9 @@ class Modules:
         self._by_ending: dict[str, dict[tuple[str, ...], list[tuple[str, SourceFile]]]] = {}
         self._by_target: dict[tuple[SourceFile, str], dict[SourceFile, list[Import]]] = {}
         self._imports: dict[SourceFile, list[Import]] = {}
+        # By language and stem: how often its importers were asked for, and who imports each file.
+        self._asked = Counter[tuple[str, str]]()
+        self._importing: dict[tuple[str, str], dict[SourceFile, list[SourceFile]]] = {}
 
     def imports(self, file: SourceFile) -> list[Import]:
         if file not in self._imports:
@@ -114,16 +120,26 @@ class Modules:
     def importers(self, file: SourceFile, name: str) -> Iterator[tuple[SourceFile, Import]]:
         """The imports of a file by those that may use a name from it. Their `name` is as `target` gives it."""
         stem, word = stem_of(file), b"" if name == DEFAULT else name.encode()
-        candidates = self._codebase.mentioning(file.language, stem)
+        candidates = self._naming(file, stem)
         if stem == os.path.basename(file.directory):
             # `from . import x` and `from "./index"` do not spell the package's name.
-            inside = file.directory + os.sep
-            candidates = candidates + [f for f in self._codebase.files(file.language) if f.path.startswith(inside)]
+            candidates = candidates + self._codebase.below(file.language, file.directory)
         for other in dict.fromkeys(candidates):
             # An index can pass a name on without spelling it.
             if other is file or not (word in other.data or other.name.startswith(_PACKAGE_FILES)):
                 continue
             yield from ((other, entry) for entry in self._imports_by_target(other, stem).get(file, ()))
+
+    def _naming(self, file: SourceFile, stem: str) -> list[SourceFile]:
+        """At least the files that import one by its stem. A monorepo can have thousands that are called `app`."""
+        key, mentioning = (file.language, stem), self._codebase.mentioning(file.language, stem)
+        self._asked[key] += 1
+        if self._asked[key] <= _ASKED_BEFORE_INDEX:
+            return mentioning
+        if key not in self._importing:
+            pairs = ((target, one) for one in mentioning for target in self._imports_by_target(one, stem))
+            self._importing[key] = grouped(pairs)
+        return self._importing[key].get(file, [])
 
     def _imports_by_target(self, importer: SourceFile, stem: str) -> dict[SourceFile, list[Import]]:
         """Only those that may mean a file of this stem, since resolving is the costly part."""

@@ -217,3 +217,7 @@ class Proxy:
     def candidates(self, sample: Any, path: str) -> Iterable[str]:
         """The paths that a sample's route might pass on as `path`. The caller confirms each through `route`."""
         return (path,)
+
+    def keeps_path(self, sample: Any) -> bool:
+        """Whether the only candidate is always the path itself. Saying so saves time where routes are many."""
+        return False

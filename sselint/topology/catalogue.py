@@ -300,7 +300,7 @@ class Catalogue:
                 if stage:
                     # An image that is built by another service has that one's arguments.
                     built = self.build_of(service)
-                    builder = next((one for one in self._containers if built and one.build is built[0]), service)
+                    builder = self._builders.get(id(built[0]), service) if built else service
                     given = builder.arguments() if builder.arguments else {}
                     variables = stage.variables(given, Budget(self._project, stage.base.span.file), at_build=at_build)
             if not at_build:
@@ -309,6 +309,11 @@ class Catalogue:
                 variables |= service.variables() if service.variables else {}
             self._variables[service, at_build] = variables
         return self._variables[service, at_build]
+
+    @cached_property
+    def _builders(self) -> dict[int, Service]:
+        """By the identity of each build: two services may spell the same one, each with its own arguments."""
+        return {id(service.build): service for service in reversed(self._containers)}
 
     def environment(self, service: Service) -> dict[str, str | None]:
         """The variables that a container and its image spell in place. A value is None where it is not known."""

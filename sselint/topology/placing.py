@@ -18,6 +18,7 @@ from sselint.topology.images import (
     words_of,
 )
 from sselint.topology.inference import Option, Question, infer, is_for_something_else
+from sselint.topology.shortlist import Shortlist
 from sselint.topology.walk import BY_ORDER, MAX_GUESSES, Path, Walk
 
 Placed = tuple[Endpoint, list[Path]]
@@ -35,6 +36,7 @@ class Placer:
         self._by_code: dict[str, list[Option]] = {}
         self._by_image: dict[Service, list[Option]] = {}
         self._open: list[Option] = []
+        self._shortlists: dict[int, Shortlist] = {}
         self._open_for = cache(self._open_options)
         self._asked = cache(lambda path, method: walk.from_client(Request(path, method)))
         for leg, target, to in graph.leads:
@@ -130,17 +132,16 @@ class Placer:
         return self._walk.into(path, service, root, sent, endpoint)
 
     def _options(self, endpoint: Endpoint, root: str) -> list[Option]:
-        linked = [
-            *self._by_root.get(root, ()),
-            *(one for at in ancestors(endpoint.file) for one in self._by_code.get(at, ())),
-        ]
+        lists = (self._by_root.get(root, ()), *(self._by_code.get(at, ()) for at in ancestors(endpoint.file)))
+        linked = [one for options in lists for one in self._narrowed(options, endpoint)]
         if endpoint.public and not (linked and self._catalogue.programs.serves(root)):
             # A page asks whichever program serves the path.
             linked = [one for options in self._by_root.values() for one in options]
             linked = [one for one in linked if self._graph.is_with(endpoint.file, one.leg.at.proxy)]
+        unlinked = self._narrowed(self._open_for(root), endpoint)
         options = [
             *linked,
-            *(one for one in self._open_for(root) if self._graph.is_with(endpoint.file, one.leg.at.proxy)),
+            *(one for one in unlinked if self._graph.is_with(endpoint.file, one.leg.at.proxy)),
         ]
         if not (endpoint.whole or endpoint.public):
             # Only its path can show that a program's own stream is behind one of the program's own routes.
@@ -155,12 +156,17 @@ class Placer:
             if one.target.port in (None, endpoint.port) or one.container
         ]
 
+    def _narrowed(self, options: Sequence[Option], endpoint: Endpoint) -> Sequence[Option]:
+        """`options` are a list that this object keeps. Only a stream's own, whole path rules any of them out."""
+        if endpoint.public or not (options and endpoint.whole and endpoint.path):
+            return options
+        if id(options) not in self._shortlists:
+            self._shortlists[id(options)] = Shortlist(self._walk, options)
+        return self._shortlists[id(options)].of(_request_for(endpoint))
+
     def _taking(self, endpoint: Endpoint, options: Sequence[Option]) -> list[Option]:
         """Those that take the stream, each with the request as it arrives there."""
-        request = Request(
-            endpoint.path and sample_of(endpoint.path), endpoint.method, headers={"accept": endpoint.content_type}
-        )
-        found = []
+        request, found = _request_for(endpoint), []
         for option in options:
             legs = self._legs(endpoint, option.leg, request)
             found += [option._replace(leg=leg._replace(link=option.leg.link), spells_path=_spells(leg)) for leg in legs]
@@ -297,6 +303,11 @@ def _spells(leg: Leg) -> bool:
 def _is_detour(leg: Leg) -> bool:
     """Through a route that is named for something else, and only happens to drop that name."""
     return is_for_something_else("/" + "/".join(_exchanged(leg)[0]))
+
+
+def _request_for(endpoint: Endpoint) -> Request:
+    path = endpoint.path and sample_of(endpoint.path)
+    return Request(path, endpoint.method, headers={"accept": endpoint.content_type})
 
 
 def _most_direct(options: Sequence[Option]) -> list[Option]:

@@ -105,3 +105,22 @@ def test_a_declared_stream_has_the_headers_of_a_programs_only_stream_whose_path_
     """
     files = {"one/main.js": server, "one/package.json": "{}", "nginx.conf": site({"/": "one:9000"})}
     assert check(workspace, files, "--stream", "/talk")["rules"]["nginx-buffering"] == "note"
+
+
+def test_each_stream_finds_its_route_among_many(workspace):
+    """One route strips its prefix, so it also carries the path that no other takes."""
+    locations = {f"/s{number}/": f"api {TUNED}" for number in range(12)} | {"/s5/": "api", "/old/": "api/inner/"}
+    files = {"compose.yaml": compose(edge=nginx(), api="build: api"), "nginx.conf": site(locations)}
+    report = check(workspace, files | program("api", "/s3/talk", "/s5/talk", "/inner/talk"))
+    routes = {stream["url"]: report["hops"][stream["hops"][0]]["name"] for stream in report["streams"]}
+    assert routes == {"/s3/talk": "location /s3/", "/s5/talk": "location /s5/", "/old/talk": "location /old/"}
+    assert worst(report) == {"/s5/": "error", "/old/": "error"}
+
+
+def test_each_of_many_programs_with_the_same_file_names_keeps_its_own_prefix(workspace):
+    routes = program("", "/talk")["/main.py"].replace("app = FastAPI()", "app = APIRouter()")
+    main = 'from routes import app as talk\napi = FastAPI()\napi.include_router(talk, prefix="/s{}")\n'
+    files = {}
+    for number in range(40):
+        files |= {f"s{number}/routes.py": routes, f"s{number}/main.py": main.format(number), f"s{number}/Pipfile": ""}
+    assert {stream["url"] for stream in check(workspace, files)["streams"]} == {f"/s{n}/talk" for n in range(40)}

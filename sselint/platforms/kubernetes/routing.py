@@ -73,6 +73,9 @@ class VirtualHost(Proxy):
         if isinstance(sample.route, Rule):
             yield from sample.route.before_rewrite(path)
 
+    def keeps_path(self, sample: Forward[Hop]) -> bool:
+        return not (isinstance(sample.route, Rule) and sample.route.rewrite)
+
 
 class Router:
     def __init__(self, rules: Iterable[Rule], targets: Callable[[Rule], Sequence[Target]]) -> None:

@@ -187,14 +187,19 @@ class Site(Proxy):
 
     def candidates(self, sample: NginxForward, path: str) -> Iterator[str]:
         """The path itself, and the path with each beginning that the route or a rewrite may have exchanged."""
-        route, swaps = sample.hop, self._rewrites
-        address = split_target(route.pass_directive.value)
-        if address.uri is not None or "$" in address.authority:
-            swaps = swaps + [(outer, re.split(f"[$?{HOLE}]", address.uri or "")[0]) for outer in route.prefixes]
         yield path
-        for outer, inner in swaps:
+        for outer, inner in self._swaps(sample.hop):
             if f"{path}/".startswith(f"{inner.rstrip('/')}/"):
                 yield outer.rstrip("/") + path[len(inner.rstrip("/")) :] or "/"
+
+    def keeps_path(self, sample: NginxForward) -> bool:
+        return not self._swaps(sample.hop)
+
+    def _swaps(self, route: Route) -> list[tuple[str, str]]:
+        address = split_target(route.pass_directive.value)
+        if address.uri is None and "$" not in address.authority:
+            return self._rewrites
+        return self._rewrites + [(outer, re.split(f"[$?{HOLE}]", address.uri or "")[0]) for outer in route.prefixes]
 
     @cached_property
     def _rewrites(self) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from sselint.model import Evidence, Origin, Request
-from sselint.model.index import grouped
+from sselint.model.index import ByPrefix, grouped
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.vercel.config import Entries, Entry, read_config
 from sselint.platforms.vercel.conventions import Handler
@@ -46,7 +46,7 @@ class Deployment:
         self.functions = [*self._by_file.values(), *self._unseen.values(), *filter(None, [maker.adapter])]
         routed = sorted((one for one in self.functions if one.route), key=lambda one: route_rank(one.route or ""))
         self._static = {function.route: function for function in routed}
-        self._dynamic = [function for function in routed if "[" in (function.route or "")]
+        self._dynamic = ByPrefix((_fixed_start(one.route), one) for one in routed if one.route and "[" in one.route)
         servers = [function for file, function in self._by_file.items() if is_server(file)]
         servers += [function for entry, function in self._unseen.items() if is_server(entry.text)]
         self._server = maker.adapter or next(iter(servers), None)
@@ -73,7 +73,8 @@ class Deployment:
         return any(one and not one.is_page for one in (self._static.get(path), *dynamic))
 
     def _taking(self, path: str) -> list[Function]:
-        return [function for function in self._dynamic if route_takes(function.route or "", path)]
+        fitting = self._dynamic.starting(_slashed(path))
+        return [function for function in fitting if route_takes(function.route or "", path)]
 
     def _function_for(self, path: str) -> Function | None:
         if function := self._by_file.get(path[1:]) or self._static.get(path.rstrip("/") or "/"):
@@ -119,6 +120,16 @@ class Deployment:
         from sselint.app.server_actions import streaming_actions
 
         return streaming_actions(self._project, [self._files[page] for page in pages])
+
+
+def _slashed(path: str) -> str:
+    """With one slash after each segment, and no other."""
+    return "".join(f"{segment}/" for segment in path.split("/") if segment)
+
+
+def _fixed_start(route: str) -> str:
+    """The segments before its first parameter."""
+    return _slashed(route.partition("[")[0].rpartition("/")[0])
 
 
 def _may_stream(function: Function) -> bool:

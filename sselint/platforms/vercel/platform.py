@@ -44,6 +44,9 @@ class Router(Proxy):
             return () if self._deployment.has_file_for(path) else sample.hop.candidates(path)
         return (path,)
 
+    def keeps_path(self, sample: Forward[Hop]) -> bool:
+        return not isinstance(sample.hop, Rewrite)
+
 
 class Vercel(Platform):
     def __init__(self, project: Project, roots: dict[str, list[str]]) -> None:

@@ -11,6 +11,10 @@ def _each(count: int, text: str) -> str:
     return "".join(text.replace("NN", str(number)) for number in range(count))
 
 
+def _folders(count: int, files: dict[str, str]) -> dict[str, str]:
+    return {f"s{n}/{name}": text.replace("NN", str(n)) for n in range(count) for name, text in files.items()}
+
+
 _ENVOY = """\
 static_resources:
   listeners:
@@ -167,6 +171,54 @@ export function GET() {
   return new Response(new ReadableStream(), { headers: { "Content-Type": "text/event-stream" } });
 }
 """
+_WRANGLER = json.dumps({"devDependencies": {"wrangler": "4.0.0"}})
+_WORKER = """\
+export default {
+  async fetch(request) {
+    const answer = await fetch("https://sNN.example.com/sse", request);
+    return new Response(await answer.text(), { headers: { "Content-Type": "text/event-stream" } });
+  },
+};
+"""
+_GUNICORN = 'FROM python\nCOPY . .\nCMD ["gunicorn", "app:app"]\n'
+_FLASK = """\
+from flask import Flask, Response
+app = Flask(__name__)
+@app.get("/sNN/sse")
+def sse():
+    return Response(events(), mimetype="text/event-stream")
+"""
+_EXPRESS = """\
+const express = require("express");
+const compression = require("compression");
+const app = express();
+app.use(compression());
+app.get("/sNN/sse", (req, res) => {
+  res.setHeader("Content-Type", "text/event-stream");
+  res.write("data: one\\n\\n");
+});
+"""
+_GO = """\
+package main
+import ("net/http"; "time")
+func events(w http.ResponseWriter, r *http.Request) {
+\tw.Header().Set("Content-Type", "text/event-stream")
+\tw.(http.Flusher).Flush()
+}
+func main() {
+\tmux := http.NewServeMux()
+\tmux.HandleFunc("/sNN/sse", events)
+\tserver := &http.Server{Handler: mux, WriteTimeout: 30 * time.Second}
+\tserver.ListenAndServe()
+}
+"""
+_SPRING = """\
+@RestController
+class Talk {
+  @GetMapping("/sNN/sse")
+  SseEmitter events() { return new SseEmitter(); }
+}
+"""
 _PROXY_PASS = "ProxyPass /sNN/ http://sNN/ timeout=30\n"
 _REWRITE = '{ source: "/sNN/:path*", destination: "http://sNN/:path*" },\n'
 _TASK = "- template: {src: sNN.conf.j2, dest: /etc/nginx/conf.d/sNN.conf}\n"
@@ -212,15 +264,23 @@ PROJECTS: dict[str, Callable[[int], dict[str, str]]] = {
         "package.json": json.dumps({"dependencies": {"next": "15.0.0"}}),
         "next.config.js": "module.exports = { rewrites: async () => [\n" + _each(count, _REWRITE) + "] };\n",
     },
-    "gunicorn": lambda count: {
-        name: text
-        for n in range(count)
-        for name, text in {
-            f"s{n}/Dockerfile": 'FROM python\nCOPY . .\nCMD ["gunicorn", "app:app"]\n',
-            f"s{n}/app.py": "from flask import Flask, Response\napp = Flask(__name__)\n"
-            f'@app.get("/s{n}/sse")\ndef sse():\n    return Response(events(), mimetype="text/event-stream")\n',
-        }.items()
+    "Serverless Framework": lambda count: {
+        "serverless.yml": "service: shop\nprovider: {name: aws, runtime: nodejs22.x}\nfunctions:\n"
+        + _each(count, '  sNN: {handler: sNN.handler, events: [{http: "ANY /sNN/{proxy+}"}]}\n')
     },
+    "Kustomize": lambda count: _folders(
+        count,
+        {
+            "base/all.yaml": _INGRESS + _SERVICE,
+            "base/kustomization.yaml": "resources: [all.yaml]\n",
+            "prod/kustomization.yaml": "resources: [../base]\nnamespace: sNN\n",
+        },
+    ),
+    "Workers": lambda count: _folders(count, {"package.json": _WRANGLER, "index.js": _WORKER}),
+    "gunicorn": lambda count: _folders(count, {"Dockerfile": _GUNICORN, "app.py": _FLASK}),
+    "Express": lambda count: _folders(count, {"package.json": "{}", "server.js": _EXPRESS}),
+    "Go": lambda count: _folders(count, {"go.mod": "module sNN\n", "main.go": _GO}),
+    "Spring": lambda count: _folders(count, {"pom.xml": "<project/>", "src/main/java/Talk.java": _SPRING}),
 }
 
 

@@ -79,6 +79,7 @@ class Symbols:
         self._local_uses: dict[tuple[SourceFile, str], dict[Node | None, list[Node]]] = {}
         self._meant: dict[tuple[SourceFile, str], dict[object, list[Node]]] = {}
         self._uses: dict[Node, list[Node]] = {}
+        self._mentions_by_service = cache(self._by_service)
         self._outside_functions = cache(_outside_functions)
         self._inline = cache(self._find_inline)
 
@@ -259,6 +260,9 @@ class Symbols:
         files = self.codebase.mentioning(own.language, word)
         trusted = is_distinctive(word) and len(files) <= _MAX_FILES_A_NAME
         if not trusted:
+            by_service = self._mentions_by_service(own.language, word) if len(files) > _MAX_FILES_A_NAME else {}
+            # A name that so many programs have is each one's own.
+            files = by_service.get(own.service, []) if len(by_service) > _MAX_FILES_A_NAME else files
             related = (f for f in files if f is own or home.encode() in f.data or _same_package(f, own))
             files = nearest(list(related), own)[:_MAX_FILES_A_NAME]
         for file in files:
@@ -270,6 +274,9 @@ class Symbols:
                         yield node.parent
                 elif _same_package(file, own) or (own.language == JAVA and (file is own or word.isupper())):
                     yield node
+
+    def _by_service(self, language: str, word: str) -> dict[str, list[SourceFile]]:
+        return grouped((file.service, file) for file in self.codebase.mentioning(language, word))
 
     def _may_be(self, owner: Node, home: str, own: SourceFile) -> bool:
         """Whether an expression looks like an instance of a type, or like a package."""

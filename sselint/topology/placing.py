@@ -1,7 +1,7 @@
 """From the streams that source and images show to the paths that carry them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import takewhile
 
@@ -98,8 +98,13 @@ class Placer:
         is_run_by_another = option.container and option.container.graph in self._deployed.get(root, ())
         return not is_run_by_another and self._graph.is_with(root, option.leg.at.proxy)
 
+    @cached_property
+    def _open_near(self) -> Callable[[str], list[Option]]:
+        return self._graph.projects.finder([(option, option.leg.at.proxy.home) for option in self._open])
+
     def _open_options(self, root: str) -> list[Option]:
-        options, programs = [option for option in self._open if self._may_be(option, root)], self._catalogue.programs
+        options = [option for option in self._open_near(root) if self._may_be(option, root)]
+        programs = self._catalogue.programs
         if (
             root not in self._by_root
             and "Dockerfile" not in programs.files_in.get(root, ())

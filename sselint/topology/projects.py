@@ -1,15 +1,18 @@
 """Which files belong to one project, in a repository that also holds examples, mocks or other projects."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
+from typing import TypeVar
 
+from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
 from sselint.sources.programs import EXAMPLE_DIRECTORY, TEST_DIRECTORY
 from sselint.sources.project import Project
 from sselint.sources.walk import ancestors, is_within
 from sselint.topology.catalogue import Catalogue
 
+T = TypeVar("T")
 _ASIDE = lazy_regex(f"(?i)/(?:{EXAMPLE_DIRECTORY}|{TEST_DIRECTORY})/")
 # Spring Initializr puts every new app in com/example/demo.
 _JVM_PACKAGE = lazy_regex(r"(?<=/src/main/)(?:java|kotlin)/.*")
@@ -22,6 +25,7 @@ class Projects:
         self._catalogue = catalogue
         self._configs = configs
         self.is_aside = cache(self._is_aside)
+        self._home = cache(self._find_home)
         self._are_siblings = cache(self._siblings)
 
     def _is_aside(self, file: str | None) -> bool:
@@ -40,11 +44,24 @@ class Projects:
 
     def are_apart(self, file: str | None, other: str | None) -> bool:
         """Whether two files lie in sibling directories that each hold a program and a deployment of their own."""
-        if not (file and other) or self._project.sole_platform:
-            return False
-        return self._are_siblings(self._home(file), self._home(other))
+        return bool(file and other) and self._are_siblings(self._home(file), self._home(other))
 
-    def _home(self, file: str) -> str:
+    def finder(self, placed: Sequence[tuple[T, str | None]]) -> Callable[[str | None], list[T]]:
+        """For things that each lie in a file: finds those that are not apart from another file, in their order."""
+        at = grouped((self._home(file), place) for place, (_, file) in enumerate(placed))
+        below = grouped((above, place) for home in filter(None, at) for above in ancestors(home) for place in at[home])
+
+        def find(file: str | None) -> list[T]:
+            if not (home := self._home(file) if placed else ""):
+                return [thing for thing, _ in placed]
+            around = (place for above in ("", *ancestors(home)) for place in at.get(above, ()))
+            return [placed[place][0] for place in sorted({*around, *below.get(home, ())})]
+
+        return find
+
+    def _find_home(self, file: str | None) -> str:
+        if not file or self._project.sole_platform:
+            return ""
         return next(filter(self._whole.__contains__, ancestors(file)), "")
 
     def _siblings(self, home: str, other: str) -> bool:

@@ -1,6 +1,6 @@
 """The walk: inwards from a client's request, and outwards from a hop to the requests that reach it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
@@ -197,6 +197,11 @@ class Walk:
         by_tier = grouped((leg.at.proxy.tier, leg) for leg in open_ends)
         return {tier: grouped((leg.at.proxy, leg) for leg in by_tier[tier]) for tier in sorted(by_tier)}
 
+    @cached_property
+    def _unnamed_near(self) -> dict[Tier, Callable[[str | None], list[Proxy]]]:
+        finder = self.graph.projects.finder
+        return {tier: finder([(proxy, proxy.home) for proxy in own]) for tier, own in self.unnamed.items()}
+
     def _unnamed_fronts(self, path: Path) -> list[Path]:
         if not self.unnamed:
             return []
@@ -205,7 +210,7 @@ class Walk:
         request = request._replace(host=request.public_host)
         serving = set(self.graph.serving(request)) if request.host else None
         for tier, routes in self.unnamed.items():
-            proxies = [one for one in routes if serving is None or one in serving]
+            proxies = [one for one in self._unnamed_near[tier](inner.home) if serving is None or one in serving]
             proxies = [one for one in proxies if self.graph.is_with(inner.home, one) and one is not inner]
             legs = [leg for one in proxies[: MAX_GUESSES + 1] for leg in self._sending(routes[one], request)]
             legs = [leg for leg in legs if all(leg.forward.hop is not own.forward.hop for own in path)]

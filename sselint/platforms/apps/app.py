@@ -1,7 +1,7 @@
 """What a runtime's module is given: one stream, and the program that answers it."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from sselint.app.lookup import answering
 from sselint.app.served import servers_of
 from sselint.app.syntax import Node
 from sselint.model import Arrival, Endpoint, Service, Span
+from sselint.model.index import grouped
 from sselint.platforms.apps.hop import AppHop
 from sselint.sources.programs import MANIFESTS
 from sselint.sources.project import Project
@@ -60,9 +61,18 @@ class App:
     def holds(self, path: str) -> bool:
         return self.catalogue.programs.root_of(path) == self.root
 
-    def files(self, language: str, *needles: bytes) -> list[SourceFile]:
-        """The program's own source files that hold any of these literals."""
-        return [file for file in self.codebase.holding(language, *needles) if self.holds(file.path)]
+    def files(self, language: str, *needles: bytes, roots: Iterable[str] = ()) -> list[SourceFile]:
+        """The source files of the program, or of those at `roots`, that hold any of these literals."""
+        by_root = self.holders(language, *needles)
+        return [file for _, file in sorted(one for root in roots or [self.root] for one in by_root.get(root, ()))]
+
+    def holders(self, language: str, *needles: bytes) -> dict[str, list[tuple[int, SourceFile]]]:
+        """The same for every program, each file with its place among all."""
+        known: dict[object, dict[str, list[tuple[int, SourceFile]]]] = self.project.memo(App.holders)
+        if (language, needles) not in known:
+            files, root_of = self.codebase.holding(language, *needles), self.catalogue.programs.root_of
+            known[language, needles] = grouped((root_of(file.path), (place, file)) for place, file in enumerate(files))
+        return known[language, needles]
 
     @cached_property
     def containers(self) -> list[Service]:

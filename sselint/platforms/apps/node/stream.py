@@ -13,6 +13,7 @@ from sselint.app.imports import DEFAULT, EVERYTHING, MODULE
 from sselint.app.options import called_at, resolved
 from sselint.app.script_values import OPAQUE, Object, Value, text
 from sselint.app.search import endpoints_of
+from sselint.app.served import servers_of
 from sselint.app.symbols import name_of
 from sselint.app.syntax import COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Endpoint
@@ -21,6 +22,7 @@ from sselint.model.index import grouped
 from sselint.model.regexes import lazy_regex
 from sselint.platforms.apps.app import App
 from sselint.platforms.relays.guards import Guards
+from sselint.sources.project import Project
 
 _MAKES_SERVER = (b"express()", b"new Koa(", b"new Hono", b"astify(", b"NestFactory", b"createServer(", b"Bun.serve(")
 _OWN_HEADER = lazy_regex(r"""(?i)["'](x-[\w-]+)["']\s*[,:]\s*["']?(\w+)""")
@@ -38,12 +40,11 @@ class NodeStream:
 
     def files(self, *needles: bytes) -> list[SourceFile]:
         """Those of the program, and of the workspace's packages that give it its server."""
-        homes, programs = self.app.shared(_homes), self.app.catalogue.programs
-        return [file for file in self.app.codebase.holding(SCRIPT, *needles) if programs.root_of(file.path) in homes]
+        return self.app.files(SCRIPT, *needles, roots=self.app.shared(_homes))
 
     def marks(self, needle: bytes, pattern: re.Pattern[bytes]) -> list[Node]:
         """The node at the end of each match in the program's code, less those in other streams' handlers."""
-        known, handlers = self.app.shared(_searches), self.app.shared(_handlers)
+        known, handlers = self.app.shared(_searches), self.app.project.once(_handlers)
         if (needle, pattern) not in known:
             files = (file for file in self.files(needle) if pattern.search(file.data))
             nodes = (node for file in files for node in _matching(pattern, syntax_of(file).root))
@@ -185,15 +186,14 @@ def _searches(app: App) -> dict[object, Any]:
     return {}
 
 
-def _handlers(app: App) -> set[Node]:
-    trails = (one.code.trail for one in endpoints_of(app.project) if one.code)
-    return {code for trail in trails for code in app.traits.reach(trail)}
+def _handlers(project: Project) -> set[Node]:
+    trails = (one.code.trail for one in endpoints_of(project) if one.code)
+    return {code for trail in trails for code in servers_of(project).traits.reach(trail)}
 
 
 def _homes(app: App) -> set[str]:
     """A package that makes no server is served by one that it depends on, or that depends on it."""
-    programs = app.catalogue.programs
-    serving = {programs.root_of(file.path) for file in app.codebase.holding(SCRIPT, *_MAKES_SERVER)}
+    programs, serving = app.catalogue.programs, app.holders(SCRIPT, *_MAKES_SERVER)
     if app.root in serving or programs.is_web_app(app.root):
         return {app.root}
 

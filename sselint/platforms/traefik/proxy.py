@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from sselint.model import Proxy, Request
-from sselint.model.index import grouped
+from sselint.model.index import ByPrefix, grouped
 from sselint.platforms.traefik.deployments import PROGRAM, Deployment
 from sselint.platforms.traefik.entry_points import EntryPoint, defaults_among, entry_points_of
 from sselint.platforms.traefik.middlewares import swaps
@@ -47,10 +47,11 @@ class Server(Proxy):
             unseen = Defined(Option("*", deployment.static["entrypoints"].span), "")
             self._add(Router(unseen, Rule("pathprefix", ("/",)), providers, deployment))
         starts = grouped((start, one) for one in self._lanes for start in one.rule.needs(literal_start) or [""])
-        self._index = {
+        # For each start of a path, its routers by host.
+        self._by_host = {
             start: grouped((host, one) for one in own for host in one.hosts or [""]) for start, own in starts.items()
         }
-        self._lengths = sorted({len(start) for start in starts})
+        self._starts = ByPrefix((start, start) for start in sorted(starts, key=len))
         self._hosts = {host for one in self._lanes for matcher in one.rule.matchers() for host in host_of(matcher)}
         self._patterns = {host: VARIABLE.sub("*", host) for host in sorted(self._hosts) if re.search("[$*]", host)}
         self.names = self._hosts - self._patterns.keys()
@@ -97,8 +98,7 @@ class Server(Proxy):
         return self._routed(request) if request.path else ()
 
     def _route(self, request: Request) -> list[TraefikForward]:
-        path = request.path or ""
-        near = [own for length in self._lengths if length <= len(path) and (own := self._index.get(path[:length]))]
+        near = [self._by_host[start] for start in self._starts.starting(request.path or "")]
         anywhere = [one for own in near for one in own.get("", ()) if _may_take(one, request)]
         found: dict[tuple[Router, Lane], str] = {}
         by_regex = grouped((regex, one) for one in anywhere for regex in one.rule.needs(_naming_regex) or [""])

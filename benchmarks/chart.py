@@ -1,5 +1,7 @@
-"""A Helm chart of many services, each a subchart of the usual shape, with a library chart for their labels."""
+"""Helm charts of many services, each a subchart."""
 
+import re
+import subprocess
 from pathlib import Path
 
 from inputs import write_files
@@ -101,6 +103,7 @@ spec:
 
 
 def write_chart(directory: Path, services: int) -> None:
+    """Each service has six small objects, and a library chart holds their labels."""
     about = "apiVersion: v2\nversion: 1.0.0\nname: "
     files = {
         "Chart.yaml": f"{about}shop\n",
@@ -114,3 +117,14 @@ def write_chart(directory: Path, services: int) -> None:
             head = f'apiVersion: {api}\nkind: {kind}\nmetadata:\n  {{{{- include "shared.metadata" . | nindent 2 }}}}\n'
             files[f"charts/{name}/templates/{kind.lower()}.yaml"] = head + rest
     write_files(directory, files)
+
+
+def write_scaffolds(directory: Path, services: int) -> None:
+    """Each service is a subchart as `helm create` writes it, with its Ingress switched on."""
+    write_files(directory, {"Chart.yaml": "apiVersion: v2\nversion: 1.0.0\nname: shop\n"})
+    (directory / "charts").mkdir()
+    for name in (f"service{number}" for number in range(services)):
+        subprocess.run(["helm", "create", name], cwd=directory / "charts", check=True, capture_output=True)
+        values = directory / "charts" / name / "values.yaml"
+        text = re.sub(r"(\ningress:\n(?:  #.*\n)*  enabled:) false", r"\1 true", values.read_text())
+        values.write_text(text.replace("chart-example.local", f"{name}.example.com"))

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from chart import write_chart
+from chart import write_chart, write_scaffolds
 from inputs import write_fleet, write_plan, write_ruleset, write_template, write_terraform
 from platforms import PROJECTS, write_project
 from source_tree import write_source_tree
@@ -88,14 +88,15 @@ def against_peers(scratch: Path, rounds: int) -> Iterator[str]:
 
 def against_helm(scratch: Path, rounds: int) -> Iterator[str]:
     yield "| Chart | Command | sselint | Memory | `helm template` | Times as fast |\n|---|---|---|---|---|---|"
-    for services in (20, 200) if shutil.which("helm") else ():
-        write_chart(directory := scratch / f"chart{services}", services)
+    charts = [("services", write_chart, 20), ("services", write_chart, 200), ("scaffolds", write_scaffolds, 200)]
+    for unit, write, services in charts if shutil.which("helm") else ():
+        write(directory := scratch / f"{unit}{services}", services)
         words = ["check", "check --stream /chat"]
         commands = [["helm", "template", "."], *([*SSELINT, *own.split()] for own in words)]
-        helm, *ours = medians(commands, directory, rounds)
+        helm, *ours = medians(commands, directory, 3 * rounds)
         for own, (seconds, megabytes, _) in zip(words, ours, strict=True):
-            figures = f"{seconds:.2f} s | {megabytes:.0f} MB | {helm.seconds:.2f} s | {helm.seconds / seconds:.1f}"
-            yield f"| {services} services | `{own}` | {figures} |"
+            figures = f"{seconds:.2f} s | {megabytes:.0f} MB | {helm.seconds:.2f} s | {helm.seconds / seconds:.2f}"
+            yield f"| {services} {unit} | `{own}` | {figures} |"
 
 
 def write_repository(directory: Path, sites: int) -> None:

@@ -57,12 +57,12 @@ class Beat(NamedTuple):
 class Intervals:
     def __init__(self, symbols: Symbols, constants: Constants) -> None:
         self._symbols = symbols
-        self.seconds = Times(symbols, constants).seconds
+        self.times = Times(symbols, constants)
         self._known: dict[tuple[Node, int], list[Beat]] = {}
         self._waits: dict[Node, list[float | None]] = {}
 
     def beats(self, ping: Node, calls: int = _MAX_CALLS) -> list[Beat]:
-        """What repeats a ping, here or where its function or constant is used. Not if any wait cannot be read."""
+        """What repeats a ping, here or where its function or constant is used. Not if any wait is without end."""
         if (ping, calls) not in self._known:
             found = {Beat(timer, seconds): None for timer, seconds in self._around(ping, calls) if seconds}
             self._known[ping, calls] = list(found)[:_MAX_USES]
@@ -79,7 +79,7 @@ class Intervals:
                 yield outer, self._argument(call, place)
                 return
             if outer.kind == "stab_clause" and (times := self._received_after(outer)):
-                yield from ((outer, self.seconds(time)) for time in times)
+                yield from ((outer, self.times.interval(time)) for time in times)
                 return
             if call and call.name == "setTimeout" and _calls_itself(outer, call):
                 yield outer.enclosing(FUNCTIONS) or outer, self._argument(call, 1)
@@ -136,10 +136,12 @@ class Intervals:
         """By NestJS, or by Spring, which ignores the annotation until scheduling is enabled."""
         for call in method.decorators:
             if call.name == "Interval" and call.args:
-                return self.seconds(call.args[-1])
+                return self.times.interval(call.args[-1])
             time = call.keyword("fixedRate", "fixedDelay", "fixedRateString", "fixedDelayString", "cron")
             if time and call.name == "Scheduled" and method.file.service_files(b"@EnableScheduling"):
-                return self.seconds(time, call.keyword("timeUnit"))
+                # A cron line with no fixed step, such as a nightly one, is no heartbeat.
+                read = self.times.seconds if call.keyword("cron") else self.times.interval
+                return read(time, call.keyword("timeUnit"))
         return None
 
     def _thresholds(self, ping: Node, loop: Node) -> Iterator[float | None]:
@@ -148,7 +150,7 @@ class Intervals:
             condition = branch.field("condition") if branch.kind == "if_statement" and loop.holds(branch) else None
             if condition and _COUNTS.search(condition.text):
                 limit = condition.bare.children[-1:] if _MEASURES_TIME.search(condition.text) else []
-                yield self.seconds(limit[0]) if limit else None
+                yield self.times.interval(limit[0]) if limit else None
 
     def _waits_of(self, loop: Node) -> list[float | None]:
         # A ticker is made before the loop, and often before the closure around that.
@@ -170,7 +172,7 @@ class Intervals:
             return 0
         place = timers[call.name]
         if time := call.keyword("timeout"):
-            return self.seconds(time)
+            return self.times.interval(time)
         if place is not None and call.args[place:]:
             seconds = self._argument(call, place)
             return seconds and seconds / (1e6 if call.name == "usleep" else 1)
@@ -181,7 +183,7 @@ class Intervals:
         """Java gives the unit in the next one."""
         given = call.args[place:][:2]
         has_unit = call.callee.file.language in JVM and given[1:] and given[1].kind not in FUNCTIONS
-        return self.seconds(given[0], given[1] if has_unit else None) if given else None
+        return self.times.interval(given[0], given[1] if has_unit else None) if given else None
 
 
 def _is_called_in(code: Node, user: Node) -> bool:

@@ -17,7 +17,6 @@ _DEFAULTS = lazy_regex(r"KeepAlive::(?:default|new)\(|^Default::default\(|^\{")
 
 
 def kept_alive(symbols: Symbols, intervals: Intervals, library: Library, code: Sequence[Node]) -> float | None:
-    """None too where the interval cannot be read."""
     if library.switch:
         calls = (node.call for one in code for node in calls_in(one, (library.switch,)) if node.call)
         # Ktor's is called on the session, which goes without saying.
@@ -29,7 +28,7 @@ def kept_alive(symbols: Symbols, intervals: Intervals, library: Library, code: S
         if not all(_DEFAULTS.search(one.text) for one in code):
             return None
     written = next(filter(None, (_value_of(library.option, one) for one in code if library.option)), None)
-    return intervals.seconds(written) if written else library.heartbeat
+    return intervals.times.interval(written) if written else library.heartbeat
 
 
 def _value_of(option: str, code: Node) -> Node | None:

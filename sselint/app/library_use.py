@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from sselint.app.constants import Constants, yields
+from sselint.app.constants import yields
 from sselint.app.files import RUST, SCRIPT, TRANSLATED, SourceFile
 from sselint.app.libraries import Library
 from sselint.app.options import call_of, calls_in_service, entries_of, options_of, resolved
 from sselint.app.packages import depends_on, release_of
 from sselint.app.symbols import Symbols
 from sselint.app.syntax import DECORATORS, FUNCTIONS, Call, Node
+from sselint.app.times import Times
 from sselint.app.versions import Release, numbers
 from sselint.model.regexes import lazy_regex
 
@@ -24,9 +25,9 @@ _MAX_REEXPORTS = 3
 
 
 class LibraryUse:
-    def __init__(self, symbols: Symbols, constants: Constants) -> None:
+    def __init__(self, symbols: Symbols, times: Times) -> None:
         self._symbols = symbols
-        self._constants = constants
+        self._times = times
 
     def as_used(self, candidates: Sequence[Library], name: Node, route: Node | None) -> Library | None:
         """The row that a name stands for, less what its release, its options or its route's declaration take away."""
@@ -95,7 +96,6 @@ class LibraryUse:
                     yield from self._origins(*target, depth + 1)
 
     def _heartbeat(self, library: Library, name: Node, route: Node | None) -> float | None:
-        """None too where the interval cannot be read. 0 and null switch the pings off."""
         call = call_of(name)
         options = options_of(self._symbols, call) if call else {}
         if library.pings_if and self._word(options.get(library.pings_if[0])) != library.pings_if[1]:
@@ -108,7 +108,7 @@ class LibraryUse:
             options = self._registered_with(library, name.file)
         if (written := options.get(library.option)) is None:
             return library.heartbeat
-        return (self._constants.number(written) or 0) / (1000 if name.file.language == SCRIPT else 1) or None
+        return self._times.interval(written)
 
     def _registered_with(self, library: Library, near: SourceFile) -> dict[str, Node]:
         """The options of `app.register(plugin, options)`."""

@@ -17,7 +17,7 @@ from sselint.app.syntax import COMMENTS, DECORATORS, FUNCTIONS, STRINGS, Call, N
 from sselint.app.tokens import token_type
 from sselint.app.traits import Trait, Traits, header_in_text
 from sselint.model import Evidence
-from sselint.model.duration import format_duration
+from sselint.model.duration import how_often
 from sselint.model.endpoint import UNBUFFERED, UNKNOWN, Address, Endpoint, joined
 from sselint.model.regexes import lazy_regex
 from sselint.sources.project import Project
@@ -39,7 +39,7 @@ class Servers:
         self.routes = self._handlers.routes
         self.constants = self.routes.constants
         self.traits = Traits(symbols, self.routes)
-        self._libraries = LibraryUse(symbols, self.constants)
+        self._libraries = LibraryUse(symbols, self.traits.intervals.times)
 
     def endpoints(self, sighting: Sighting) -> Iterator[Endpoint]:
         file, start, _, signal = sighting
@@ -178,7 +178,7 @@ def _with_traits(endpoint: Endpoint, header: Trait | None, heartbeat: Trait | No
             endpoint, headers={**endpoint.headers, **UNBUFFERED}, evidence=(*endpoint.evidence, evidence)
         )
     if heartbeat and heartbeat.seconds:
-        evidence = Evidence(f"it sends a heartbeat every {format_duration(heartbeat.seconds)}", heartbeat.span, True)
+        evidence = Evidence(f"it sends a heartbeat {how_often(heartbeat.seconds)}", heartbeat.span, True)
         endpoint = replace(endpoint, heartbeat=heartbeat.seconds, evidence=(*endpoint.evidence, evidence))
     return endpoint
 

@@ -15,6 +15,7 @@ from sselint.app.symbols import Symbols, name_of, value_of
 from sselint.app.syntax import CLASSES, COMMENTS, FUNCTIONS, Node, syntax_of
 from sselint.model import Span
 from sselint.model.endpoint import Endpoint
+from sselint.model.http import UNKNOWN_INTERVAL
 from sselint.model.regexes import lazy_regex
 from sselint.sources.candidates import has_any
 
@@ -116,7 +117,7 @@ class Sites:
         self.by_code: dict[Node, Site] = {}
         self.by_word: dict[str, dict[Node, Site]] = {}
         self.by_service: dict[str, list[Site]] = {}
-        for site in sites:
+        for site in sorted(sites, key=lambda site: site.seconds == UNKNOWN_INTERVAL):
             self.by_service.setdefault(site.code.file.service, []).append(site)
             for code in (site.code, *site.code.ancestors()):
                 self.by_code.setdefault(code, site)
@@ -185,9 +186,13 @@ class Traits:
         return self._hooks[key]
 
     def heartbeat(self, trail: Sequence[Node]) -> Trait | None:
-        """Only one whose interval can be read: a wrong heartbeat would hide a real fault."""
-        site = next(self._find(_PING, trail), None)
-        return Trait(site.mark.span, site.seconds) if site else None
+        """The first whose interval can be read, or else any."""
+        untimed = None
+        for site in self._find(_PING, trail):
+            if site.seconds != UNKNOWN_INTERVAL:
+                return Trait(site.mark.span, site.seconds)
+            untimed = untimed or Trait(site.mark.span, site.seconds)
+        return untimed
 
     def _sites(self, deed: Deed, mark: Node) -> Iterator[Site]:
         if deed is not _PING:

@@ -5,7 +5,7 @@ from math import ceil, inf
 from typing import Any
 
 from sselint.checks.findings import about, unknown
-from sselint.model import Finding, Kind, Limit, Severity, Step, Verdict
+from sselint.model import Finding, Kind, Limit, Response, Severity, Step, Verdict
 from sselint.model.duration import format_duration
 
 _MARGIN = 1.25
@@ -31,13 +31,27 @@ def heartbeat_within(limit: float) -> float:
     return next((interval for interval in _HEARTBEATS if interval * 2 <= limit), limit / 2)
 
 
+def is_sure_to_cut(limit: float, response: Response) -> bool:
+    """Whether an idle limit ends the stream. A heartbeat at an unknown interval may outrun any but 0."""
+    return limit <= response.silence if response.is_silence_known else not limit
+
+
+def doubt_about(finding: Finding, response: Response) -> str:
+    """Why a finding about a silence may not hold, if there is a reason."""
+    if response.is_silence_known or finding.kind is not Kind.IDLE or finding.effect is not Verdict.CUT:
+        return ""
+    return "" if finding.limit == 0 else "unless its heartbeat, whose interval is unknown, comes sooner"
+
+
 def idle(step: Step[Any], limit: Limit) -> Finding | None:
     response, seconds = step.response, limit.setting.value
     finding = _outlasted(step, limit, Kind.IDLE, response.silence, "can be silent for")
     if finding is None or seconds is None:
         return finding
     heartbeat = f"have the app send a heartbeat every {format_duration(heartbeat_within(seconds))}"
-    if response.held and response.heartbeat:
+    if not response.is_silence_known:
+        heartbeat = "declare the heartbeat's interval with --heartbeat"
+    elif response.held and response.heartbeat:
         finding.message += " because a hop further in holds its heartbeat"
         heartbeat = "stop the hop further in from holding bytes, so that the heartbeat gets this far"
     if not finding.advice:

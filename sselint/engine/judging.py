@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from sselint.checks import shared_findings
+from sselint.checks.limits import doubt_about
 from sselint.checks.severity import capped
 from sselint.engine.origins import place
 from sselint.engine.suppression import Suppressions
@@ -147,9 +148,9 @@ class Judge:
             step.findings = kept = []
             response = behaviour.sends
             for finding in shared_findings(step) + (platform.check(step) if platform else []):
-                if forward.doubt:
+                if doubt := forward.doubt or doubt_about(finding, step.response):
                     finding.effect = min(finding.effect, Verdict.UNKNOWN)
-                    finding.message += f" ({forward.doubt})"
+                    finding.message += f" ({doubt})"
                 step.verdict = max(step.verdict, finding.effect)
                 if finding.effect is Verdict.HELD:
                     response = response._replace(held=True)

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from sselint.model.http import UNKNOWN_INTERVAL
 from sselint.model.regexes import lazy_regex
 
 _UNIT_SECONDS = (7 * 86400, 86400, 3600, 60, 1, 0.001, 1)
@@ -40,3 +41,7 @@ def parse_go_duration(text: str) -> float | None:
 def format_duration(seconds: float) -> str:
     """A spelling that `parse_duration` and nginx both read back."""
     return f"{int(seconds)}s" if seconds == int(seconds) else f"{round(seconds * 1000)}ms"
+
+
+def how_often(interval: float) -> str:
+    return "at an unknown interval" if interval == UNKNOWN_INTERVAL else f"every {format_duration(interval)}"

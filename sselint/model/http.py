@@ -1,6 +1,7 @@
 """A stream's request and its response, as they are at one point of the path."""
 
 from collections.abc import Mapping
+from math import inf
 from typing import NamedTuple
 
 from sselint.model.regexes import lazy_regex
@@ -8,6 +9,8 @@ from sselint.model.span import Span
 
 EVENT_STREAM = "text/event-stream"
 ACCEL = "x-accel-buffering"
+# Of a heartbeat that is sent at an interval which no file gives. It shortens no silence, and any known one is shorter.
+UNKNOWN_INTERVAL = inf
 # In a test of a header: those of a WebSocket and of gRPC, which a stream's client does not send.
 OTHER_PROTOCOL = lazy_regex(r"(?i)upgrade|websocket|grpc")
 
@@ -80,6 +83,11 @@ class Response(NamedTuple):
     def silence(self) -> float:
         """The longest time without a byte. A heartbeat cannot get past a hop that holds bytes."""
         return min(self.heartbeat, self.think_gap) if self.heartbeat and not self.held else self.think_gap
+
+    @property
+    def is_silence_known(self) -> bool:
+        """If not, `silence` is only the most that it can be."""
+        return self.held or self.heartbeat != UNKNOWN_INTERVAL
 
     @property
     def accel(self) -> str | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from sselint.model import Certainty, Hop, LinkCertainty, Report, Step, Stream, Trace, Verdict
-from sselint.model.duration import format_duration
+from sselint.model.duration import format_duration, how_often
 from sselint.model.index import grouped
 from sselint.report.summary import alike, hop_title, is_unsure, limits_of, service_title, summary_of
 from sselint.report.terminal import BOLD, DIM, VERDICT_STYLE, styled
@@ -40,7 +40,7 @@ def render(report: Report, *, verbose: bool = False) -> str:
 
 
 def _silences(stream: Stream) -> str:
-    pings = f", heartbeat every {format_duration(stream.heartbeat)}" if stream.heartbeat else ""
+    pings = f", heartbeat {how_often(stream.heartbeat)}" if stream.heartbeat else ""
     return f"think gap {format_duration(stream.think_gap)}{pings}"
 
 

@@ -5,7 +5,7 @@ from math import inf
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sselint.checks.limits import heartbeat_within
+from sselint.checks.limits import heartbeat_within, is_sure_to_cut
 from sselint.model import Certainty, Hop, Link, LinkCertainty, Service, Step, Trace, Verdict
 from sselint.model.duration import format_duration
 from sselint.model.index import grouped
@@ -36,7 +36,7 @@ def summary_of(trace: Trace) -> Summary:
         idle, total = step.behaviour.idle, step.behaviour.total
         if idle and (seconds := idle.setting.value) is not None:
             shortest = min(shortest, seconds)
-            if (seconds, _IDLE) < first_cut and seconds <= step.response.silence:
+            if (seconds, _IDLE) < first_cut and is_sure_to_cut(seconds, step.response):
                 first_cut, cuts_first = (seconds, _IDLE), step.hop
         if total and (seconds := total.setting.value) is not None and seconds <= step.response.duration:
             outlasted = outlasted or step.hop

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sselint.model import Endpoint, Evidence, Service
 from sselint.model.duration import parse_duration
 from sselint.model.endpoint import UNBUFFERED
-from sselint.model.http import EVENT_STREAM
+from sselint.model.http import EVENT_STREAM, UNKNOWN_INTERVAL
 from sselint.model.regexes import lazy_regex
 
 
@@ -165,8 +165,7 @@ def endpoints_of(service: Service, image: Image) -> Iterator[Endpoint]:
     settings = " ".join([*service.command, *(f"{name}={value or '$'}" for name, value in service.environment.items())])
     heartbeat = image.heartbeat
     if image.heartbeat_option and (option := re.search(image.heartbeat_option, settings)):
-        # Whoever sets the option wants pings, so a value that cannot be read fails no commit.
-        heartbeat = (heartbeat or 1) if "$" in option[1] else parse_duration(option[1]) or None
+        heartbeat = UNKNOWN_INTERVAL if "$" in option[1] else parse_duration(option[1]) or None
     for stream in image.streams if re.search(image.only_with, settings) else ():
         method, path, media_type = [*stream.split(), EVENT_STREAM][:3]
         evidence = (Evidence(f"the image of {image.title}", service.span),)

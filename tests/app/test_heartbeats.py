@@ -2,6 +2,8 @@
 
 import pytest
 
+from sselint.model.http import UNKNOWN_INTERVAL
+
 PING = '": ping\\n\\n"'
 
 
@@ -129,13 +131,13 @@ SEND = 'e.send(SseEmitter.event().name("ping"))'
         (flask("with Timeout(5, False): yield queue.get()", "Other"), None),
         (flask("yield queue.get()"), None),
         (csharp(f"await Response.WriteAsync({PING});"), 12),
-        (csharp(f"await Response.WriteAsync({PING});", "options.Gap"), None),
+        (csharp(f"await Response.WriteAsync({PING});", "options.Gap"), UNKNOWN_INTERVAL),
         (csharp(f"if (++turns % 50 == 0) await Response.WriteAsync({PING});"), None),
         (csharp("await Renew();"), None),
         (axum(""), None),
         (axum(".keep_alive(KeepAlive::default())"), 15),
         (axum(".keep_alive(KeepAlive::new().interval(Duration::from_secs(90)))"), 90),
-        (axum(".keep_alive(KeepAlive::new().interval(config.gap))"), None),
+        (axum(".keep_alive(KeepAlive::new().interval(config.gap))"), UNKNOWN_INTERVAL),
     ],
 )
 def test_heartbeat(endpoints, files, seconds):

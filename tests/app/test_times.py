@@ -2,6 +2,8 @@
 
 import pytest
 
+from sselint.model.http import UNKNOWN_INTERVAL
+
 RESOURCES = "src/main/resources/"
 SEND = 'open.forEach(one -> one.send(SseEmitter.event().comment("idle")));'
 
@@ -24,7 +26,7 @@ class Feed {{
         ('cron = "0 0 3 * * *"', {}, None),
         ('cron = "*/5 * * * * MON"', {}, None),
         ('fixedDelayString = "PT40S"', {}, 40),
-        ('fixedRateString = "${feed.every}"', {}, None),
+        ('fixedRateString = "${feed.every}"', {}, UNKNOWN_INTERVAL),
         ('fixedRateString = "${feed.every:5000}"', {"application.properties": "feed.every=90000"}, 90),
         ('fixedRateString = "${feed.every}"', {"application.yml": "feed:\n  every: ${EVERY:7s}"}, 7),
     ],
@@ -58,7 +60,10 @@ def test_a_job_in_another_class_pings_the_emitters(endpoints):
         ("every = 5000", "80_000", 80),
         ("every", "Number(process.env.EVERY) || 6000", 6),
         ("every", "parseInt(process.env.EVERY ?? '7', 10) * 1000", 7),
-        ("every", "process.env.EVERY", None),
+        ("every", "process.env.EVERY", UNKNOWN_INTERVAL),
+        ("every", "Number(process.env.EVERY) * 1000", UNKNOWN_INTERVAL),
+        ("every", "Number(process.env.EVERY ?? 0) * 1000", None),
+        ("every = null", "", None),
         ("{ every = 5000 } = {}", "", 5),
         ("{ every = 5000 } = {}", "{ every: 70000 }", 70),
     ],

@@ -4,6 +4,8 @@ import textwrap
 
 import pytest
 
+from sselint.model.http import UNKNOWN_INTERVAL
+
 HEAD = 'app = FastAPI()\n@app.get("/feed")\nasync def feed():\n'
 PLAIN = 'return StreamingResponse(events(), media_type="text/event-stream"%s)'
 
@@ -65,12 +67,18 @@ GO = """
         (python("return EventSourceResponse(events())"), 15),
         (python("return EventSourceResponse(events(), ping=600)"), 600),
         (python("return EventSourceResponse(events(), ping=0)"), None),
-        (python("return EventSourceResponse(events(), ping=settings.ping)"), None),
+        (python("return EventSourceResponse(events(), ping=settings.ping)"), UNKNOWN_INTERVAL),
+        (python("return EventSourceResponse(events(), ping=int(os.getenv('PING', '20')))"), 20),
+        (python("return EventSourceResponse(events(), ping=int(os.getenv('PING', '0')))"), None),
         (loop(f"try:\n    yield await wait_for(queue.get(), timeout=GAP)\nexcept TimeoutError:\n    {PING}"), 20),
         (loop(f"await sleep(1)\nif time.time() - last > 90:\n    {PING}"), 90),
         (loop(f"await sleep(1)\nif turns % 100 == 0:\n    {PING}"), None),
         (loop(f"await sleep(1)\nif turns == 100:\n    {PING}"), None),
-        (loop(f"await sleep(settings.gap)\n{PING}"), None),
+        (loop(f"await sleep(settings.gap)\n{PING}"), UNKNOWN_INTERVAL),
+        (loop(f"await sleep(0)\n{PING}"), None),
+        (loop(f"yield await queue.get()\nawait sleep(settings.gap)\n{PING}"), None),
+        (loop(f"yield await wait_for(queue.get(), timeout=None)\n{PING}"), None),
+        (express('setInterval(() => res.write(":\\n\\n"), gap); setInterval(() => res.write(":\\n\\n"), 9000);'), 9),
         (loop(f"yield await queue.get()\nawait sleep(0.1)\n{PING}"), None),
         (loop('await sleep(1)\nyield f"data: {mapping}\\n\\n"'), None),
         (loop("await sleep(1)\nyield f\"data: {dumps({'id': job})}\\n\\n\""), None),

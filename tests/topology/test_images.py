@@ -38,6 +38,10 @@ def test_its_flags_decide_the_heartbeat(workspace, fields, is_cut):
     assert behind(workspace, fields) == ({"/": "error"} if is_cut else {})
 
 
+def test_a_flag_that_cannot_be_read_fails_no_run(workspace):
+    assert behind(workspace, "image: vllm/vllm-openai, command: --sse-keep-alive-interval $GAP") == {"/": "note"}
+
+
 def test_only_a_route_that_takes_its_paths_is_judged(workspace):
     assert behind(workspace, "image: ollama/ollama", "/api/tags") == {}
 

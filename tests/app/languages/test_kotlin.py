@@ -2,6 +2,8 @@
 
 import pytest
 
+from sselint.model.http import UNKNOWN_INTERVAL
+
 
 def spring(members, **others):
     controller = f'@RestController\n@RequestMapping(ROOT)\nclass Talk {{\n{members}\n}}\n\nconst val ROOT = "/talk"\n'
@@ -103,7 +105,7 @@ def test_ktor(routes, block, rest, expected):
         ("", None),
         ("heartbeat()", 30),
         ("heartbeat {\nperiod = 2.minutes\n}", 120),
-        ("heartbeat {\nperiod = settings.gap\n}", None),
+        ("heartbeat {\nperiod = settings.gap\n}", UNKNOWN_INTERVAL),
         ("// heartbeat()", None),
         ("cluster.heartbeat()", None),
         ('launch {\nwhile (true) {\nsend(ServerSentEvent(comments = "hi"))\ndelay(8_000)\n}\n}', 8),

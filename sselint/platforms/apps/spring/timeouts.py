@@ -55,7 +55,7 @@ def seconds_of(app: App, milliseconds: Node) -> float | None:
     value = resolved(app.symbols, milliseconds)
     if value.text.startswith("-") or value.text.endswith("MAX_VALUE") or app.constants.number(value) == 0:
         return 0
-    seconds = app.traits.intervals.seconds(value)
+    seconds = app.traits.intervals.times.seconds(value)
     return 0 if seconds and seconds > _YEAR else seconds
 
 
